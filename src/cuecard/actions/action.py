@@ -1,6 +1,7 @@
 """A tool call in host-neutral form."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,6 +30,17 @@ class Action:
     reads: tuple[Path, ...] = ()
     writes: tuple[Path, ...] = ()
     cut_short: bool = False  # the command was too long to follow to its end
+
+    @staticmethod
+    def joined(parts: Iterable["Action"]) -> "Action":
+        """One action that does all that the parts do."""
+        actions = list(parts)
+        return Action(
+            tuple(command for part in actions for command in part.commands),
+            tuple(path for part in actions for path in part.reads),
+            tuple(path for part in actions for path in part.writes),
+            any(part.cut_short for part in actions),
+        )
 
 
 def program_name(word: str) -> str:
