@@ -45,17 +45,21 @@ class Capture:
                 return self._said(ANSWER, text, now, self._changed_this_turn(now))
             case Compacted(summary):
                 return self._said(SUMMARY, re.sub(r"(?s)<analysis>.*?</analysis>|</?summary>", "", summary), now)
-            case Todos() if not self._skips(TODO):
+            case Todos() if self.keeps(TODO):
                 return self._todos(event, now)
-            case AfterTool(call) if not self._skips(call.tool) and not self._is_excluded(action := call.action(), call):
+            case AfterTool(call) if self.keeps(call.tool) and not self._is_excluded(action := call.action(), call):
                 if call.command:
                     return self._ran(event, action, now)
                 return self._edited(event, action, now) if action.writes else self._called(event, now)
         return False
 
+    def keeps(self, source: str) -> bool:
+        """False if `skip_tools` names this source or tool."""
+        return not any(fnmatchcase(source.lower(), pattern.lower()) for pattern in self.settings.skip_tools)
+
     def excludes(self, call: ToolCall) -> bool:
         """Whether the settings forbid recording it."""
-        return self._skips(call.tool) or self._is_excluded(call.action(), call)
+        return not self.keeps(call.tool) or self._is_excluded(call.action(), call)
 
     def clean(self, text: str, call: ToolCall | None = None, files: Iterable[Path] = ()) -> str:
         """Masked while it is whole, since half a secret would not be recognised."""
@@ -152,7 +156,7 @@ class Capture:
             return sum(self._add(Draft(TODO, text), replace(now, key=key)) for key, text in new) > 0
 
     def _add(self, draft: Draft, now: Sighting) -> bool:
-        return not self._skips(draft.source) and self.past.add(draft, now, self.settings)
+        return self.keeps(draft.source) and self.past.add(draft, now, self.settings)
 
     def _changed_this_turn(self, now: Sighting) -> tuple[str, ...]:
         files: list[str] = []
@@ -161,9 +165,6 @@ class Capture:
                 break
             files += step.draft.files if step.draft.source == EDIT else ()
         return tuple(dict.fromkeys(files))[:_MOST_FILES]
-
-    def _skips(self, name: str) -> bool:
-        return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in self.settings.skip_tools)
 
     def _is_excluded(self, action: Action, call: ToolCall) -> bool:
         if not self.settings.skip_paths:
