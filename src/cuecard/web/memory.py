@@ -52,18 +52,24 @@ class MemoryPages:
         return self.site.page(request, "promote.html", id=item.id, title=title, text=item.text)
 
     def promote(self, request: Request) -> Response:
-        """A memory then goes to the trash, so that it is not delivered twice. An observation stays, as history."""
+        """This project's memory then goes to the trash, so that it is not delivered twice.
+
+        One in the user scope stays, since other projects have it too. So does an observation, as history.
+        """
         typed = {name: request.state.form[name] for name in ("id", "title", "text")}
         try:
             memory = self.knowledge.note(typed["id"]) if self._item(typed["id"]).source == memories.TYPE else None
             change = self.knowledge.save(typed["title"], typed["text"], memory.tags if memory else ())
         except CuecardError as error:
             return self.site.page(request, "promote.html", 400, **typed, error=error)
-        if memory:
+        done = ["Saved as a project note. Commit it to share it."]
+        if memory and memory.scope == "user":
+            done.append("The memory stays, for your other projects.")
+        elif memory:
             self.knowledge.delete(str(memory.path))
         # Not that the memory says the same.
         notices = (each for each in change.notices if not (memory and each.startswith(memory.id)))
-        self.site.news.append(" ".join(("Saved as a project note. Commit it to share it.", *notices)))
+        self.site.news.append(" ".join((*done, *notices)))
         return redirect(request, "/note", id=change.id)
 
     def _items(self, asked: dict[str, str], limit: int) -> list[Item]:
