@@ -1,5 +1,6 @@
 """context-bank's one tool, with its arguments and JSON replies, over memories. Its `project` scope is `local`."""
 
+from contextlib import suppress
 from typing import Any
 
 from cuecard import results
@@ -7,6 +8,7 @@ from cuecard.errors import CuecardError
 from cuecard.knowledge import Knowledge
 from cuecard.mcp.tools import Arguments, Caller, Tool, ToolSet
 from cuecard.results import Memory
+from cuecard.writing.protection import BlockedError
 
 _NAME = "context-bank"
 _MAX_ENTRIES = 100
@@ -49,7 +51,10 @@ class Bank(Arguments):
             case "add":
                 change = knowledge.remember(self._needed("content"), scope=_SCOPES[named], **caller.author)
                 message = " ".join((f"Saved as {change.id}.", *change.notices))
-                return {"message": message, "content": knowledge.note(change.id).body.strip(), "scope": named}
+                saved = {"message": message, "scope": named}
+                with suppress(BlockedError):  # it is saved, though a guard keeps it from being read back
+                    saved["content"] = knowledge.note(change.id).body.strip()
+                return saved
             case "list":
                 entries = [_item(each) for each in knowledge.memories(limit=limit, scope=_SCOPES[named])]
                 return {"scope": named, "count": len(entries), "entries": entries}

@@ -11,6 +11,7 @@ from cuecard.knowledge import Knowledge
 from cuecard.notes import markdown
 from cuecard.remote import spaces
 from cuecard.results import Context, Note
+from cuecard.writing.protection import BlockedError
 
 
 class Seen(NamedTuple):
@@ -41,7 +42,7 @@ class Revisions:
         for decision in (*context.notes, *context.withheld):
             # A withheld note has a revision if it is in the context already. A team note cannot be edited.
             if decision.revision and not spaces.is_team(decision.id):
-                with suppress(NotFoundError):
+                with suppress(NotFoundError, BlockedError):
                     note = knowledge.note(decision.id)
                     before = self.of(note.path)
                     sections = {*before.sections} if before.revision == decision.revision else set()

@@ -19,6 +19,7 @@ from cuecard.files import printable
 from cuecard.knowledge import Knowledge
 from cuecard.mcp import bank, core, kb, prompts, resources
 from cuecard.mcp.channel import Channel
+from cuecard.mcp.guarded import GuardedKnowledge
 from cuecard.mcp.revisions import Revisions
 from cuecard.mcp.tools import Arguments, Caller
 
@@ -100,7 +101,7 @@ class _Handlers:
             if arguments.writes and not self._channel.may_write(context.request_id, if_unanswered):
                 raise CuecardError("The connection was lost, and nothing was done.")
             with self._opened(tools.layout) as knowledge:
-                return arguments.run(knowledge, self._caller)
+                return arguments.run(GuardedKnowledge(knowledge, tools.layout), self._caller)
 
         try:
             parsed = tool.parse(params.arguments or {})
@@ -120,7 +121,8 @@ class _Handlers:
 
         def read() -> str:
             with self._opened(tools.layout) as knowledge:
-                return printable(resources.read(params.uri, knowledge, self._caller, tools))
+                guarded = GuardedKnowledge(knowledge, tools.layout)
+                return printable(resources.read(params.uri, guarded, self._caller, tools))
 
         try:
             text = await anyio.to_thread.run_sync(read, limiter=self._reading)

@@ -12,6 +12,7 @@ from cuecard.knowledge import Knowledge
 from cuecard.mcp.revisions import Revisions
 from cuecard.notes.note import as_list
 from cuecard.project import SCOPES, WRITABLE
+from cuecard.writing.protection import BlockedError
 
 Listed = list[str | int | float] | str
 
@@ -122,10 +123,14 @@ class ToolSet:
     def explained(self, error: CuecardError, tool: Tool) -> str:
         """The error, with the tool to call next."""
         match error:
+            case BlockedError():
+                advice = ""
             case DuplicateError():
                 advice = f'To add to it, call {self.edit} with id "{error.existing}" and append.'
             case OutdatedError():
                 advice = f"Call {self.load}, then {tool.name}."
+            case PartlyDoneError() if isinstance(error.__cause__, BlockedError):
+                advice = ""
             case PartlyDoneError():
                 advice = f"Call {tool.name} again for only what was not done."
             case NotFoundError() if tool.name == self.edit:

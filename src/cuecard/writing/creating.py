@@ -152,7 +152,7 @@ def new_memory(text: str, author: str) -> NewNote:
 
 
 def _check_for_duplicate(draft: Draft, mount: Mount, title: str, body: str) -> None:
-    if (likeness := duplicates.closest(draft.index, title, body)) is None:
+    if (likeness := duplicates.closest(draft.index, title, body)) is None or not draft.may_read(likeness.entry):
         return
     old = shown(old_id := draft.names.id_of(likeness.entry))
     if likeness.says_the_same and likeness.entry.mount.scope == mount.scope:

@@ -19,14 +19,16 @@ from cuecard.search.index import Index
 from cuecard.transaction import DisturbedError, Transaction
 from cuecard.writing import bundle, naming
 from cuecard.writing.bundle import Label
+from cuecard.writing.protection import Protection
 from cuecard.writing.source import Source
 
 _PLACEHOLDERS = frozenset({".gitkeep", ".keep", ".DS_Store"})
 
 
 class Draft:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index, protection: Protection | None = None) -> None:
         self.index = index
+        self._protection = protection or Protection()
         self.names = index.names
         self.files = Transaction()
         self.notices: list[str] = []
@@ -70,9 +72,13 @@ class Draft:
         given = note.as_list(map(self.clean, tags))
         return note.distinct_tags(tag if tag in present else "-".join(tag.split()) for tag in given)
 
+    def may_read(self, entry: Entry) -> bool:
+        return not self._protection.block(reads=[Path(entry.path)])
+
     def source(self, entry: Entry) -> Source:
         """The note as it is on disk, or as this change has left it so far."""
         check_writable(entry)
+        self._protection.check(reads=[Path(entry.path)])
         path = naming.inside(entry.mount, entry.name)
         if (data := self.files.read(path)) is None:
             raise DisturbedError
@@ -114,11 +120,18 @@ class Draft:
         self._labels.setdefault(mount, {})
 
     def commit(self) -> None:
+        """A guard on any file that the change needs refuses all of it. A guarded listing is only left as it is."""
+        needed = self.files.changed
+        self._protection.check(writes=[*needed, *(Path(entry.path) for entry in self.touched)])
         for mount in list({**self._labels, **self._erased}):
             if self.is_ours(mount) and not self._named_as_listings(mount):
                 bundle.adopt(self.files, mount)
             if bundle.is_kept(self.files, mount):
                 self._update_listings(mount)
+        for path in self.files.changed:
+            if path not in needed and (block := self._protection.block(writes=[path])):
+                self.files.write(path, self.files.original(path))
+                self.notices.append(f"A listing was not updated: {block.violation}, in the note {block.note.id}.")
         emptied = [path.parent for path, data in self.files.changed.items() if data is None and path.name == INDEX]
         for path in self.files.commit():
             self.notices.append(f"{path} was being edited at that moment and was left as it is. Check it.")

@@ -20,6 +20,7 @@ from cuecard.writing import creating, deleting, editing, moving, relating
 from cuecard.writing.creating import NewNote
 from cuecard.writing.draft import Draft
 from cuecard.writing.editing import Edit
+from cuecard.writing.protection import Protection
 from cuecard.writing.relinking import Spot
 from cuecard.writing.trash import Trash
 
@@ -29,11 +30,15 @@ _FOR_DUPLICATES = Patience(notes=None, model=5, download=0, vectors=1)
 
 
 class Writer:
-    """`layout` sends new project notes to another tool's vault, which is made if need be."""
+    """`layout` sends new project notes to another tool's vault, which is made if need be.
 
-    def __init__(self, workspace: Workspace, layout: str = "") -> None:
+    An agent's writer `obeys_guards`; a person's does not.
+    """
+
+    def __init__(self, workspace: Workspace, layout: str = "", *, obeys_guards: bool = False) -> None:
         self._workspace = workspace
         self._layout = layout
+        self._obeys_guards = obeys_guards
 
     def save(self, scope: str, new: NewNote) -> Change:
         self._prepare(scope)
@@ -58,7 +63,8 @@ class Writer:
         def plan(draft: Draft) -> Spot:
             mount = self._vault(draft, scope)
             for earlier in recency.latest_handoffs(draft.index, project.name, project.branch)[:1]:
-                draft.notices += creating.ended_work(recency.handoff(draft.index, earlier), lists[1])
+                if draft.may_read(earlier):
+                    draft.notices += creating.ended_work(recency.handoff(draft.index, earlier), lists[1])
             return Spot(mount, creating.handoff(draft, mount, summary, lists, author, extra))
 
         return self._change(plan)
@@ -190,8 +196,9 @@ class Writer:
         with _explained(root), transaction.locked(root):
             for _ in range(_ATTEMPTS):
                 with self._workspace.current(WITHOUT_MODEL) as view:
+                    protection = Protection.of(self._workspace, view.index) if self._obeys_guards else None
                     try:
-                        return work(Draft(view.index))
+                        return work(Draft(view.index, protection))
                     except transaction.DisturbedError:
                         continue
         raise CuecardError("Nothing was changed, as another program keeps changing or holding the files. Try again.")
