@@ -24,13 +24,15 @@ _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
 Output = Callable[[], str | None]
 
 
-def of_command(text: str, folder: Path) -> Action:
+def of_command(text: str, folder: Path, parse: Callable[[str], syntax.Script] = syntax.parse) -> Action:
     """Never raises: of broken, huge or deeply nested text, it gives what it could follow."""
     walk = _Walk()
     files = Touched(Path(os.path.abspath(folder)), walk.spend)
     cut_short = len(text) > _MAX_TEXT
     try:
-        walk.steps(syntax.parse(text[:_MAX_TEXT]), _Shell(files, {"HOME": os.path.expanduser("~")}), _unknown)
+        script = parse(text[:_MAX_TEXT])
+        cut_short = cut_short or bool(script.cut_short)
+        walk.steps(script.steps, _Shell(files, {"HOME": os.path.expanduser("~")}), _unknown)
     except (_ExhaustedError, RecursionError):
         cut_short = True
     return Action(tuple(walk.commands), tuple(files.reads), tuple(files.writes), cut_short)
@@ -93,6 +95,8 @@ class _Walk:
         operator, files = redirect.operator, shell.files
         if operator.startswith("<<"):
             text = self._text(redirect.word, shell)
+            if redirect.unexpanded:
+                return lambda: self._text(syntax.parse_document(text)[0], shell)
             return lambda: text
         names = self._arguments([redirect.word], shell)
         if operator.endswith("&"):
@@ -185,7 +189,7 @@ class _Walk:
 
     def _script(self, text: str, shell: _Shell, stdin: Output) -> Output:
         self.spend(len(text) // 16)
-        return self.steps(syntax.parse(text), shell, stdin)
+        return self.steps(syntax.parse(text).steps, shell, stdin)
 
     def _find(self, find: Find, shell: _Shell) -> Output:
         found = cache(find.found)

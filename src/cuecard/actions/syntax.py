@@ -5,11 +5,16 @@ the line after `a | b | c` to that pipeline when the line has a redirect. Either
 """
 
 import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 MAX_DEPTH = 32
-MAX_TOKENS = 200_000
+MAX_TOKENS = 500_000
+TOO_DEEP = "its commands are nested too deeply; split it into simpler calls"
+TOO_LONG = "it has too many words; split it into several calls, or name files by folder or wildcard"
 
 _BLANK = re.compile(r"(?:[ \t\r]|\\\r?\n)*+(?:#[^\n]*)?")
 _REDIRECT = re.compile(r"\d{0,3}(<<<|<<-|<<|<>|<&|>&|>>|>\||&>>|&>|<(?!\()|>(?!\())")
@@ -51,6 +56,7 @@ Word = list[Text | Variable | Substitution]
 class Redirect:
     operator: str
     word: Word  # the file, or the text of a here-document
+    unexpanded: bool = False  # a here-document that runs nothing, and whose variables are still to be read
 
 
 @dataclass(slots=True)
@@ -63,10 +69,30 @@ class Step:
     body: "list[Step] | None" = None
     subshell: bool = False
     variable: str = ""
+    written: list[Word] = field(default_factory=list)  # the cmdlet that `words` translate
 
 
-def parse(text: str) -> list[Step]:
-    return _Parser(text, 0, [MAX_TOKENS]).steps("")
+class Script(NamedTuple):
+    steps: list[Step]
+    cut_short: str  # why the end of the text was not read, if it was not
+
+
+@dataclass(slots=True)
+class Budget:
+    """Shared with the parsers of backquotes and here-documents."""
+
+    tokens: int = MAX_TOKENS
+    cut_short: str = ""
+
+
+def parse(text: str) -> Script:
+    return _Parser(text, 0, Budget()).script()
+
+
+def parse_document(text: str) -> tuple[Word, str]:
+    """The parts of a here-document, and why its end was not read, if it was not."""
+    budget = Budget()
+    return _Parser(text, 0, budget).document(), budget.cut_short
 
 
 def unescape(text: str) -> str:
@@ -83,23 +109,72 @@ def unescape(text: str) -> str:
     return _ESCAPE.sub(character, text)
 
 
-def _literal(word: Word) -> str:
+def literal(word: Word) -> str:
     return "".join(part.text for part in word if isinstance(part, Text))
 
 
-class _Parser:
-    def __init__(self, text: str, depth: int, tokens: list[int]) -> None:
+class Scanner(ABC):
+    """A place in a text. Past a limit, the text seems to end and the budget says why."""
+
+    blank = _BLANK
+
+    def __init__(self, text: str, depth: int, budget: Budget) -> None:
         self.text = text
         self.at = 0
         self.depth = depth
-        self.tokens = tokens  # how many are left, shared with the parsers of backquotes and here-documents
+        self.budget = budget
+
+    @abstractmethod
+    def steps(self, end: str) -> list[Step]:
+        """Read up to and including `end`. Branches are flattened, since any of them may run."""
+
+    def script(self) -> Script:
+        return Script(self.steps(""), self.budget.cut_short)
+
+    @contextmanager
+    def _nested(self) -> Iterator[None]:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            self.budget.cut_short = TOO_DEEP
+            self.text = ""
+        yield
+        self.depth -= 1
+
+    def _more(self) -> bool:
+        self.budget.tokens -= 1
+        if self.budget.tokens < 0:
+            self.budget.cut_short = self.budget.cut_short or TOO_LONG
+        return not self.budget.cut_short and self.at < len(self.text)
+
+    def _skip_blanks(self) -> bool:
+        self._match(self.blank)
+        return self._more()
+
+    def _take(self, text: str) -> bool:
+        if found := self.text.startswith(text, self.at):
+            self.at += len(text)
+        return found
+
+    def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if match := pattern.match(self.text, self.at):
+            self.at = match.end()
+        return match
+
+
+class _Parser(Scanner):
+    def __init__(self, text: str, depth: int, budget: Budget) -> None:
+        super().__init__(text, depth, budget)
         self.documents: list[Redirect] = []  # here-documents whose text starts on the next line
 
     def steps(self, end: str) -> list[Step]:
-        """Read up to and including `end`. Branches are flattened, since any of them may run."""
-        if self.depth >= MAX_DEPTH:
-            return []  # the caller reads the same text as its own
-        self.depth += 1
+        with self._nested():
+            return self._steps(end)
+
+    def document(self) -> Word:
+        with self._nested():
+            return self._quoted(end="")
+
+    def _steps(self, end: str) -> list[Step]:
         steps: list[Step] = []
         piped, cases = False, 0
         while self._skip_blanks():
@@ -121,7 +196,6 @@ class _Parser:
             elif step := self._compound(keyword[0]) if keyword else self._command():
                 step.piped, piped = piped, False
                 steps.append(step)
-        self.depth -= 1
         return steps
 
     def _compound(self, keyword: str) -> Step | None:
@@ -133,7 +207,7 @@ class _Parser:
         elif keyword in ("for", "select"):
             self._skip_blanks()
             header = [] if self._match(_ARITHMETIC) else self._simple().words
-            variable = _literal(header[0]) if header else ""
+            variable = literal(header[0]) if header else ""
             return self._redirected(Step(header[2:], body=self.steps("done"), variable=variable))
         elif end := {"{": "}", "while": "done", "until": "done", "if": "fi"}.get(keyword):
             return self._redirected(Step(body=self.steps(end)))
@@ -184,24 +258,25 @@ class _Parser:
         match = None if self.text.startswith("&>", self.at) else self._match(_SEPARATOR)
         if match and match[0] == "\n":
             for document in self.documents:
-                document.word = self._document(document)
+                self._read_document(document)
             self.documents = []
         return match[0] if match else ""
 
-    def _document(self, document: Redirect) -> Word:
-        delimiter, lines = _literal(document.word), []
-        while self.at < len(self.text):
-            line = self._until("\n")
-            line = line.lstrip("\t") if document.operator == "<<-" else line
-            if line.rstrip("\r") == delimiter:
-                break
-            if line.startswith(delimiter + ")") and self.depth > 1:  # bash lets `EOF)` close a substitution too
-                self.at -= len(line) - len(delimiter) + 1
-                break
-            lines.append(line + "\n")
-        if any(part.quoted for part in document.word) or self.depth >= MAX_DEPTH:
-            return [Text("".join(lines), True)]
-        return _Parser("".join(lines), self.depth + 1, self.tokens)._quoted(end="")
+    def _read_document(self, document: Redirect) -> None:
+        delimiter = literal(document.word)
+        indent = r"\t*" if document.operator == "<<-" else ""
+        closing = r"|(?=\))" if self.depth > 1 else ""  # bash lets `EOF)` close a substitution too
+        last = re.compile(rf"^{indent}{re.escape(delimiter)}(?:\r*$\n?{closing})", re.MULTILINE)
+        found = last.search(self.text, self.at)
+        text = self.text[self.at : found.start() if found else None]
+        text = re.sub(r"(?m)^\t+", "", text) if indent else text
+        self.at = found.end() if found else len(self.text)
+        self.budget.tokens -= 50 + len(delimiter)
+        expands = not any(part.quoted for part in document.word)
+        if expands and ("$(" in text or "`" in text):
+            document.word = _Parser(text, self.depth, self.budget).document()
+        else:
+            document.word, document.unexpanded = [Text(text, True)], expands
 
     def _word(self) -> Word:
         word: Word = []
@@ -231,13 +306,12 @@ class _Parser:
     def _array(self) -> Word:
         """The items of `name=(a b)`, as one text."""
         word: Word = []
-        self.depth += 1
-        while self.depth < MAX_DEPTH and self._skip_blanks() and not self._take(")"):
-            if item := self._word():
-                word += [*item, Text(" ", True)]
-            else:
-                self.at += 1
-        self.depth -= 1
+        with self._nested():
+            while self._skip_blanks() and not self._take(")"):
+                if item := self._word():
+                    word += [*item, Text(" ", True)]
+                else:
+                    self.at += 1
         return word
 
     def _quoted(self, end: str) -> Word:
@@ -256,7 +330,7 @@ class _Parser:
     def _expansion(self, quoted: bool) -> Word:
         if self._take("`"):
             inner = re.sub(r"\\([`$\\])", r"\1", self._escaped_until("`"))
-            return [Substitution(_Parser(inner, self.depth, self.tokens).steps(""), quoted)]
+            return [Substitution(_Parser(inner, self.depth, self.budget).steps(""), quoted)]
         if arithmetic := self._match(_ARITHMETIC):
             return [Text(arithmetic[0], True)]
         if self._take("$("):
@@ -264,30 +338,12 @@ class _Parser:
         if variable := self._match(_VARIABLE):
             name = variable[1] or variable[2]
             return [Variable(name, variable[3], quoted and name != "@" and "[@]" not in variable[0])]
-        if self.depth < MAX_DEPTH and self._take("${"):
+        if self._take("${"):
             # Its value is unknown, but a command inside it still runs.
             inner = self._until("}")
-            return [Text("${", True), *_Parser(inner, self.depth + 1, self.tokens)._quoted(end=""), Text("}", True)]
+            return [Text("${", True), *_Parser(inner, self.depth, self.budget).document(), Text("}", True)]
         self.at += 1
         return [Text("$", True)]
-
-    def _more(self) -> bool:
-        self.tokens[0] -= 1
-        return self.tokens[0] > 0 and self.at < len(self.text)
-
-    def _skip_blanks(self) -> bool:
-        self._match(_BLANK)
-        return self._more()
-
-    def _take(self, text: str) -> bool:
-        if found := self.text.startswith(text, self.at):
-            self.at += len(text)
-        return found
-
-    def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if match := pattern.match(self.text, self.at):
-            self.at = match.end()
-        return match
 
     def _until(self, mark: str) -> str:
         start, end = self.at, self.text.find(mark, self.at)
