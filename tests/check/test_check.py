@@ -44,7 +44,6 @@ def snapshot(folder):
 @pytest.mark.parametrize(
     ("text", "line", "rule"),
     [
-        (note(description=""), 1, "description"),
         (note(type="[a, b]"), 1, "okf"),
         (note("One\n\n[gone](ops/gone.md#part)"), 7, "link"),
         (note(requires="[gone]"), 4, "link"),

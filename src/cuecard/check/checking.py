@@ -12,7 +12,6 @@ from cuecard.check import okf, secrets, stubs
 from cuecard.check.fault import Fault
 from cuecard.check.links import Links
 from cuecard.errors import CuecardError
-from cuecard.notes import cueing
 from cuecard.notes.listings import INDEX, LOG
 from cuecard.notes.note import SUFFIXES
 from cuecard.notes.vault import MAX_NOTE_BYTES, is_skipped_folder
@@ -105,11 +104,10 @@ def _vault_faults(mount: Mount, notes: list[Entry], links: Links) -> Iterator[Fa
 
 def _reading_faults(note: Entry, is_bundle: bool) -> Iterator[Fault]:
     """Other tools' rules and Obsidian's templates are often not YAML, and work as they are."""
-    of_cues = {message for _, message in cueing.faults_in(note.content.fields)}
     for fault in note.content.faults:
-        if fault.message in of_cues or fault.message.startswith("`stale_after`"):
+        if fault.kind in ("cue", "expiry"):
             yield Fault(Path(note.path), fault.line, "cue", "error", fault.message)
-        elif note.mount.layout not in RULES and not (is_bundle and "YAML" in fault.message):
+        elif note.mount.layout not in RULES and not (is_bundle and fault.kind == "yaml"):
             yield Fault(Path(note.path), fault.line, "file", "warning", fault.message)
 
 

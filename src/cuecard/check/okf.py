@@ -50,7 +50,7 @@ def note_faults(note: Entry, source: Source) -> Iterator[Fault]:
         yield Fault(path, 1, "okf", "error", message, None if kind else lambda now: keys.set_text(now, "type", wanted))
     if not content.description:
         message = "has no description. Add `description:` with one sentence that says what is in it"
-        yield Fault(path, 1, "description", "error", message)
+        yield Fault(path, 1, "description", "warning", message)
     if content.status.lower() not in _STATUSES:
         yield Fault(path, 1, "okf", "warning", "`status` is not one of OKF's. Use draft, stable or deprecated")
     if (encoding := decode(source.data).encoding) != "utf-8":

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from cuecard.actions import commands, paths
 from cuecard.actions import guards as guarding
 from cuecard.actions.guards import Guard
-from cuecard.notes.frontmatter import Value, listed
+from cuecard.notes.frontmatter import CUE_KEYS, GUARD_KEYS, Value, listed
 from cuecard.project import Layout
 
 _ALWAYS = ("always", "alwaysapply")
 _PATHS = ("paths", "file_patterns", "globs", "applyto")
-_GUARDS = ("guards", "guard")
-_KEYS = frozenset({*_ALWAYS, *_PATHS, "commands", "keywords", "agents", *_GUARDS})
+_KEYS = CUE_KEYS | {"agents"}
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
@@ -38,7 +37,7 @@ def cues_of(fields: dict[str, Value], layout: Layout = "") -> Cues | None:
         commands=tuple(pattern for pattern in listed(fields, "commands") if not commands.fault_in(pattern)),
         keywords=listed(fields, "keywords"),
         agents=tuple(name.casefold() for name in listed(fields, "agents")),
-        guards=tuple(guard for key in _GUARDS if key in fields for guard in guarding.parse(fields[key])[0]),
+        guards=tuple(guard for key in GUARD_KEYS if key in fields for guard in guarding.parse(fields[key])[0]),
     )
 
 
@@ -53,5 +52,5 @@ def faults_in(fields: dict[str, Value]) -> list[tuple[str, str]]:
     found += [
         ("commands", f"in `commands`, {why}") for each in listed(fields, "commands") if (why := commands.fault_in(each))
     ]
-    found += [(key, message) for key in _GUARDS if key in fields for message in guarding.parse(fields[key])[1]]
+    found += [(key, message) for key in GUARD_KEYS if key in fields for message in guarding.parse(fields[key])[1]]
     return [(key, message.rstrip(".")) for key, message in found]

@@ -7,7 +7,7 @@ import textwrap
 import tomllib
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import yaml
 
@@ -31,16 +31,32 @@ _HASH_IS_TEXT = re.compile(
     r"""|(?:title|description):(?![^\S\n]*["'|>])[^\n]*[^\S\n]#\w""",
     re.IGNORECASE | re.DOTALL,
 )
+GUARD_KEYS = ("guards", "guard")
+CUE_KEYS = frozenset(
+    {*GUARD_KEYS, "paths", "file_patterns", "globs", "applyto", "commands", "keywords", "always", "alwaysapply"}
+)
 _KNOWN_KEYS = frozenset(
     {"title", "tags", "tag", "type", "description", "category", "id", "aliases", "name", "requires", "stale_after"}
-    | {"guards", "guard", "paths", "file_patterns", "globs", "applyto", "commands", "keywords", "always", "alwaysapply"}
+    | CUE_KEYS
 )
+# What decides whether and how a note is delivered, and so is read even from frontmatter that is over a limit.
+_ESSENTIAL_KEYS = _KNOWN_KEYS | {"agents", "required_knowledge", "status", "supersedes", "superseded_by"}
+
+# form: understood all the same. yaml: likewise, though it is not YAML. expiry: `stale_after` is no time.
+# unread: part of the file is not read. cue: a cue or guard cannot work. conflict: a merge was left unfinished.
+FaultKind = Literal["form", "yaml", "expiry", "unread", "cue", "conflict"]
 
 
 @dataclass(frozen=True, slots=True)
 class Fault:
     line: int
     message: str
+    kind: FaultKind = "form"
+
+    @property
+    def is_lapse(self) -> bool:
+        """Whether it turns off the note, part of it, a cue or a guard."""
+        return self.kind in ("unread", "cue", "conflict")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +70,8 @@ class _OverLimitError(Exception):
     pass
 
 
-_TOO_DEEP = f"frontmatter is nested over {MAX_DEPTH} deep and is read as text. Flatten it"
+_TOO_DEEP = f"frontmatter is nested over {MAX_DEPTH} deep, so it is not all read. Flatten it"
+_TOO_LONG = f"frontmatter is over {MAX_CHARACTERS // 1024} KB, so it is not all read. Shorten it"
 
 
 def parse(text: str) -> Frontmatter:
@@ -65,15 +82,21 @@ def parse(text: str) -> Frontmatter:
     start = opening.end()
     first_line = text.count("\n", 0, start) + 1
     closing = _CLOSING.search(text, start)
-    if closing is not None and closing.start() - start <= MAX_CHARACTERS:
+    if closing is not None:
         raw = text[start : closing.start()]
         try:
+            if len(raw) > MAX_CHARACTERS:
+                raise _OverLimitError(_TOO_LONG)
             if opening[1] == "+++":
                 with suppress(ValueError):
                     return Frontmatter(_load_toml(raw), (), closing.end())
             whole = _load(raw)
         except _OverLimitError as error:
-            return Frontmatter({}, (Fault(first_line, str(error)),))
+            entries, rest = _entries(raw)
+            if len(raw) > MAX_CHARACTERS and (rest or not entries or opening[1] == "+++"):
+                return _parse_partly(text, start, first_line, closing)
+            essentials = _essentials(entries) if opening[1] != "+++" else {}
+            return Frontmatter(essentials, (Fault(first_line, str(error), "unread"),), 0 if rest else closing.end())
         except yaml.YAMLError:
             whole = None
         if whole == "":
@@ -86,6 +109,20 @@ def parse(text: str) -> Frontmatter:
     return _parse_partly(text, start, first_line, closing)
 
 
+def joined_guards(values: list[Value]) -> list[Value]:
+    """One list of guards from several values of `guards`."""
+    return [guard for value in values if value for guard in (value if isinstance(value, list) else [value])]
+
+
+def _essentials(entries: list["_Entry"]) -> dict[str, Value]:
+    """Each key is read by itself and up to the limit, so that a huge or tangled one costs no other."""
+    fields = {}
+    for key, entry in {entry.key: entry for entry in entries if entry.key in _ESSENTIAL_KEYS}.items():
+        source = "\n".join((*entry.lines, ""))[:MAX_CHARACTERS].rpartition("\n")[0]
+        fields |= _fields([_Entry(key, 0, entry.value, source.split("\n"))], None, 0)[0] if source else {}
+    return fields
+
+
 def _parse_partly(text: str, start: int, first_line: int, closing: re.Match[str] | None) -> Frontmatter:
     """Keys followed by prose: the closing line is missing, or this is a rule above ordinary text."""
     if closing is not None and closing.start() - start > MAX_CHARACTERS:
@@ -93,6 +130,7 @@ def _parse_partly(text: str, start: int, first_line: int, closing: re.Match[str]
     else:
         too_long = ""
     raw = text[start : min(closing.start() if closing else len(text), start + MAX_CHARACTERS)]
+    kind: FaultKind = "unread" if too_long else "form"
     run = re.split(r"\n\s*\n", raw, maxsplit=1)[0]
     entries, rest = _entries(run)
     if not any(entry.key in _KNOWN_KEYS for entry in entries):
@@ -100,9 +138,9 @@ def _parse_partly(text: str, start: int, first_line: int, closing: re.Match[str]
     fields, faults = _fields(entries, None, first_line)
     if closing is not None and run == raw:
         number = first_line + rest[0] if rest else first_line
-        faults.append(Fault(number, too_long or "this frontmatter line has no key. Write it as key: value"))
+        faults.append(Fault(number, too_long or "this frontmatter line has no key. Write it as key: value", kind))
         return Frontmatter(fields, tuple(faults))  # the stray text stays in the body, so it is still found
-    faults.insert(0, Fault(first_line - 1, too_long or "frontmatter is not closed. End it with a line of ---"))
+    faults.insert(0, Fault(first_line - 1, too_long or "frontmatter is not closed. End it with a line of ---", kind))
     kept = run.split("\n")[: rest[0] if rest else None]
     while kept and kept[-1].startswith("#"):
         kept.pop()
@@ -146,8 +184,11 @@ def _fields(entries: list[_Entry], whole: Value, first_line: int) -> tuple[dict[
     seen = set()
     for entry in entries:
         line = first_line + entry.offset
-        if entry.key in seen:
-            faults.append(Fault(line, f"`{entry.key}` is given twice, and the last one counts. Keep one"))
+        if entry.key in seen and entry.key in GUARD_KEYS:
+            faults.append(Fault(line, f"`{entry.key}` is given twice. Make one list of them"))
+        elif entry.key in seen:
+            kind: FaultKind = "unread" if entry.key in CUE_KEYS else "form"
+            faults.append(Fault(line, f"`{entry.key}` is given twice, and the last one counts. Keep one", kind))
         seen.add(entry.key)
         source = "\n".join(entry.lines)
         if "#" in source and _HASH_IS_TEXT.match(source):
@@ -160,6 +201,9 @@ def _fields(entries: list[_Entry], whole: Value, first_line: int) -> tuple[dict[
                 faults.append(fault)
         if entry.key == "type" and fields.get("type") == "":
             faults.append(Fault(line, "`type` has no value. Give one, as in type: standard"))
+    for key in GUARD_KEYS:
+        if len(repeats := [entry for entry in entries if entry.key == key]) > 1:
+            fields[key] = joined_guards([_fields([entry], None, 0)[0][key] for entry in repeats])
     return fields, faults
 
 
@@ -168,7 +212,8 @@ def _recovered(entry: _Entry, line: int) -> tuple[Value, Fault]:
     for width in (2, 4) if re.search("[\t\xa0]", source := "\n".join(entry.lines)) else ():
         with suppress(yaml.YAMLError, _OverLimitError, AttributeError, ValueError):
             (value,) = _load(source.replace("\xa0", " ").expandtabs(width)).values()
-            return value, Fault(line, f"`{entry.key}` is not valid YAML, as it has a tab or no-break space. Use spaces")
+            advice = f"`{entry.key}` is not valid YAML, as it has a tab or no-break space. Use spaces"
+            return value, Fault(line, advice, "yaml")
     quoted = [_UNQUOTED.sub(lambda match: match[1] + json.dumps(match[2]), each) for each in entry.lines[1:]]
     if changed := [at for at, each in enumerate(quoted) if each != entry.lines[at + 1]]:
         with suppress(yaml.YAMLError, _OverLimitError, AttributeError, ValueError):
@@ -176,11 +221,11 @@ def _recovered(entry: _Entry, line: int) -> tuple[Value, Fault]:
             advice = (
                 f"`{entry.key}` is not valid YAML, as a value needs quotes. Write {quoted[changed[0]].strip()[:80]}"
             )
-            return value, Fault(line + changed[0] + 1, advice)
+            return value, Fault(line + changed[0] + 1, advice, "yaml")
     meant = _as_meant(entry)
     example = "[a, b]" if isinstance(meant, list) or entry.key == "tags" else '"text in quotes"'
     advice = f"was read as {reprlib.repr(meant)}. Write {entry.key}: {example}"
-    return meant, Fault(line, f"`{entry.key}` is not valid YAML and {advice}")
+    return meant, Fault(line, f"`{entry.key}` is not valid YAML and {advice}", "yaml")
 
 
 def _as_meant(entry: _Entry) -> str | list[str]:
@@ -262,7 +307,7 @@ def _load(source: str) -> Value:
             continue
         count += size
         if count > MAX_VALUES:
-            raise _OverLimitError(f"frontmatter holds over {MAX_VALUES:,} values and is read as text. Shorten it")
+            raise _OverLimitError(f"frontmatter holds over {MAX_VALUES:,} values, so it is not all read. Shorten it")
         if anchor:
             anchors[anchor] = (value, size)
         stack[-1][0].append(value)

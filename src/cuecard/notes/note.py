@@ -49,7 +49,7 @@ def read(data: bytes, relative_path: str) -> tuple[Content, markdown.Outline]:
     decoded = decode(data)
     text = _plain(decoded.text)
     front = frontmatter.parse(text)
-    faults = front.faults[:_MAX_FAULTS]
+    faults = tuple(sorted(front.faults, key=lambda fault: not fault.is_lapse)[:_MAX_FAULTS])
     if (at := text.find("\0")) >= 0:
         faults += (Fault(text.count("\n", 0, at) + 1, "holds zero bytes, so it may not be text. Save it as UTF-8"),)
     elif decoded.encoding == "cp1252" and (garbled := _GARBLED.search(text)):
@@ -67,7 +67,8 @@ def read(data: bytes, relative_path: str) -> tuple[Content, markdown.Outline]:
             ("stale_after", f"`stale_after` is {expiry[:40]!r}, so it never applies. Write it as 2027-06-01")
         )
     for key, message in unusable[:_MAX_FAULTS]:
-        faults += (Fault(text.count("\n", 0, text[: front.end].lower().find(f"\n{key}") + 1) + 1, message),)
+        line = text.count("\n", 0, text[: front.end].lower().find(f"\n{key}") + 1) + 1
+        faults += (Fault(line, message, "expiry" if key == "stale_after" else "cue"),)
     nested = fields.get("metadata")  # where Claude Code's auto memory keeps `type`
     title = _text(fields, "title") or " ".join(heading.split()) or _text(fields, "name") or stem
     content = Content(

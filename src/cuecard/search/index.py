@@ -9,7 +9,7 @@ import os
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -21,6 +21,7 @@ import numpy as np
 from cuecard.config import NO_MODEL
 from cuecard.files import revision_of
 from cuecard.notes.cueing import Cues, cues_of
+from cuecard.notes.frontmatter import Fault
 from cuecard.notes.note import fold
 from cuecard.notes.vault import Vault
 from cuecard.project import RULES, Mount
@@ -94,8 +95,16 @@ class Index:
         return described(self.relations, entry)
 
     def problems(self) -> list[Problem]:
+        return self._problems((entry, fault) for entry in self for fault in entry.content.faults)
+
+    def lapses(self) -> list[Problem]:
+        """The problems that keep a note from being read or delivered, or a cue or guard from holding."""
+        return self._problems((entry, fault) for entry in self for fault in entry.content.faults if fault.is_lapse)
+
+    def _problems(self, faults: Iterable[tuple[Entry, Fault]]) -> list[Problem]:
+        """These faults, and every file that was skipped."""
         found = [problem for vault in self._vaults for problem in vault.problems] + [*self._unreadable.values()]
-        found += [Problem(Path(e.path), fault.line, fault.message) for e in self for fault in e.content.faults]
+        found += [Problem(Path(entry.path), fault.line, fault.message) for entry, fault in faults]
         return sorted(found, key=lambda problem: (problem.path, problem.line or 0))
 
     def shortfall(self) -> str:
@@ -302,5 +311,5 @@ def _as_rule(mount: Mount, analysis: Analysis) -> Analysis:
     if mount.layout not in RULES:
         return analysis
     own = analysis.content
-    faults = tuple(fault for fault in own.faults if "not valid YAML" not in fault.message)
+    faults = tuple(fault for fault in own.faults if fault.kind != "yaml")
     return replace(analysis, content=replace(own, id=f"{RULES[mount.layout]}/{own.id}", faults=faults))
