@@ -2,16 +2,19 @@
 
 Only the value goes: the variable's name, the URL's host and every other character stay. A false alarm
 destroys someone's text, so a value that reads as a placeholder, a reference or code is left alone.
+Captured text, which nobody chose to save, is masked further by `memory.privacy`.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
 import re2
 
 MASK = "[masked]"
+# Before "key", these words name something that is no secret.
+OTHER_KEYS = "public|pub|publishable|host|cache|primary|foreign|sort|partition|idempotency|object|routing|duplicate"
 _MASK = MASK.encode()
 # A mask can join the text around it into a new match. The cap keeps contrived chains of those linear.
 _MAX_PASSES = 4
@@ -23,15 +26,20 @@ class Masked:
 
     text: str
     kinds: tuple[str, ...]
+    values: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
 
-def mask(text: str) -> Masked:
-    """Replace each secret's value with `[masked]`. Masking the result again changes nothing."""
+def mask(text: str, *, guess: bool = False) -> Masked:
+    """Replace each secret's value with `[masked]`. Masking the result again changes nothing.
+
+    With `guess`, what is only likely to be a password goes too.
+    """
     # On bytes, re2's wrapper neither converts offsets for each match nor rejects lone surrogates.
     data = text.encode("utf-8", "surrogatepass")
     kinds: list[str] = []
+    values: list[str] = []
     for _ in range(_MAX_PASSES):
-        secrets = sorted([*_private_spans(data), *_rule_matches(data)], key=lambda secret: secret.start)
+        secrets = sorted([*_private_spans(data), *_rule_matches(data, guess)], key=lambda secret: secret.start)
         if not secrets:
             break
         pieces, position = [], 0
@@ -39,9 +47,10 @@ def mask(text: str) -> Masked:
             if start >= position:
                 pieces += [data[position:start], _MASK]
                 kinds.append(kind)
+                values.append(data[start:end].decode(errors="replace"))
             position = max(position, end)
         data = b"".join([*pieces, data[position:]])
-    return Masked(data.decode("utf-8", "surrogatepass") if kinds else text, tuple(kinds))
+    return Masked(data.decode("utf-8", "surrogatepass") if kinds else text, tuple(kinds), tuple(values))
 
 
 class _Secret(NamedTuple):
@@ -64,12 +73,13 @@ class _Rule(NamedTuple):
     kind: str
     pattern: str  # the one group that takes part in a match is the value
     is_secret: Callable[[_Candidate], bool]
+    is_guess: bool = False
 
 
-def _rule_matches(data: bytes) -> Iterator[_Secret]:
+def _rule_matches(data: bytes, guess: bool) -> Iterator[_Secret]:
     for index in sorted(_all_rules().Match(data) or ()):
         rule, position = _RULES[index], 0
-        while match := _compiled(rule.pattern).search(data, position):
+        while (guess or not rule.is_guess) and (match := _compiled(rule.pattern).search(data, position)):
             # Resume after the value, not the match: what ended it may be the next secret's name.
             start, position = match.span(match.lastindex)
             found = _Candidate(data[match.start() : start], data[start:position], data[position : position + 2])
@@ -220,6 +230,47 @@ def _is_option_value(found: _Candidate) -> bool:
     return _is_literal(found) if continues_command or is_passphrase else _is_spoken(found)
 
 
+def _is_argument(found: _Candidate) -> bool:
+    """A program's name is also an image's, as in `docker run --name mongo -p 27017:27017`."""
+    return _is_literal(found) and not _has(r"^[\d.]+:[\d:]+(?:/[a-z]+)?$", found.value)
+
+
+def _is_key(found: _Candidate) -> bool:
+    """For a value named only `key`, as those of maps, caches and tables are too."""
+    is_other_key = _has(rf"(?i:{OTHER_KEYS})[_ -]?(?i:key)", found.lead) or _has(
+        r"^[a-z]+[-_:/][a-z]+[-_:/]", found.value
+    )
+    is_random = _has(r"\d[A-Za-z]+\d", found.value) and _is_generated(found) and not _has(_UUID, found.value)
+    return len(found.value) >= 20 and is_random and not is_other_key
+
+
+def _is_awkward_url_password(found: _Candidate) -> bool:
+    """For one that holds `/` or `?`, so that it could be a port and a path with an `@` in it."""
+    is_port = _has(r"(?i)^(?:http|ws)s?:|\.|localhost", found.lead) and _has(r"^(?:\d+|\$\w+)[/?#]", found.value)
+    return not is_port and not _has(r"://|[?&]\w+=|/$", found.value) and _is_literal(found)
+
+
+def _is_likely_password(found: _Candidate) -> bool:
+    """For a value that only stands where a password might: not a port, version, path, file, host or setting."""
+    other = r"^v?[\d.:-]+(?:/[a-z]+|[a-z]{1,5})?$|^[-:]|[/=(`]|::|\.[a-z]{1,5}(?::[\d:]+)?$|^[A-Z]+-\d+$|^[0-9a-f]{7,}$"
+    return len(found.value) >= 6 and _is_mixed(found) and not _has(other, found.value)
+
+
+def _is_mixed(found: _Candidate) -> bool:
+    """Also `maple_otter7`, which is code anywhere else."""
+    return _is_unlike_words(found) or (_has(r"^\w*[a-z]\d+$", found.value) and _is_literal(found))
+
+
+def _is_last_word(found: _Candidate) -> bool:
+    """For the word that ends "my password is …", unless it describes the password."""
+    describes = (
+        r"(?:ed|ing|[ai]ble|ly|ive|less|ous|al|ent|ect|valid|secure|safe|where|ary)$"
+        r"|^(?:strong|secret|public|private|broken|chosen|known|shown|unique|random|simple|enough|plaintext|written"
+        r"|forgotten|given|stolen|unset|reset|wrong|short|blank|right|there|below|above|stale|taken|again|legacy)$"
+    )
+    return _is_literal(found) and not _has(describes, found.value)
+
+
 def _is_cookie(found: _Candidate) -> bool:
     values = (pair.partition(b"=")[2] for pair in found.value.split(b";"))
     return any(_is_unlike_words(found._replace(value=value)) for value in values)
@@ -239,7 +290,10 @@ _ASSIGNED = (
     r"(?i:[_-]?\d|[_-](?:base|prod|production|staging|dev|test|live|value))?"
     r"""(?:\\?["']\]?|\*\*)?(?:: *(?:&?str|[Ss]tring) *=|[ \t]*(?::=|=>|:\*\*|[:=]))[ \t]*""" + _VALUE
 )
-_PASSWORD = r"(?:[\w.-]*(?i:pass(?:word|wd|phrase)|(?:db|mysql|smtp|mail|user|admin|redis)_?p(?:ass|wd))|\bPwd)"
+_PASSWORD = (
+    r"(?:[\w.-]*(?i:pass(?:word|wd|phrase)|(?:db|mysql|smtp|mail|user|admin|root|redis)_?p(?:ass|wd?))"
+    r"|\bPwd|[?&;]p(?:wd?|ass))"
+)
 _KEY = (
     r"(?i:(?:api|access|secret|private|signing|encryption|auth|master|license|app|subscription|role)[_-]?key"
     r"|(?:client|app|api|jwt|session|signing|webhook|consumer)[_-]?secret"
@@ -248,8 +302,27 @@ _KEY = (
 _SPOKEN = r"(?: (?:for|of|to|on)(?: [\w.@-]+){1,3})? (?:is|was)(?: now| still)?:? " + _VALUE
 _HEADER = r"""\\?["']?\]?[ \t]*[:=,][ \t]*\\?["']?"""
 _TOKEN = r"([\w.~+/-]+[\w+/-]=*)"
-_CURL = r"\bcurl\b(?:[^\n|]|\\\r?\n)*?\s(?:-u ?|--(?:proxy-)?user[ =])"
+_CURL = r"\bcurl\b(?:[^\n|]|\\\r?\n)*?\s(?:-[a-zA-Z]{0,4}[uU] ?|--(?:proxy-)?user[ =])"
 _USER = r"(?:\d*[A-Za-z_$][\w.@$-]*)?"  # not a number, as in a later `docker run -u 1000:1000`
+_WORD = r"[^\s|;&-][^\s|;&]*"
+# What stands before the password in a command of each program.
+_PASSWORD_ARGUMENTS = {
+    r"sshpass|(?:docker|podman|helm|az|oc|cf) login|mongo(?:sh|dump|restore|import|export)?|cqlsh|cypher-shell": "-p ?",
+    r"sqlcmd|bcp|[iot]sql|mosquitto_[ps]ub|ipmitool|(?:un)?zip": "-P ?",
+    r"redis-cli|valkey-cli": "-a ",
+    r"ldap(?:search|add|modify|delete|whoami|passwd)": "-w ?",
+    r"7za?|(?:un)?rar": "-p",
+    r"keytool|jarsigner": r"-\w*(?:store|key)pass ",
+    r"openssl|apksigner": "pass:",
+    r"smbclient|rpcclient": r"-U ?[\w.\\/-]+%",
+    r"https?|xh": r"(?:-a |--auth[ =])[\w.@-]+:",
+    r"htpasswd": rf"-\w*(?:nb|b\w*n)\w* {_WORD} |-\w*b\w* {_WORD} {_WORD} ",
+    r"rabbitmqctl": rf"(?:add_user|change_password) {_WORD} ",
+}
+# Up to the end of the command, which holds no other program's options.
+_OWN_ARGUMENTS = r"""(?: (?:[^\n|;&"'`]|"[^"\n]*"|'[^'\n]*'|\\\r?\n)*?)? """
+_USER_OPTION = rf"(?:-[uU] ?|--user(?:name)?[ =]){_WORD}"
+_SAYS_PASSWORD = r"(?i:\b(?:pass(?:words?|wd|phrase|code|wort)|pwd?|creds|credentials)\b)"
 _TAKES_A_SECRET = r"(?:--password-stdin|--with-token|secret (?:set|create|put)|sudo -S|chpasswd)"
 _BASE64 = r"[A-Za-z0-9+/=]"
 _KEY_LINE = r"[A-Za-z0-9+/]{16,}=*"
@@ -302,6 +375,12 @@ _RULES = (
         _is_filled_in,
     ),
     _Rule("URL password", r"""://[^\s:/?#"'`\[]*:([^\s/?"'`]+)@[\w\[${<]""", _is_literal),
+    _Rule("URL password", r"""\w+://[^\s:/?#@"'`\[]*:([^\s/?"'`]*[/?][^\s"'`]*)@[\w\[]""", _is_awkward_url_password),
+    _Rule(
+        "URL password", r"""\w:([^\s:/"'`][^\s"'`]*|/[^\s/"'`][^\s"'`]*)@(?:tcp[46]?|unix|cloudsql)\(""", _is_literal
+    ),
+    _Rule("URL password", r"""://([\w-]{20,})(?::|:x-oauth-basic)?@[\w\[]""", _is_generated),
+    _Rule("URL password", r"""(?:\b(?:sqlplus|rman|expdp|impdp)(?: -\w+)* |:thin:)\w+/([^\s"'`]+)@\S""", _is_literal),
     _Rule(
         "authorization header",
         rf"(?i:authorization{_HEADER}(?:bearer|basic|token|bot|apikey) +){_TOKEN}",
@@ -315,10 +394,17 @@ _RULES = (
         _is_cookie,
     ),
     _Rule("password", rf"""{_CURL}(?:"[^\s:"]*:([^"\n]+)"|'[^\s:']*:([^'\n]+)'|{_USER}:{_VALUE})""", _is_literal),
-    _Rule("password", rf"\bmysql(?:dump|admin)? (?:[^\n|]*? )?-p{_VALUE}", _is_spoken),
-    _Rule("password", rf"--(?:[a-z]+-)*pass(?:word|wd|phrase)? +{_VALUE}", _is_option_value),
-    _Rule("password", rf"\b(?:sshpass|(?:docker|podman|helm|az) login|mongo\w*)\b[^\n|]*? -p ?{_VALUE}", _is_literal),
-    _Rule("password", rf"\bredis-cli\b[^\n|]*? -a {_VALUE}", _is_literal),
+    _Rule("secret", rf"""{_CURL}["']?([\w.+/=-]{{12,}}):""", _is_generated),
+    _Rule("password", rf"\b(?:mysql|mariadb)[a-z-]*{_OWN_ARGUMENTS}-p{_VALUE}", _is_argument),
+    _Rule(
+        "password",
+        rf"(?:--(?:[a-z]+-)*(?:pass(?:word|wd|phrase)?|pwd?)| -(?i:password|pw)) +{_VALUE}",
+        _is_option_value,
+    ),
+    *(
+        _Rule("password", rf"\b(?:{program}){_OWN_ARGUMENTS}(?:{lead}){_VALUE}", _is_argument)
+        for program, lead in _PASSWORD_ARGUMENTS.items()
+    ),
     _Rule("password", r"""(?i:\b(?:password|identified by)) \\?'([^'\n]+?)\\?'(?:[;"]| [A-Z]|$)""", _is_literal),
     _Rule("secret", rf"\b(?:echo|printf) (?:-n )?{_VALUE} ?\|[^\n|]*?{_TAKES_A_SECRET}", _is_literal),
     _Rule("secret", rf"\bsecret set [^\n|]*?(?:--body|-b)[ =]{_VALUE}", _is_literal),
@@ -341,5 +427,32 @@ _RULES = (
         "secret",
         rf"(?i:\b(?:token|secret|(?:api|access|secret)[ _-]?key))(?:{_SPOKEN}|: {_VALUE})",
         _is_token,
+    ),
+    _Rule("secret", rf"(?:\w*[_.-]|\w+ |\b)(?i:key){_ASSIGNED}|\w*[a-z]Key{_ASSIGNED}", _is_key),
+    *(
+        _Rule("password", pattern, is_secret, is_guess=True)
+        for pattern, is_secret in (
+            (rf" {_USER_OPTION}{_OWN_ARGUMENTS}-[pP] ?{_VALUE}", _is_likely_password),
+            (rf" -[pP] ?({_WORD}) {_USER_OPTION}", _is_likely_password),
+            (rf"""{_SAYS_PASSWORD}["'*]*(?: +| *[:=]\s*){_VALUE}""", _is_likely_password),
+            (
+                rf"{_SAYS_PASSWORD}(?: (?:for|of|to|on|in|I|we|that)(?: [\w.@'-]+){{1,7}}?)?(?: should| will)?"
+                rf"(?: (?:is|ist|was|to|as|be|are)(?: now| still)?:?|:| [=-])\s+{_VALUE}",
+                _is_likely_password,
+            ),
+            (
+                rf"(?i:\b(?:log ?in|sign in|creds|credentials)\b).{{0,40}}? [\w.@-]+(?: / |[/:]){_VALUE}",
+                _is_likely_password,
+            ),
+            (rf"(?:\bpass|(?i:_pass|(?:\b|_)(?:pwd?|secret|token|pin))){_ASSIGNED}", _is_likely_password),
+            (rf"""(?:PASSWORD|_(?:PASS|SECRET|TOKEN|KEY))["']?(?:,?\s+"?value"?:| ) *{_VALUE}""", _is_likely_password),
+            (r"""\b\w+:([^\s:"'`]+)@[a-z][\w.-]*:\d{2,5}\b""", _is_unlike_words),
+            (r"\b(?:host|user|dbname)=\S+ password=([^\s,;)]+)(?:\s|$)", _is_literal),
+            (
+                r"(?im:\bpass(?:word|phrase)(?: (?:for|of|to|on)(?: [\w.@-]+){1,3})?(?: is:?|:) "
+                r"(?-i:([A-Za-z][a-z]{4,}))(?:[.,;!](?: |$)|$| and | but ))",
+                _is_last_word,
+            ),
+        )
     ),
 )
