@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import masking_cases
+import masking_held_out
 from common import scratch, table
 
 from cuecard import redaction
@@ -72,7 +73,7 @@ def main():
     parser.add_argument("--show", action="store_true", help="print each mistake")
     options = parser.parse_args()
     with scratch(None) as folder:
-        sets = {"dev": masking_cases}
+        sets = {"dev": masking_cases, "held-out": masking_held_out}
         rows = [secret_rows(name, each.SECRETS, each.LOOK_ALIKES, options, folder) for name, each in sets.items()]
         table(("Set", "Mistake", "Values"), [row for each in rows for row in each])
         header = ("Harmless text", "Lines masked in capture", "Lines masked in a note", "CPU ms per MB")

@@ -95,12 +95,12 @@ def filled(case, rng):
     return re.sub(r"[«⟦]([A-Za-z-]+)(\d*)[»⟧]", generate, case.replace("⏎", "\n")), values
 
 
-def _lines(text):
+def lines(text):
     return text.strip().split("\n")
 
 
 SECRETS = {
-    "named": _lines(r"""
+    "named": lines(r"""
 export AZURE_OPENAI_KEY=«hex32»
 DD_APP_KEY=«hex40» ./report.sh
 HEROKU_KEY=«uuid» ./release
@@ -118,7 +118,7 @@ curl -H "DD-APPLICATION-KEY: «hex40»" https://api.example.com/v1/monitor
 ENV NPM_TOKEN «uuid»
 $env:DB_PASS = "«password»"
 """),
-    "command line": _lines(r"""
+    "command line": lines(r"""
 sqlcmd -S db -U sa -P «password» -Q "select 1"
 sqlcmd -S db -U sa -P '«word»'
 bcp shop.dbo.orders out o.dat -U sa -P«password»
@@ -144,7 +144,7 @@ oc login -u dev -p «password» https://cluster.example.com
 rabbitmqctl add_user app «password»
 ./sync.sh prod «alnum32»
 """),
-    "address": _lines(r"""
+    "address": lines(r"""
 dial error: app:«password»@tcp(db:3306)/app
 sql.Open("mysql", "root:«awkward»@unix(/tmp/mysql.sock)/shop")
 could not connect to postgres://app:«awkward»@db.internal:5432/shop
@@ -160,7 +160,7 @@ https://chat.example.com/hooks/«lower26»
 jdbc:sqlserver://db;user=sa;password=«password»;encrypt=true
 host=db user=app password=«word» dbname=shop
 """),
-    "prose": _lines(r"""
+    "prose": lines(r"""
 Here is the Datadog key: «hex32»
 Here is the Datadog key:⏎⏎«hex40»
 the password is «password»
@@ -175,7 +175,7 @@ use the key «uuid» for Heroku
 Das Passwort ist «password»
 I set the key to `«hex64»` in the config.
 """),
-    "unlabelled": _lines(r"""
+    "unlabelled": lines(r"""
 «hex32»
 «hex40»
 «hex64»
@@ -193,7 +193,7 @@ dop_v1_«hex64»
 Error: 401 for shpat_«hex32»
 AssertionError: assert '«alnum32»' == ''
 """),
-    "personal": _lines(r"""
+    "personal": lines(r"""
 charge «card» again
 card «card-spaced», exp 04/29
 Ana,Ruiz,«card»,«ssn»
@@ -211,7 +211,7 @@ passport no. «digits9»
 """),
 }
 
-LOOK_ALIKES = _lines(r"""
+LOOK_ALIKES = lines(r"""
 commit ⟦hex40⟧
 git cherry-pick ⟦hex40⟧
 Revert ⟦hex40⟧, it broke the token refresh
