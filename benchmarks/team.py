@@ -102,7 +102,7 @@ def ranking(data, postgres, folder):
             asked = questions(data, name)
             with embedded(write_corpus(data, name, folder / name)) as knowledge:
                 local = {row["text"]: through_the_api(knowledge)(row["text"]) for row in asked}
-            with database.connect(url) as connection:
+            with database.migrated(url) as connection:
                 mirror(connection, name, notes_of(data, name))
             served = {text: through_the_server(Login(replica.url, token(url, [name])))(text) for text in local}
             shared = 100 * mean(len({*local[text]} & {*served[text]}) / len(local[text]) for text in local)
@@ -114,16 +114,18 @@ def fill(data, url, chunks):
     """Spaces of 100 notes: first the real corpus, then copies of it. Gives the notes, chunks and spaces."""
     notes = [(f"{name}/{path}", text) for name in SETS for path, text in notes_of(data, name).items()]
     random.Random(0).shuffle(notes)
-    with database.connect(url) as connection:
+    with database.migrated(url) as connection:
         for copy, at in itertools.product(range(100), range(0, len(notes), SPACE_NOTES)):
-            sizes = "SELECT coalesce(sum(notes), 0)::int, coalesce(sum(chunks), 0)::int, count(*) FROM spaces"
+            sizes = "SELECT coalesce(sum(notes), 0)::int, coalesce(sum(chunks), 0)::int, count(*) FROM cuecard.spaces"
             if (held := connection.execute(sizes).fetchone())[1] >= chunks:
                 break
-            if not connection.execute("SELECT FROM spaces WHERE name = %s AND notes > 0", (f"s{copy}-{at}",)).rowcount:
+            if not connection.execute(
+                "SELECT FROM cuecard.spaces WHERE name = %s AND notes > 0", (f"s{copy}-{at}",)
+            ).rowcount:
                 mirror(connection, f"s{copy}-{at}", dict(notes[at : at + SPACE_NOTES]), copy)
-        connection.execute("SET statement_timeout = 0")
         connection.execute("VACUUM ANALYZE")
-        megabytes = "SELECT pg_database_size(current_database()) >> 20, pg_relation_size('chunks_sketch_idx') >> 20"
+        megabytes = """SELECT pg_database_size(current_database()) >> 20,
+                       pg_relation_size('cuecard.chunks_sketch_idx') >> 20"""
         return *held, *connection.execute(megabytes).fetchone()
 
 

@@ -201,10 +201,10 @@ def test_replicas_that_start_together_migrate_once_and_a_newer_database_is_left_
     url, together = postgres.database("fresh"), threading.Barrier(4)
     monkeypatch.setattr(database, "MIGRATIONS", (*database.MIGRATIONS, "CREATE TABLE later AS SELECT 1"))
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: (together.wait(), database.connect(url).close()), range(4)))
+        list(pool.map(lambda _: (together.wait(), database.migrated(url).close()), range(4)))
     monkeypatch.setattr(database, "MIGRATIONS", database.MIGRATIONS[:-1])
     with pytest.raises(CuecardError, match="newer cuecard"):
-        database.connect(url)
+        database.migrated(url)
     with psycopg.connect(url) as connection:
         assert connection.execute("SELECT version FROM cuecard.format, cuecard.later").fetchall() == [(2,)]
 

@@ -44,7 +44,7 @@ class Backend:
         self._pool.close()
 
     async def check(self) -> None:
-        await self._run("admit", lambda connection: connection.execute("SELECT FROM format"))
+        await self._run("admit", lambda connection: connection.execute("SELECT FROM cuecard.format"))
 
     async def admit(self, token: str) -> Access:
         if not token:

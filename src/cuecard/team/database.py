@@ -1,6 +1,11 @@
-"""Connections to PostgreSQL, and the tables in its schema `cuecard`."""
+"""Connections to PostgreSQL, and the tables in its schema `cuecard`.
+
+Nothing outlasts a transaction, since a pooler such as PgBouncer may give the next one to another server process.
+"""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import psycopg
@@ -15,6 +20,16 @@ SKETCH_BITS = 384
 
 _MIGRATION_LOCK = 0x637565636172  # "cuecar"
 _LEAST_PGVECTOR = (0, 8)  # for iterative scans
+# A prepared statement belongs to one session, and would be planned without knowing which spaces a token reads.
+_OPTIONS: dict[str, Any] = {"autocommit": True, "prepare_threshold": None}
+# The last one: a replica that froze in the middle of a push must not hold its space for ever.
+_SETTINGS = """
+    SET LOCAL jit = off; SET LOCAL statement_timeout = '120s'; SET LOCAL idle_in_transaction_session_timeout = '120s'
+"""
+_SEARCH_PATH = """
+    SELECT set_config('search_path', 'cuecard, ' || extnamespace::regnamespace::text, true)
+    FROM pg_extension WHERE extname = 'vector'
+"""
 # Only ever appended to. Each must leave the tables usable by replicas of the release before.
 MIGRATIONS = (
     f"""
@@ -67,15 +82,43 @@ MIGRATIONS = (
 )
 
 
-def connect(url: str) -> Connection:
+@contextmanager
+def transaction(connection: Connection, *, snapshot: bool = False) -> Iterator[None]:
+    """Our tables are found only inside one. With `snapshot` it only reads, and sees no later commit."""
+    with connection.transaction():
+        isolation = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;" if snapshot else ""
+        connection.execute(f"{isolation} {_SETTINGS}; {_SEARCH_PATH}")
+        yield
+
+
+@contextmanager
+def connect(url: str) -> Iterator[Connection]:
+    """One transaction in a database whose tables are up to date."""
+    with migrated(url) as connection, transaction(connection):
+        yield connection
+
+
+def pool(url: str) -> ConnectionPool[Connection]:
+    migrated(url).close()
+    return ConnectionPool(
+        url,
+        kwargs={**_OPTIONS, "connect_timeout": 3, "tcp_user_timeout": 15_000},
+        min_size=2,
+        max_size=CONNECTIONS,
+        timeout=2,
+        reconnect_timeout=2,  # then the next request tries afresh, so recovery never waits out a long back-off
+        open=True,
+    )
+
+
+def migrated(url: str) -> Connection:
     """A connection to a database whose tables are up to date."""
     try:
-        connection = psycopg.connect(url, autocommit=True, connect_timeout=10)
+        connection = psycopg.connect(url, connect_timeout=10, **_OPTIONS)
     except psycopg.Error as error:
         raise CuecardError(f"The database cannot be reached ({_cause(error, url)}). Check its URL.") from error
     try:
         _migrate(connection)
-        _configure(connection)
     except BaseException as error:
         connection.close()
         if isinstance(error, psycopg.Error):
@@ -83,30 +126,6 @@ def connect(url: str) -> Connection:
             raise CuecardError(f"The database cannot be set up ({_cause(error, url)}). {advice}") from error
         raise
     return connection
-
-
-def pool(url: str) -> ConnectionPool[Connection]:
-    connect(url).close()
-    return ConnectionPool(
-        url,
-        # Prepared statements would be planned without knowing which spaces a token reads.
-        kwargs={"autocommit": True, "connect_timeout": 3, "prepare_threshold": None, "tcp_user_timeout": 15_000},
-        min_size=2,
-        max_size=CONNECTIONS,
-        configure=_configure,
-        timeout=2,
-        reconnect_timeout=2,  # then the next request tries afresh, so recovery never waits out a long back-off
-        open=True,
-    )
-
-
-def _configure(connection: Connection) -> None:
-    home = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
-    connection.execute(f"SELECT set_config('search_path', 'cuecard, ' || ({home}), false)")
-    # A replica that froze in the middle of a push must not hold its space for ever.
-    connection.execute(
-        "SET jit = off; SET statement_timeout = '120s'; SET idle_in_transaction_session_timeout = '120s'"
-    )
 
 
 def _migrate(connection: Connection) -> None:
@@ -126,8 +145,7 @@ def _migrate(connection: Connection) -> None:
         if version > len(MIGRATIONS):
             raise CuecardError("The database was set up by a newer cuecard and is left as it is. Upgrade cuecard.")
         for number, migration in enumerate(MIGRATIONS[version:], version + 1):
-            _configure(connection)
-            connection.execute(f"SET LOCAL statement_timeout = 0; {migration}")
+            connection.execute(f"{_SETTINGS}; {_SEARCH_PATH}; SET LOCAL statement_timeout = 0; {migration}")
             connection.execute("UPDATE format SET version = %s", (number,))
 
 

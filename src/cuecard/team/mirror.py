@@ -17,7 +17,7 @@ from cuecard.search.corpus import CHUNK, POSTING, Bag, Corpus
 from cuecard.search.embedder import Array, Embedder
 from cuecard.search.entry import FORMAT_VERSION, Analysis, Entry, analyse
 from cuecard.team import labels, postings
-from cuecard.team.database import SKETCH_BITS, Connection
+from cuecard.team.database import SKETCH_BITS, Connection, transaction
 from cuecard.team.tokens import RefusedError
 
 UPLOAD_SECONDS = 5  # of work in one request, far inside any proxy's timeout
@@ -48,22 +48,23 @@ class Mirror:
         self._connection, self._name, self._embedder = connection, wire.checked_space(space), embedder
         self._recipe = recipe_of(embedder)
         find = "SELECT id FROM spaces WHERE name = %s"
-        if not connection.execute(find, (space,)).rowcount:
-            connection.execute("INSERT INTO spaces (name) VALUES (%s) ON CONFLICT DO NOTHING", (space,))
-        [(self._space,)] = connection.execute(find, (space,))
+        with transaction(connection):
+            if not connection.execute(find, (space,)).rowcount:
+                connection.execute("INSERT INTO spaces (name) VALUES (%s) ON CONFLICT DO NOTHING", (space,))
+            [(self._space,)] = connection.execute(find, (space,))
 
     def plan(self, asked: wire.Plan) -> wire.Planned:
         abandoned = "DELETE FROM notes WHERE space = %s AND NOT live AND uploaded < now() - interval '1 day'"
-        with self._connection.transaction():
+        with transaction(self._connection):
             head, _ = self._lock()
             self._connection.execute(abandoned, (self._space,))
             stored = self._stored()
         return wire.Planned(head, [name for name, own in asked.notes.items() if self._version(name, own) not in stored])
 
     def upload(self, asked: wire.Upload) -> wire.Uploaded:
-        [(unseen,)] = self._connection.execute(
-            "SELECT count(*) FROM notes WHERE space = %s AND NOT live", (self._space,)
-        )
+        count = "SELECT count(*) FROM notes WHERE space = %s AND NOT live"
+        with transaction(self._connection):
+            [(unseen,)] = self._connection.execute(count, (self._space,))
         if unseen > 2 * wire.MAX_NOTES:
             raise RefusedError(413, f"{self._name} has too many notes from unfinished pushes. They go after a day.")
         done, until = wire.Uploaded([], {}), time.monotonic() + UPLOAD_SECONDS
@@ -84,7 +85,7 @@ class Mirror:
         if not asked.head.repository or not asked.head.commit:
             raise CuecardError("A push must name its repository and commit.")
         execute = self._connection.execute
-        with self._connection.transaction():
+        with transaction(self._connection):
             head, recipe = self._lock()
             stored = self._stored()
             wanted = {self._version(name, digest) for name, digest in asked.notes.items()}
@@ -127,14 +128,16 @@ class Mirror:
             return b""
         keys, made = [self._cache_key(key) for key in analysis.keys], dict[bytes, bytes]()
         select = "SELECT key, vector FROM vectors WHERE space = %s AND key = ANY(%b)"
-        found = dict(self._connection.execute(select, (self._space, keys), binary=True).fetchall())
+        with transaction(self._connection):
+            found = dict(self._connection.execute(select, (self._space, keys), binary=True).fetchall())
         for key, passage in zip(keys, analysis.passages, strict=True):
             if key not in found and not (made and time.monotonic() > until):
                 found[key] = made[key] = self._embedder.passage(analysis.meaning(passage)).tobytes()
         if made:  # in order, so that two uploads cannot deadlock
             insert = """INSERT INTO vectors SELECT %s, * FROM unnest(%b::bytea[], %b::bytea[]) ORDER BY 2
                         ON CONFLICT DO NOTHING"""
-            self._connection.execute(insert, (self._space, list(made), list(made.values())))
+            with transaction(self._connection):
+                self._connection.execute(insert, (self._space, list(made), list(made.values())))
         return b"".join(found[key] for key in keys) if found.keys() >= set(keys) else None
 
     def _cache_key(self, key: bytes) -> bytes:
@@ -145,7 +148,7 @@ class Mirror:
         sizes = (len(bag.chunks), bag.chunks[-1] + 1, int(np.frombuffer(bag.postings, POSTING)["text"].sum()))
         tags = [fold(tag).replace("\0", "") for tag in analysis.content.tags]
         row = (self._space, self._version(name, wire.digest(data)), name, revision_of(data), *sizes)
-        with self._connection.transaction():
+        with transaction(self._connection):
             for (note,) in execute(
                 """INSERT INTO notes
                    (space, version, name, revision, passages, chunks, terms, path, tags, source, analysis, vectors)

@@ -17,7 +17,7 @@ from cuecard.search.embedder import Array, Embedder, unit
 from cuecard.search.entry import FORMAT_VERSION, Analysis, analyse
 from cuecard.search.filters import Filters
 from cuecard.team import mirror, postings
-from cuecard.team.database import SKETCH_BITS, Connection
+from cuecard.team.database import SKETCH_BITS, Connection, transaction
 from cuecard.team.labels import label
 from cuecard.team.tokens import Access, as_like
 
@@ -40,9 +40,9 @@ class Space:
 @contextmanager
 def opened(connection: Connection, access: Access, embedder: Embedder | None) -> Iterator["Shelf"]:
     """However many queries an answer takes, a push is in all of them or in none."""
-    with connection.transaction():
+    with transaction(connection, snapshot=True):
         connection.execute(
-            f"""SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL statement_timeout = '10s';
+            f"""SET LOCAL statement_timeout = '10s';
             SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = {_NEAR_CHUNKS};
             SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0"""
         )

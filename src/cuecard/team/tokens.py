@@ -14,10 +14,11 @@ from cuecard.team.database import Connection
 _PREFIX = "cuecard_"
 _PATTERN = re.compile(r"[a-z0-9*][a-z0-9._*-]{0,99}")
 # One round trip both finds the token and counts the request, in the database so that all replicas share the count.
+# It names the schema, to need no transaction.
 _ADMIT = """
-    WITH token AS (SELECT * FROM tokens WHERE hash = %s AND (expires IS NULL OR expires > now())),
+    WITH token AS (SELECT * FROM cuecard.tokens WHERE hash = %s AND (expires IS NULL OR expires > now())),
     counted AS (
-        INSERT INTO usage AS old SELECT hash, now(), 1 FROM token ON CONFLICT (token) DO UPDATE SET
+        INSERT INTO cuecard.usage AS old SELECT hash, now(), 1 FROM token ON CONFLICT (token) DO UPDATE SET
             requests = CASE WHEN old.since > now() - interval '1 minute' THEN old.requests + 1 ELSE 1 END,
             since = CASE WHEN old.since > now() - interval '1 minute' THEN old.since ELSE now() END
         RETURNING requests, 60 - extract(epoch FROM now() - since)
