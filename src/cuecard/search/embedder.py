@@ -54,6 +54,8 @@ class Embedder:
         with suppress(FileNotFoundError):
             self._first_token_only = bool(json.loads(files.pooling.read_bytes()).get("pooling_mode_cls_token"))
         self.identity = f"{len(weights)}-{zlib.crc32(weights, zlib.crc32(vocabulary))}-{self._first_token_only}"
+        if files.identity not in ("", self.identity):
+            raise ValueError("its files are not those of the pinned revision")
         tokenizer = Tokenizer.from_str(vocabulary.decode())
         tokenizer.padding = tokenizer.truncation = None
         self._tokenizer = tokenizer.compile()
