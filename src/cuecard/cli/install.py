@@ -2,14 +2,16 @@
 
 import functools
 import json
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
 
-from cuecard import setup, transport
+from cuecard import config, places, setup, transport
 from cuecard.cli import console
 from cuecard.errors import CuecardError
+from cuecard.memory import switch
 from cuecard.phrases import path_from
 from cuecard.project import Project
 from cuecard.setup.diff import diff
@@ -49,7 +51,8 @@ def init(hosts: tuple[str, ...], yes: bool, shared: bool, user: bool, dry_run: b
             project, hosts, form="user" if user else "shared" if shared else "private", ask=ask, apply=apply
         )
 
-    plan = _carry_out(run, yes=yes, dry_run=dry_run, as_json=as_json)
+    disclosure = [_recording(project, for_user=user)]
+    plan = _carry_out(run, yes=yes, dry_run=dry_run, as_json=as_json, disclosure=disclosure)
     if plan is None:
         return
     _prepare(project)
@@ -84,11 +87,33 @@ def _prepare(project: Project) -> None:
     transport.start_daemon()
 
 
-def _carry_out(run: Callable[[bool], setup.Plan], *, yes: bool, dry_run: bool, as_json: bool) -> setup.Plan | None:
+def _recording(project: Project, *, for_user: bool) -> str:
+    """What the user must know before agreeing: what is kept, where, and how to stop it."""
+    if for_user:
+        scope, folder = "in every project", Path(places.data_dir(), "projects")
+        why_off = "" if config.load(None, os.environ).settings.capture else "off in the settings"
+    else:
+        scope, folder = "in this project", project.data_dir
+        why_off = switch.why_off(project, config.load(project.root, os.environ).settings)
+    opening = f"Recording is {why_off}. While it is on, cuecard" if why_off else "cuecard"
+    return (
+        f"{opening} records your agent's sessions {scope}, so that later ones can recall them.\n"
+        "  Kept: prompts, answers, command lines, edits, the error lines of failures, and the results of build, test,\n"
+        "    lint and package commands, with secrets masked. By default, no other output, and no web or MCP results.\n"
+        f"  Where: on this machine, in {folder}\n"
+        "  To stop it: `cuecard capture off` in a project, or for all of them `capture = false` in\n"
+        f"    {config.user_file()}\n"
+        "  To see or erase it: `cuecard recall`, `cuecard forget`"
+    )
+
+
+def _carry_out(
+    run: Callable[[bool], setup.Plan], *, yes: bool, dry_run: bool, as_json: bool, disclosure: Sequence[str] = ()
+) -> setup.Plan | None:
     """The plan that was applied, if one was."""
     plan = run(False)
     if not as_json:
-        _show(plan)
+        _show(plan, disclosure)
     needs_consent = bool(plan.changes) and not yes and not dry_run
     if needs_consent and console.can_ask(as_json):
         if not click.confirm("Make these changes?", default=True):
@@ -101,13 +126,13 @@ def _carry_out(run: Callable[[bool], setup.Plan], *, yes: bool, dry_run: bool, a
     if as_json:
         changes = [{"path": str(c.path), "action": c.action, "diff": "\n".join(diff(c))} for c in plan.changes]
         vault = {"vault": str(plan.vault)} if plan.vault else {}
-        click.echo(json.dumps({"applied": apply, "changes": changes, "remarks": plan.remarks, **vault}))
+        click.echo(json.dumps({"applied": apply, "changes": changes, "remarks": [*plan.remarks, *disclosure], **vault}))
     if needs_consent:
         raise CuecardError("Nothing was changed, as there is no way to ask. Pass --yes to make these changes.")
     return plan if apply else None
 
 
-def _show(plan: setup.Plan) -> None:
+def _show(plan: setup.Plan, disclosure: Sequence[str]) -> None:
     for change in plan.changes:
         click.echo(console.styled(f"{change.action} {path_from(plan.project.root, change.path)}", bold=True))
         for line in diff(change):
@@ -115,5 +140,5 @@ def _show(plan: setup.Plan) -> None:
         click.echo()
     if not plan.changes:
         console.say("Nothing to change.")
-    for remark in plan.remarks:
+    for remark in (*plan.remarks, *disclosure):
         console.say(remark)
