@@ -1,12 +1,12 @@
 """What is asked of git itself, and where a repository's checkouts are."""
 
 import os
-import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from cuecard.project import Project
+from cuecard.project.plumbing import run as run
 
 _HOOK_SECONDS = 1.5
 
@@ -93,19 +93,3 @@ def blobs(root: Path, ids: Sequence[str]) -> dict[str, bytes]:
 def _status(root: Path, *arguments: str, seconds: float = 30) -> int | None:
     finished = run(root, arguments, seconds=seconds)
     return finished.returncode if finished else None
-
-
-def run(
-    root: Path, arguments: Sequence[str], *, given: bytes = b"", seconds: float
-) -> subprocess.CompletedProcess[bytes] | None:
-    """Never uses the network. None if git cannot be started, or does not end in time."""
-    # A repository's `core.fsmonitor` names a program, which reading the index would run.
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]
-    # A daemon started from a git hook has variables that name that one repository.
-    kept = {name: value for name, value in os.environ.items() if name.startswith("GIT_CONFIG") or name[:4] != "GIT_"}
-    # A partial clone would fetch what it lacks, with a program that its settings may name.
-    kept |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
-    try:
-        return subprocess.run(command, cwd=root, env=kept, input=given, capture_output=True, timeout=seconds)
-    except (OSError, ValueError, subprocess.TimeoutExpired):
-        return None

@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import click
 
@@ -14,9 +15,10 @@ from cuecard.errors import CuecardError
 from cuecard.local import options
 from cuecard.memory import switch
 from cuecard.phrases import counted
+from cuecard.project import Project, private
 from cuecard.remote import diagnosis
 from cuecard.search import embedder, model
-from cuecard.setup import Finding
+from cuecard.setup import Finding, orphans
 from cuecard.sharing import mounting
 from cuecard.workspace import WITHOUT_MODEL, View
 
@@ -25,14 +27,19 @@ _SHOWN = 5
 
 
 @click.command()
+@click.option("--attach", metavar="NAME", help="First give this project the orphaned private data of that name.")
 @console.vault_option
 @console.json_option
-def doctor(vault: str | None, as_json: bool) -> None:
+def doctor(attach: str | None, vault: str | None, as_json: bool) -> None:
     """Check the set-up, and say how to fix each fault. Exits 1 if there is one."""
     logs.keep()
+    if attach:
+        project = Project.around(Path.cwd())
+        private.attach(project.root, project.git_dir, attach)
     checks: dict[str, Callable[[], Iterator[Finding]]] = {
         "settings": lambda: _project(vault),
         "private folders": _folders,
+        "orphaned private data": orphans.findings,
         "model": _model,
         "daemon": _daemon,
         "team server": lambda: (Finding(ok, "team server", *words) for ok, *words in diagnosis.findings()),
@@ -86,6 +93,8 @@ def _project(vault: str | None) -> Iterator[Finding]:
             view.past.store.check()
             why_off = switch.why_off(view.project, view.settings)
             yield Finding(True, "capture", f"{why_off or 'on'}; {counted(view.past.store.count(), 'observation')}", "")
+            if view.project.data_dir != view.project.clone_dir:
+                yield Finding(True, "private data", f"is that of an earlier checkout, in {view.project.data_dir}")
             for path in sorted(view.project.data_dir.glob("*.damaged-*[0-9]")):
                 detail = f"{path} was set aside, and may hold records that could not be saved."
                 yield Finding(False, "damaged store", detail, "Delete it, or move it away to recover more from it.")
@@ -101,7 +110,7 @@ def _shared_vaults(view: View) -> Iterator[Finding]:
         state, subject = mounting.status(view.project, shared), f"shared vault {shared.name}"
         if state.mounts:
             count = sum(entry.mount in state.mounts for entry in view.index)
-            copied = f" at {state.copy.commit[:7]}, synced {state.copy.synced[:10]}" * bool(shared.url)
+            copied = f" at {state.copy.commit[:7]}, synced {state.copy.synced[:10]}" if shared.url else ""
             yield Finding(True, subject, f"{count:,} from {state.source}{copied}", "")
         if state.copy.failure:  # being offline is no fault while there is a copy
             detail = f"the last sync failed: {state.copy.failure}"

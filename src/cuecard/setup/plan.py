@@ -19,7 +19,6 @@ from cuecard.setup.record import Trace
 # For this user in this project, for the team to commit, or for this user in every project.
 Form = Literal["private", "shared", "user"]
 
-_RECORD_FILE = "install.json"
 _COMMON_FILE = "install-common.json"
 
 
@@ -51,7 +50,7 @@ class Plan:
 
     @property
     def _record_file(self) -> Path:
-        return (Path(places.data_dir()) if self.form == "user" else self.project.data_dir) / _RECORD_FILE
+        return (Path(places.data_dir()) if self.form == "user" else self.project.clone_dir) / record.FILE_NAME
 
     @property
     def changes(self) -> list[Change]:

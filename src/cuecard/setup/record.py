@@ -7,6 +7,8 @@ import msgspec
 from cuecard.errors import CuecardError
 from cuecard.setup.json_file import Blanks
 
+FILE_NAME = "install.json"
+
 _FORMAT = 1
 
 

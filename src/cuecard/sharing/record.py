@@ -43,7 +43,7 @@ class Record:
 
     @property
     def folder(self) -> Path:
-        return (Path(places.data_dir()) if self.for_user else self.project.data_dir).resolve() / "shared"
+        return (Path(places.data_dir()) if self.for_user else self.project.clone_dir).resolve() / "shared"
 
     def store(self, url: str) -> Path:
         """Holds that repository's objects, and a folder of notes for each commit in use."""

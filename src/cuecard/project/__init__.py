@@ -3,9 +3,7 @@
 Git's files are read directly: this runs on every prompt, where starting `git` would double the cost.
 """
 
-import hashlib
 import os
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +13,8 @@ from typing import Literal, get_args
 from cuecard import places
 from cuecard.config import PROJECT_FILE, Config, user_file
 from cuecard.errors import CuecardError
-from cuecard.files import is_inside, write_atomically
+from cuecard.files import is_inside
+from cuecard.project import private
 
 Scope = Literal["local", "project", "user", "shared", "team"]
 Layout = Literal["", "kb", "opencode", "claude-rules", "cursor-rules", "copilot-rules"]
@@ -29,8 +28,6 @@ RULES: dict[Layout, str] = {
     "cursor-rules": ".cursor/rules",
     "copilot-rules": ".github/instructions",
 }
-_ID_FILE = "cuecard-id"
-_ADOPTED_FILE = "adopted"
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,26 +77,17 @@ class Project:
 
     @property
     def data_dir(self) -> Path:
-        """The project's private folder, which may not exist yet."""
-        projects = Path(places.data_dir()) / "projects"
-        if self.git_dir is None:
-            return _by_path(projects, self.root)
-        with suppress(OSError, ValueError):
-            pinned = (self.git_dir / _ID_FILE).read_text(encoding="ascii").strip()
-            if re.fullmatch(r"[0-9a-f]{20}", pinned):
-                return projects / pinned
-        before_git_init = _by_path(projects, self.root)
-        return before_git_init if before_git_init.exists() else projects / _fingerprint(self.git_dir)
+        """The private folder that the repository's clones share. It may not exist yet."""
+        return private.settle(self.root, self.git_dir).shared
+
+    @property
+    def clone_dir(self) -> Path:
+        """The private folder for what must not pass to another clone: permissions, and records of changed files."""
+        return private.settle(self.root, self.git_dir).own
 
     def make_data_dir(self) -> Path:
-        """Create the private folder, and note its name inside `.git` so that it survives a move."""
-        folder = self.data_dir
-        places.make_private(folder)
-        if self.git_dir is not None and not (self.git_dir / _ID_FILE).exists():
-            with suppress(OSError):  # a read-only checkout still has its fingerprint
-                write_atomically(self.git_dir / _ID_FILE, f"{folder.name}\n".encode())
-                (folder / _ADOPTED_FILE).touch()
-        return folder
+        """Create both private folders. Gives `data_dir`."""
+        return private.settle(self.root, self.git_dir, create=True).shared
 
     def make_kb_vault(self, environ: Mapping[str, str]) -> None:
         root = self._located(_kb_vault(environ))
@@ -210,24 +198,3 @@ def _common_git_dir(checkout: Path) -> Path | None:
         return git.resolve() if (git / "HEAD").is_file() else None
     except (OSError, ValueError):
         return None
-
-
-def _by_path(projects: Path, root: Path) -> Path:
-    """The private folder for a path. One that a repository has adopted moves with it, so it is passed over."""
-    name = _digest(root)
-    while os.path.exists(projects / name / _ADOPTED_FILE):
-        name = _digest(name)
-    return projects / name
-
-
-def _fingerprint(git_dir: Path) -> str:
-    """Tells a repository from a later one at the same path: `git init` writes `description` once."""
-    try:
-        created = (git_dir / "description").stat().st_mtime_ns
-    except OSError:
-        created = git_dir.stat().st_ino
-    return _digest(f"{git_dir}:{created}")
-
-
-def _digest(name: object) -> str:
-    return hashlib.sha256(os.fsencode(str(name))).hexdigest()[:20]
