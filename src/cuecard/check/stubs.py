@@ -5,7 +5,9 @@ from pathlib import Path
 
 from cuecard import startup
 from cuecard.check.fault import Fault
+from cuecard.project import Project
 from cuecard.startup import InstructionFile
+from cuecard.startup.generated import why_generated
 
 Movable = Callable[[], set[Path]]  # the files from which `cuecard split` would move something
 
@@ -22,6 +24,16 @@ def budget_faults(files: list[InstructionFile], limit: int, movable: Movable) ->
         size = f"is about {tokens:,} tokens{' with its imports' * (len(parts) > 1)}, and `stub_tokens` is {limit:,}"
         if any(part.path in movable() for part in parts):
             yield Fault(stub.path, None, "budget", "error", f"{size}. Run `cuecard split`")
+        elif made := next(_generated(parts), ""):
+            yield Fault(stub.path, None, "budget", "warning", f"{size}. {made}")
         else:
-            why = "`cuecard split` keeps all of it, as it does safety rules. Shorten it by hand, or raise the setting"
+            why = "`cuecard split` keeps all of it, as it does safety rules and tagged blocks"
+            why += ". Shorten it by hand, or raise the setting"
             yield Fault(stub.path, None, "budget", "warning", f"{size}. {why}")
+
+
+def _generated(parts: list[InstructionFile]) -> Iterator[str]:
+    root = Project.around(parts[0].folder).root
+    for part in sorted(parts, key=lambda part: -part.tokens):
+        if why := why_generated(part.path, part.text, root):
+            yield f"`cuecard split` leaves {part.path.name} alone, as {why}"

@@ -9,7 +9,7 @@ from cuecard import redaction, transaction
 from cuecard.cues import wording
 from cuecard.errors import CuecardError
 from cuecard.files import decode, revision_of
-from cuecard.notes import note
+from cuecard.notes import enclosures, note
 from cuecard.notes.listings import INDEX
 from cuecard.project import Project
 from cuecard.search import parts
@@ -18,6 +18,7 @@ from cuecard.split.document import Document
 from cuecard.split.rendering import Renderer, note_text
 from cuecard.split.sources import Instructions
 from cuecard.split.vaults import Vaults
+from cuecard.startup import generated
 from cuecard.startup.claude_code import as_sent
 from cuecard.transaction import Transaction
 from cuecard.writing import keys, naming
@@ -56,6 +57,9 @@ class Split:
         for scope, new in self._new.items():
             origins = [each.path for each in wanted.files if each.scope == scope and (each.notes or each.guards)]
             self._vaults.list_notes(self._files, scope, new, origins)
+        for path, data in (self._files.changed | self._stubs).items():
+            if path.suffix in (".md", ".mdc") and (before := self._files.original(path)):
+                self._check_ownership(path, note.plain_text(before), note.plain_text(data or b""))
         hidden = sorted(repository.ignored(project, [path for path in self._files.changed if not path.exists()]))
         self.warnings = [
             f"git ignores {self._sources.shown(path)}, so a teammate would not get it." for path in hidden[:5]
@@ -91,8 +95,20 @@ class Split:
                 repository.untag(project, self.tag)
                 raise
 
+    def _check_ownership(self, path: Path, before: str, after: str) -> None:
+        """The vault's listings are rewritten too, and may be another tool's in whole or in part."""
+        name, advice = self._sources.shown(path), "Set `folder` to give the notes a vault of their own."
+        if path not in self._stubs and generated.says_so(before):
+            raise CuecardError(f"{name}: says that it is generated, so nothing was changed. {advice}")
+        for each in enclosures.find(before).enclosures:
+            if each.closing and not each.is_layout and before[each.opening.start : each.closing.stop] not in after:
+                line = before.count("\n", 0, each.opening.start) + 1
+                raise CuecardError(f"{name}:{line}: this marked block would change, so nothing was changed. {advice}")
+
     def _work_out(self, file: plan.File) -> Outcome:
         known = self._known.get(file.path)
+        if known is None and (left := [each for each in self._sources.left_alone if each.path == file.path]):
+            raise CuecardError(f"{file.path}: is left alone, as {left[0].why}. Take it out of the plan.")
         if known is None or known.path in self._stubs:
             raise CuecardError(f"{file.path}: is no instruction file here, or is in the plan twice. Save a new plan.")
         if file.scope != known.scope:

@@ -43,11 +43,11 @@ class CueFinder:
             return [pattern for pattern in [re.sub(r"[*?\[\]{},]", "?", below) + "/**"] if not paths.fault_in(pattern)]
         document = self._document
         headings = {line for unit in cut.units for section in unit.section.path for line in section.heading}
-        texts = [document.of(p.lines) for unit in cut.units for p in unit.pieces if p.kind != "CodeBlock"]
+        texts = [document.shown(p.lines) for unit in cut.units for p in unit.pieces if p.kind != "CodeBlock"]
         opening = next(iter(prose.sentences(texts[0])), "") if texts and cut.units[0].kinds[0] == "Paragraph" else ""
         named = Counter(_paths_in("\n".join(texts)))
         plain = [
-            *_paths_in(document.of(sorted(headings))),
+            *_paths_in(document.shown(sorted(headings))),
             *(name for name in _paths_in(opening) if "/" in name or "*" in name),
         ]
         plain += [name for name, count in named.items() if count > 1]

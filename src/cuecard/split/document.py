@@ -5,19 +5,19 @@ heading or unit. That is what lets a split be proved line by line.
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 
 from cuecard.files import decode, plain_lines, printable
+from cuecard.notes import enclosures
 from cuecard.notes.markdown import Block
 from cuecard.split import headings, prose
 from cuecard.writing.source import Source
 
 _INTRODUCES = re.compile(r"[:：][*_\s]*$|\A\s*\*\*[^*\n]+(?<![.!])\*\*\s*(?:\([^()\n]*\))?\s*\Z")
-_CONTAINER = re.compile(r"^[ \t]*<(/?)([A-Za-z][\w-]*)(?:\s[^<>]*)?(?<!/)>|</([A-Za-z][\w-]*)>[ \t]*$", re.MULTILINE)
 _SWALLOWED_HEADING = re.compile(r"#{1,4} \S.*")
 _GLUED_BYTES = 2000  # past this, a further example may start another unit
 
@@ -82,7 +82,20 @@ class Document:
         self.newline = "\r\n" if 2 * decode(data).text.count("\r\n") > len(self.lines) else "\n"
         self.first = self.line_at(source.front.end - 1) + 1 if source.front.end else 0
         self.root = Section("", 0, range(self.first, self.first))
-        self.blocks = headings.blocks(self.text[source.front.end :])
+        markup = enclosures.find(enclosures.blanked(self.text, [range(source.front.end)]))
+        # What may neither move nor change: a tool may own it, and its tags may turn its meaning round.
+        self.sealed: list[range] = []
+        self.wrappers: list[tuple[range, range]] = []  # the lines of each pair of tags that only lay text out
+        hidden = list(markup.comments)
+        for each in markup.enclosures:
+            whole = range(each.opening.start, each.closing.stop)
+            if not each.is_layout:
+                self.sealed.append(self._lines_at(whole))
+                hidden.append(whole)
+            elif len(self._lines_at(whole)) > 1:
+                self.wrappers.append((self._with_summary(self._lines_at(each.opening)), self._lines_at(each.closing)))
+        self._shown = enclosures.blanked(self.text, markup.comments).split("\n")
+        self.blocks = headings.blocks(_opaque(self.text, hidden)[source.front.end :])
         self._build()
         self.sections = list(self.root.walk())
         self.units = [unit for section in self.sections for unit in section.units]
@@ -109,8 +122,22 @@ class Document:
     def of(self, lines: Iterable[int]) -> str:
         return "\n".join(self.lines[line] for line in lines)
 
+    def shown(self, lines: Iterable[int]) -> str:
+        """Without comments."""
+        return "\n".join(self._shown[line].rstrip() for line in lines)
+
     def safe(self, piece: Piece) -> str:
-        return prose.masked(self.of(piece.lines))
+        return prose.masked(self.shown(piece.lines))
+
+    def tags_around(self, lines: Iterable[int]) -> set[int]:
+        """The lines that open and close each wrapper that these lines have any of."""
+        held = sorted(line for line in lines if self.lines[line].strip())
+        return {
+            line
+            for opening, closing in self.wrappers
+            if bisect_left(held, opening.start) < bisect_left(held, closing.stop)
+            for line in (*opening, *closing)
+        }
 
     def words(self, piece: Piece) -> str:
         return prose.plain(self.safe(piece), ticks=True)
@@ -150,6 +177,13 @@ class Document:
         ]
         found = [at for at in found if not self.lines[at - 1].strip()]
         return found if sum(self.lines[at].startswith("##") for at in found) >= 3 else []
+
+    def _lines_at(self, span: range) -> range:
+        return range(self.line_at(span.start), self.line_at(span.stop - 1) + 1)
+
+    def _with_summary(self, opening: range) -> range:
+        has_one = "".join(self.lines[opening.stop : opening.stop + 1]).strip().endswith("</summary>")
+        return range(opening.start, opening.stop + has_one)
 
     def _build(self) -> None:
         section, run, start = self.root, list[Block](), self.first
@@ -195,12 +229,9 @@ class Document:
         return group[-1].kind == "Paragraph" and bool(_INTRODUCES.search(self.of(above)[-300:]))
 
     def _closing_line(self, opening: range, limit: int) -> int:
-        """Where a tag such as `<details>` closes, if it does so in the same section."""
-        tag = _CONTAINER.match(self.lines[opening.start])
-        if tag and tag[2] and not tag[1]:
-            nearby = range(opening.start, min(limit, opening.start + 200))
-            return next((line for line in nearby if f"</{tag[2]}>" in self.lines[line]), -1)
-        return -1
+        """Where a tag such as `<details>` closes, if it does so soon and in the same section."""
+        closings = (closing.start for first, closing in self.wrappers if first.start == opening.start)
+        return next((line for line in closings if line < min(limit, opening.start + 200)), -1)
 
     def _pieces(self, group: list[Block]) -> Iterator[Piece]:
         leads: tuple[range, ...] = ()
@@ -235,3 +266,14 @@ class Document:
             for child in below if own != whole and len(leads) < 6 else ():
                 if child.kind == "List":
                     yield from self._items(child, (*leads, own))
+
+
+def _opaque(text: str, spans: list[range]) -> str:
+    """With a one-line comment of the same length for each span, so that Markdown finds no structure inside."""
+    letters, done = list(text), 0
+    for span in sorted(spans, key=lambda span: (span.start, -span.stop)):
+        start = max(span.start, done)
+        if span.stop - start >= len("<!---->") and (text[start] != "[" or "\n" in text[start : span.stop]):
+            letters[start : span.stop] = "<!--".ljust(span.stop - start - 3) + "-->"
+            done = span.stop
+    return "".join(letters)

@@ -26,7 +26,6 @@ _RESERVE_BYTES = 700  # for the firmest other rules, even when safety rules use 
 _OPENING = "says what this is"
 _EVERY_TASK = "rules for every task"
 _COMMANDS = re.compile(r"\bcommands\b|^build\b|命令|コマンド|명령", re.IGNORECASE)
-_MANAGED = re.compile(r"<!--[^>]*?\b(?:(begin|start)|end)\b[^>]*-->", re.IGNORECASE)
 _OVERVIEW = re.compile(
     r"(?:(?:project|repository|repo) )?(?:overview|about|purpose|introduction|what (?:this|it) is)"
     r"|.{0,6}(?:概述|概要|简介|개요)",
@@ -75,7 +74,7 @@ def choose(fixed: Mapping[Document, Mapping[int, str]], allowance: int, most: in
     offers: list[_Offer] = []
     for choice in choices:
         document = choice.document
-        for line, reason in (*fixed[document].items(), *_managed(document)):
+        for line, reason in fixed[document].items():
             if line not in choice.why:
                 unit = document.unit_at(line)
                 choice.keep(unit.lines if unit else [line], reason)
@@ -99,19 +98,6 @@ def _size(choice: Choice) -> int:
     document = choice.document
     sections = {above for line in choice.why for above in document.section_at(line).path}
     return document.size({*choice.why, *(line for section in sections for line in section.heading)})
-
-
-def _managed(document: Document) -> Iterator[tuple[int, str]]:
-    """Another tool rewrites what stands between its markers, and would only put it back."""
-    opened = None
-    for block in document.blocks:
-        lines = document.lines_of(block)
-        for match in _MANAGED.finditer(document.of(lines)) if block.kind != "CodeBlock" else ():
-            if match[1]:
-                opened = lines.start if opened is None else opened
-            elif opened is not None:
-                yield from ((line, "another tool keeps it up to date") for line in range(opened, lines.stop))
-                opened = None
 
 
 def _strength(document: Document, piece: Piece) -> int:
@@ -216,3 +202,5 @@ def _tidy(choice: Choice) -> None:
         begun = len(units) < len(section.units) or section in (document.root, document.top)
         if begun and sum(document.size(unit.lines) for unit in units) < _SCRAP_BYTES:
             choice.keep([line for unit in units for line in unit.lines], "goes with the text beside it")
+        elif not any(document.shown(unit.lines).strip() for unit in units):
+            choice.keep([line for unit in units for line in unit.lines], "a comment")

@@ -143,6 +143,9 @@ class _Planner:
         """The lines that cannot move, and why."""
         document = self._documents[file]
         fixed = dict.fromkeys(range(document.first), "frontmatter") | dict.fromkeys(file.imports, "import")
+        for lines in document.sealed:
+            opening = shortened(prose.masked(document.lines[lines.start].strip()), 60)
+            fixed |= {line: f"the block that opens with {opening}" for line in lines if line not in fixed}
         if file.is_memory:
             listed = (at for at, line in enumerate(document.lines) if _MEMORY_LINK.search(line))
             fixed |= dict.fromkeys(listed, "Claude Code's list of memories")
@@ -251,6 +254,6 @@ def _kept(choice: Choice) -> Iterator[plan.Kept]:
     for run in plan.runs(choice.why):
         for why, group in groupby(run, key=choice.why.__getitem__):
             lines = list(group)
-            text = _HEADING_LINE.sub(r"\1:", _FRAME_LINE.sub("", document.of(lines[:20])))
+            text = _HEADING_LINE.sub(r"\1:", _FRAME_LINE.sub("", document.shown(lines[:20])))
             text = prose.plain(prose.masked(text), ticks=True)
             yield plan.Kept(lines=plan.written(lines), why=why, text=shortened(text, 80))

@@ -30,10 +30,14 @@ def anchors(document: Document) -> dict[str, Section]:
     """Each heading by the name that GitHub gives it."""
     found, seen = {}, Counter[str]()
     for section in document.sections[1:]:
-        name = re.sub(r"[^\w\- ]", "", section.title.lower()).replace(" ", "-")
+        name = _anchor(section.title)
         found[f"{name}-{seen[name]}" if seen[name] else name] = section
         seen[name] += 1
     return found
+
+
+def _anchor(title: str) -> str:
+    return re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-")
 
 
 def link_to(target: Path, origin: Path) -> str:
@@ -47,6 +51,8 @@ class Relinker:
     def __init__(self, document: Document, home_of: Callable[[Section], Path]) -> None:
         self._document, self._home_of = document, home_of
         self._anchors = anchors(document)
+        sealed = (each for lines in document.sealed for each in markdown.sections(document.of(lines[1:])))
+        self._sealed_anchors = {_anchor(each.path[-1]) for each in sealed}
         self._links: defaultdict[int, list[links.Placed]] = defaultdict(list)
         for each in links.placed(_WITHIN.sub(rf"\1{_HERE}", document.text), document.source.front):
             if each.link.kind == "link":
@@ -68,9 +74,8 @@ class Relinker:
             if section and anchor and (home := self._home_of(section)) != origin:
                 return Adjustment(line, start, old, ("" if home == place else link_to(home, place)) + anchor[0])
             if within:
-                return Adjustment(
-                    line, start, old, (link_to(origin, place) if section and place != origin else "") + old
-                )
+                stays = section or (anchor and unquote(anchor[1]).lower() in self._sealed_anchors)
+                return Adjustment(line, start, old, (link_to(origin, place) if stays and place != origin else "") + old)
         if place == origin or path.startswith(("/", "~", "$", "{")):
             return Adjustment(line, start, old, old)
         # The link's own spelling is kept, behind the way back to where it stood.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.errors import CuecardError
-from cuecard.notes import frontmatter, links
+from cuecard.notes import enclosures, frontmatter, links
 from cuecard.notes.listings import INDEX
 from cuecard.split import plan, relinking
 from cuecard.split.document import Document, Section
@@ -64,7 +64,8 @@ class Renderer:
         self._kept = {line for each in file.keep for line in plan.read(each.lines, count, f"{file.path}, keep")}
         self._stub = stub_lines(document, self._kept, self._owners)
         self._definitions = relinking.definitions(document)
-        self._stub |= set(self._defining(self._stub))
+        self._stub |= {*self._defining(self._stub), *document.tags_around(self._stub)}
+        self._sealed = {line for lines in document.sealed for line in lines}
         self._relinker = Relinker(document, self._home_of)
         self._check_blocks()
 
@@ -73,8 +74,9 @@ class Renderer:
         document, origin = self._document, self._document.source.path
         notes, placed = {}, {origin: sorted(self._stub)}
         for place, (_, lines) in self._notes.items():
-            placed[place] = [*lines, *self._defining(lines)]
+            placed[place] = [*sorted({*lines, *document.tags_around(lines)}), *self._defining(lines)]
         changes = {place: self._relinker.adjustments(lines, place) for place, lines in placed.items()}
+        changes[origin] = [each for each in changes[origin] if each.line not in self._sealed]
         texts = {place: self._texts(lines, changes[place]) for place, lines in placed.items()}
         for place, (note, _) in self._notes.items():
             runs = [[texts[place][line] for line in run] for run in _in_runs(placed[place])]
@@ -112,6 +114,13 @@ class Renderer:
 
     def _check_blocks(self) -> None:
         document = self._document
+        for lines in document.sealed:
+            if not self._owners.keys().isdisjoint(lines):
+                raise CuecardError(
+                    f"{self._file.path}: the plan moves text from the tagged or marked block on lines "
+                    f"{plan.written(lines)}, which a tool may own. Take those lines out of the notes. "
+                    "If the block is yours, put a heading in place of its tags and save a new plan."
+                )
         for block in document.blocks:
             lines = document.lines_of(block)
             homes = {self._owners.get(line) for line in lines}
@@ -153,6 +162,10 @@ class Renderer:
             return stub
         name = re.sub(r"^(?:\.\./)+", "", link) if self._file.scope == "project" else "my private notes"
         pointer = (_POINTER if is_main else _SHORT_POINTER).format(name=name, link=link)
+        for each in enclosures.find(stub.text).enclosures:
+            if not each.closing and not stub.text[each.closing.stop :].strip():  # it would take the pointer in
+                start = stub.text.rfind("\n", 0, each.opening.start) + 1
+                return stub.spliced([Splice(start, start, f"{pointer}\n")])
         gap = "\n" * max(2 - (len(stub.text) - len(stub.text.rstrip("\n"))), 0) if stub.text else ""
         last = stub.spliced([Splice(len(stub.text), len(stub.text), gap + pointer)])
         if any(each.start > len(stub.text) for each in links.placed(last.text, last.front)):

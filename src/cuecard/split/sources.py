@@ -14,6 +14,7 @@ from cuecard.setup import gemini
 from cuecard.split import repository
 from cuecard.split.document import Document
 from cuecard.split.plan import Home, LeftAlone
+from cuecard.startup.generated import why_generated
 from cuecard.startup.loading import MAX_BYTES
 
 _FOR_PEOPLE = re.compile(r"readme|contributing|changelog|license|security|code_of_conduct", re.IGNORECASE)
@@ -63,13 +64,16 @@ class Sources:
             self.leave(path, f"it {str(error).removeprefix(f'{path}: ').rstrip('.')}")
         return None
 
-    def add(self, file: Instructions) -> None:
+    def add(self, file: Instructions, text: str) -> None:
         if file.path.suffix.lower() not in note.SUFFIXES and not file.is_main:
             self.leave(file.path, "it is imported, but is not Markdown. A plain link to it would load nothing")
         elif _FOR_PEOPLE.fullmatch(file.path.stem):
             self.leave(file.path, "it is written for people too. A plain link to it would load nothing at start")
         elif all(file.path != each.path for each in self.found):
-            self.found.append(file)
+            if why := why_generated(file.path, text, self.project.root):
+                self.leave(file.path, why)
+            else:
+                self.found.append(file)
 
 
 def find(project: Project, vault: Path, *, user: bool, local: bool, memory: bool) -> Sources:
@@ -110,14 +114,15 @@ def _add_projects(sources: Sources, files: list[startup.InstructionFile], vault:
             below = file.folder.relative_to(root).as_posix() if file.folder != root else ""
             scope: Home = "local" if file.private or file.path in ignored else "project"
             found = Instructions(file.path, scope, families[file.path], below, file.kind == "instructions")
-            sources.add(replace(found, links=file.links, imports=_lines_with(file.text, file.imports)))
+            sources.add(replace(found, links=file.links, imports=_lines_with(file.text, file.imports)), file.text)
     others = [*sorted((root / RULES["cursor-rules"]).rglob("*.mdc")), root / _COPILOT]
     others = [path for path in others if path.is_file() and path.resolve() == path and path.stat().st_size <= MAX_BYTES]
     ignored = repository.ignored(sources.project, others) if vault / "index.md" not in ignored else set()
     for path in others:
-        cues = cueing.cues_of(frontmatter.parse(note.plain_text(path.read_bytes())).fields)
+        text = note.plain_text(path.read_bytes())
+        cues = cueing.cues_of(frontmatter.parse(text).fields)
         if path == root / _COPILOT or (cues and cues.always):
-            sources.add(Instructions(path, "local" if path in ignored else "project", others[0], is_main=False))
+            sources.add(Instructions(path, "local" if path in ignored else "project", others[0], is_main=False), text)
         else:
             sources.leave(path, "it is not always-on")
 
@@ -138,7 +143,7 @@ def _add_private(sources: Sources, loaded: startup.Startup, *, user: bool, memor
             found = Instructions(
                 file.real, "local" if is_memory else "user", family, "", file.real == family, is_memory
             )
-            sources.add(replace(found, imports=_lines_with(file.text, file.imports)))
+            sources.add(replace(found, imports=_lines_with(file.text, file.imports)), file.text)
 
 
 def _lines_with(text: str, imports: tuple[startup.Import, ...]) -> tuple[int, ...]:

@@ -1,0 +1,184 @@
+"""The stretches of Markdown that stand between a pair of tags or markers, and its HTML comments.
+
+Tools find their blocks by searching the text, whatever its Markdown structure, so this does the same. Only
+code is passed over.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from cuecard.notes import markdown
+
+_TOKEN = re.compile(
+    r"(?P<comment>^[ \t]*<!--(?s:.*?)(?:-->|\Z)|<!--(?:(?!\n\n|<!--)(?s:.))*?-->|^\[(?://|comment)\]: .*)"
+    r"|(?P<code>(?<!`)(?P<ticks>`++).{1,500}?(?<!`)(?P=ticks)(?!`))"
+    r"|(?<!\\)<(?P<slash>/?)(?P<tag>[^\W\d][\w:.-]*+(?: \w+){0,4}?(?=>)|[^\W\d][\w:.-]*+)(?:\s[^<>]{0,500})?(?<!/)>"
+    r"|(?P<line>^(?:#|[=*/-]{2}|>>>|<<<)[^\n`]{0,200}?(?:\b(?:BEGIN|START|END)\b|>>>|<<<)[^\n`]{0,200}$)"
+    r"|(?P<notice>^[^\w\n]{0,9}(?i:this (?:section|block) is (?:auto\w*[- ]?)?(?:generated|managed)"
+    r"|do not (?:edit|modify) (?:this (?:section|block)|below)).*)",
+    re.MULTILINE,
+)
+_TAG_LINE = re.compile(r"^[ \t]*</?[^\W\d][^<>\n]*>[ \t]*$", re.MULTILINE)
+_HEADING = re.compile(r"^(#{1,6}) ", re.MULTILINE)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[^\W_]+|>>>|<<<")
+_BEGINS = frozenset({"begin", "start", ">>>"})
+_ENDS = frozenset({"end", "stop", "<<<"})
+# HTML, and the components of documentation sites.
+_LAYOUT = re.compile(
+    r"(?i:details|summary|div|p|center|blockquote|table|t(?:head|body|[rdh])|[uod]l|li|d[td]|h[1-6r]|pre|picture"
+    r"|source|img|br|a|b|i|u|em|strong|code|kbd|span|su[bp]|small)"
+    r"|Note|Tip|Info|Warning|Callout|CodeGroup|Tabs?|TabItem|Steps?|(?:Accordion|Card)(?:Group)?"
+)
+_DOCUMENTATION = re.compile(r"(?:\w+_)?(?:docs|documentation)")  # round a manual that was pasted in
+_LONG = 8000  # characters
+_NEARBY = 50  # markers
+NOTICE = re.compile(
+    r"\bauto(?:matically)?[- ]?(?:generated|managed)|@generated|\bgenerated (?:by|from|file|with|automatically)\b"
+    r"|\b(?:is|was) generated\b|\b(?:managed|synced) (?:by|from)\b"
+    r"|\b(?:do not|don['’]t) (?:hand-|manually )?(?:edit|modify)\b"
+    r"|自[动動]生成",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Enclosure:
+    opening: range  # offsets in characters
+    closing: range  # empty if it is never closed, and then where it is taken to end
+    is_layout: bool = False  # the tags only lay the text out, and neither change its meaning nor claim it
+
+
+@dataclass(frozen=True, slots=True)
+class Markup:
+    enclosures: list[Enclosure]  # the outer before the inner
+    comments: list[range]
+
+
+def find(text: str) -> Markup:
+    prose = blanked(text, _fences(text))
+    tokens = [match for match in _TOKEN.finditer(prose) if not match["code"]]
+    tagged = _tagged(prose, [match for match in tokens if match["tag"]])
+    marked = _marked(prose, [match for match in tokens if not match["tag"]])
+    found = sorted((*tagged, *marked), key=lambda each: each.opening.start)
+    enclosures, closed_until = [], 0
+    for each in found:
+        name = _name(text, each.opening)
+        if not each.closing and each.opening.start < closed_until:
+            continue
+        is_manual = _DOCUMENTATION.fullmatch(name) and each.closing and each.closing.start - each.opening.stop > _LONG
+        is_layout = bool(is_manual or _LAYOUT.fullmatch(name))
+        if not is_layout:
+            each = each if each.closing else _closed_anywhere(text, each, name)
+            closed_until = max(closed_until, each.closing.stop if each.closing else 0)
+        if each.closing or not is_layout:
+            enclosures.append(replace(each, is_layout=is_layout))
+    return Markup(enclosures, [_span(match) for match in tokens if match["comment"]])
+
+
+def blanked(text: str, spans: Iterable[range]) -> str:
+    """With spaces in those places, so that every offset and line number holds."""
+    letters = list(text)
+    for span in spans:
+        letters[span.start : span.stop] = re.sub(r"[^\n]", " ", text[span.start : span.stop])
+    return "".join(letters)
+
+
+def _fences(text: str) -> Iterator[range]:
+    """Parsed without the tags, since Markdown takes a fence right under a tag for HTML."""
+    blocks = markdown.outline(_TAG_LINE.sub(lambda match: " " * len(match[0]), text)).blocks
+    for block in blocks:
+        blocks += block.children
+        if block.kind == "CodeBlock" and text[block.start : block.end].lstrip().startswith(("```", "~~~")):
+            yield range(block.start, block.end)
+
+
+def _tagged(text: str, tags: list[re.Match[str]]) -> Iterator[Enclosure]:
+    opened: defaultdict[str, list[re.Match[str]]] = defaultdict(list)
+    for tag in tags:
+        waiting = opened[tag["tag"].split()[0].casefold()]
+        if not tag["slash"]:
+            waiting.append(tag)
+        elif waiting:
+            # A block's own text may mention its tag.
+            while len(waiting) > 1 and _stands_alone(tag) and not _begins_line(waiting[-1]):
+                waiting.pop()
+            yield Enclosure(_span(waiting.pop()), _span(tag))
+    for tag in (tag for waiting in opened.values() for tag in waiting if _stands_alone(tag)):
+        yield _unclosed(text, tag)
+
+
+def _marked(text: str, markers: list[re.Match[str]]) -> Iterator[Enclosure]:
+    """An end goes with the nearest marker that has its name, or else with the nearest beginning."""
+    waiting: list[tuple[re.Match[str], list[str], bool]] = []
+    for marker in markers:
+        words = [word.lower() for word in _WORD.findall(marker[0][:300])]
+        role = _role(marker[0], words)
+        name = [word for word in words if word not in _BEGINS | _ENDS]
+        nearby = range(len(waiting) - 1, max(len(waiting) - _NEARBY, 0) - 1, -1)
+        begun = [at for at in nearby if waiting[at][2]]
+        if role == "end":
+            named = [at for at in nearby if name and set(name) <= set(waiting[at][1])]
+            fitting = [at for at in named if at in begun] or named or (begun if marker["comment"] else [])
+        else:  # `toc` and `tocstop`, or one marker at both ends
+            joined = re.sub(r"^end|(?:end|stop)$", "", "".join(words))
+            may_end = not role and (joined != "".join(words) or NOTICE.search(marker[0]) or joined == "toc")
+            fitting = [at for at in nearby if may_end and joined == "".join(waiting[at][1])]
+        if fitting:
+            yield Enclosure(_span(waiting.pop(fitting[0])[0]), _span(marker))
+        elif role != "end":
+            waiting.append((marker, name, role == "begin"))
+    for marker, _, begins in waiting:
+        if (begins and marker["comment"]) or NOTICE.search(marker[0]):
+            yield _unclosed(text, marker)
+
+
+def _role(marker: str, words: list[str]) -> str:
+    if re.match(r"\s*<!--\s*/(?![\w-]+[/.])", marker):
+        return "end"
+    # Capitals and then the outer words decide, as in `SYNC_START: front end` and `end quick start`.
+    capitals = [word.lower() for word in _WORD.findall(marker[:300])[:4] if word.isupper()]
+    for some in (capitals, words[:1], words[-1:], words[:4]):
+        begins, ends = not _BEGINS.isdisjoint(some), not _ENDS.isdisjoint(some)
+        if begins != ends:
+            return "begin" if begins else "end"
+    return ""
+
+
+def _unclosed(text: str, opening: re.Match[str]) -> Enclosure:
+    """It reaches to the end of its section, or of the file if it speaks of what is below."""
+    level, end = 6, len(text)
+    for heading in () if re.search(r"\bbelow\b", opening[0], re.I) else _HEADING.finditer(text, opening.end()):
+        if not text[opening.end() : heading.start()].strip():
+            level = len(heading[1])
+        elif len(heading[1]) <= level:
+            end = heading.start()
+            break
+    end = opening.end() + len(text[opening.end() : end].rstrip())
+    return Enclosure(_span(opening), range(end, end))
+
+
+def _closed_anywhere(text: str, unclosed: Enclosure, name: str) -> Enclosure:
+    """A fence that was left open inside a block hides the block's end from Markdown, but not from its tool."""
+    opening = text[unclosed.opening.start : unclosed.opening.stop].strip()
+    closing = re.escape(f"</{name}>") if name else re.sub(r"(?i)begin|start", "end", re.escape(opening), count=1)
+    match = re.compile(closing, re.IGNORECASE).search(text, unclosed.opening.stop)
+    return Enclosure(unclosed.opening, _span(match)) if match else unclosed
+
+
+def _name(text: str, opening: range) -> str:
+    match = re.match(r"<([^\W\d][\w:.-]*)", text[opening.start : opening.stop])
+    return match[1] if match else ""
+
+
+def _begins_line(match: re.Match[str]) -> bool:
+    return not match.string[max(match.start() - 80, 0) : match.start()].rpartition("\n")[2].strip()
+
+
+def _stands_alone(match: re.Match[str]) -> bool:
+    return _begins_line(match) and not match.string[match.end() : match.end() + 80].partition("\n")[0].strip()
+
+
+def _span(match: re.Match[str]) -> range:
+    return range(match.end() - len(match[0].lstrip()), match.end())
