@@ -47,36 +47,25 @@ def test_the_figures_are_what_the_host_was_really_given(engineering, stats, sess
             for t in tools.ask("list_tools").tools
         ]
         tool_tokens = tokens(json.dumps(shown, separators=(",", ":")) + tools.client.instructions)
-    everything = sum(tokens(note.body) for note in engineering.knowledge.notes())
     found = stats("--json")
     total = found["total"]
     assert total["spent"] == sum(map(tokens, told)) + blocked + tool_tokens
     assert total["overhead"] > tokens(told[0]) + tool_tokens
-    assert (total["everything"], total["saved"]) == (everything, everything - total["spent"])
+    assert (total["everything"], total["saved"]) == (0, -total["spent"])
     assert found["sessions"][0]["tokens"] == found["per_session"] == total
     assert found["top_notes"][0]["id"] == "backups"
     assert [(each["id"], each["blocks"]) for each in found["guard_blocks"]] == [("no-force", 1)]
     assert {each["event"] for each in found["hook_latency"] if each["median_ms"] > 0} >= {"start", "prompt"}
-    assert f"{total['saved']:,}" in stats().partition("Saved")[2].splitlines()[0]
+    assert found["note_tokens"] == sum(tokens(note.body) for note in engineering.knowledge.notes())
+    assert f"{total['spent']:,}" in stats().partition("Spent")[2].splitlines()[0]
 
 
-def test_a_small_vault_is_said_to_cost_more_and_handoffs_add_no_saving(project, stats):
-    project.write("a.md", "Tiny note.\n")
-    project.knowledge.save_handoff("Long. " * 2000)
-    project.knowledge.context("anything at all", "s1")
-    found = stats("--json")
-    assert found["total"]["saved"] == 3 - found["tool_tokens"] < 0
-    assert "Extra cost" in stats()
-    assert "Saved" not in stats()
-
-
-def test_subagents_and_compactions_count_on_both_sides(engineering, stats, session):
+def test_subagents_and_compactions_pay_for_the_tools_again(engineering, stats, session):
     for name in ("s1", "s1#helper", "s2"):
         engineering.knowledge.context(PROMPT, name)
     session.start("compact")
     found = stats("--json")
     assert [(each["id"], each["contexts"]) for each in found["sessions"]] == [("s1", 3), ("s2", 1)]
-    assert found["total"]["everything"] == 4 * found["note_tokens"] == 2 * found["per_session"]["everything"]
     assert found["total"]["overhead"] > 4 * found["tool_tokens"]
     assert found["top_notes"][0]["deliveries"] == 3
 

@@ -136,6 +136,7 @@ def _tabulate(kinds: list[experiment.Summary], loaded: dict[str, int]) -> None:
         rows.append((f"{each.kind}, {each.copy}", _share(each.right, each.graded), tokens, cost))
     console.figures(rows)
     click.echo(f"\nEstimated tokens of files at start-up: {', '.join(f'{name} {n:,}' for name, n in loaded.items())}.")
+    click.echo("The split copy also pays for cuecard's map, tools and notes, which tokens a question includes.")
     click.echo("A reply is right if it holds the expected words. --json has every reply, for you to read the others.")
 
 

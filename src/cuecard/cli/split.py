@@ -8,6 +8,7 @@ import msgspec
 from cuecard.cli import console
 from cuecard.errors import CuecardError
 from cuecard.files import write_atomically
+from cuecard.mcp.size import tool_tokens
 from cuecard.phrases import counted, path_from
 from cuecard.project import Project
 from cuecard.split import Request, Split, Undoing, plan, propose, report
@@ -45,7 +46,7 @@ def split(yes: bool, save: Path | None, saved: Path | None, undo: bool, as_json:
     request = Request(**wanted, may_move=lambda part, dependents: asks and _may_move(part, dependents))
     change = Split(project, plan.load(saved) if saved else propose(project, request))
     if not as_json:
-        _show(report.of_plan(change))
+        _show(report.of_plan(change, tool_tokens()))
     if save:
         _save(change.plan, save)
     elif asks and not change.is_empty and (yes := click.confirm("Apply this plan?", default=False)):

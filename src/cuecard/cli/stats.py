@@ -21,7 +21,7 @@ _SESSIONS_SHOWN = 10
 @console.vault_option
 @console.json_option
 def stats(days: int | None, vault: str | None, as_json: bool) -> None:
-    """Show the tokens spent, against loading every note."""
+    """Show the tokens spent, and any that `split` has saved."""
     from cuecard.stats import measure
 
     with console.workspace(vault) as opened:
@@ -33,29 +33,27 @@ def stats(days: int | None, vault: str | None, as_json: bool) -> None:
     else:
         advice = "Leave out --days." if days else "`cuecard init` connects an agent, and `cuecard doctor` checks it."
         click.echo(f"No session is recorded {'in that time' if days else 'in this project yet'}. {advice}")
-        if found.notes:
-            click.echo(f"Loading every note would take about {found.note_tokens:,} tokens a session.")
 
 
 def _show(found: "Stats") -> None:
     mean, total = found.per_session, found.total
-    _table(
-        ("Tokens", "per session", f"in {counted(len(found.sessions), 'session')}"),
-        [
-            ("Delivered", mean.delivered, total.delivered),
-            ("Overhead: map, wrappers, tools", mean.overhead, total.overhead),
-            ("Spent", mean.spent, total.spent),
-            (f"Loading every note ({found.notes:,})", mean.everything, total.everything),
+    rows = [
+        ("Delivered", mean.delivered, total.delivered),
+        ("Overhead: map, wrappers, tools", mean.overhead, total.overhead),
+        ("Spent", mean.spent, total.spent),
+    ]
+    if total.everything:
+        rows += [
+            ("Always-on before the split", mean.everything, total.everything),
             (f"{'Saved' if total.saved >= 0 else 'Extra cost'} {total.share}", abs(mean.saved), abs(total.saved)),
-        ],
-    )
-    _table(
-        ("Latest sessions", "prompts", "spent", "saved"),
-        [
-            (f"{_local(each.ended)} {each.id}", each.prompts, each.tokens.spent, each.tokens.saved)
-            for each in found.sessions[:_SESSIONS_SHOWN]
-        ],
-    )
+        ]
+    _table(("Tokens", "per session", f"in {counted(len(found.sessions), 'session')}"), rows)
+    columns = 4 if total.everything else 3
+    latest = [
+        (f"{_local(each.ended)} {each.id}", each.prompts, each.tokens.spent, each.tokens.saved)
+        for each in found.sessions[:_SESSIONS_SHOWN]
+    ]
+    _table(("Latest sessions", "prompts", "spent", "saved")[:columns], [row[:columns] for row in latest])
     _table(("Top notes", "times", "tokens"), [(each.id, each.deliveries, each.tokens) for each in found.top_notes])
     _table(("Guard blocks", "times"), [(each.id, each.blocks) for each in found.guard_blocks])
     _table(
@@ -66,7 +64,7 @@ def _show(found: "Stats") -> None:
         click.echo(console.styled(caveat, dim=True))
 
 
-def _table(heads: Sequence[str], rows: Sequence[Sequence[str | float]]) -> None:
+def _table(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """Each row is a label, then figures."""
     if rows:
         cells = ((f"  {' '.join(str(label).split())}", *(f"{n:,}" for n in figures)) for label, *figures in rows)

@@ -18,7 +18,7 @@ from cuecard.split.document import Document
 from cuecard.split.rendering import Renderer, note_text
 from cuecard.split.sources import Instructions
 from cuecard.split.vaults import Vaults
-from cuecard.startup import generated
+from cuecard.startup import HOSTS, generated, loaded_by
 from cuecard.startup.claude_code import as_sent
 from cuecard.transaction import Transaction
 from cuecard.writing import keys, naming
@@ -78,6 +78,18 @@ class Split:
     @property
     def stub_budget(self) -> int:
         return self._vaults.settings.stub_tokens
+
+    def starts(self) -> dict[str, tuple[int, int]]:
+        """The tokens of files at start-up, before and after, for each host where they change."""
+        root = self._project.root
+        found = {
+            host: (
+                loaded_by(host, root, nested=False).tokens,
+                loaded_by(host, root, nested=False, as_if=self._stubs).tokens,
+            )
+            for host in HOSTS
+        }
+        return {host: (before, after) for host, (before, after) in found.items() if before != after}
 
     def apply(self) -> None:
         project, files = self._project, self._files

@@ -1,6 +1,5 @@
 """What each split replaced, kept in the project's private folder, and the way back."""
 
-import os
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -15,36 +14,18 @@ from cuecard.notes.vault import Vault
 from cuecard.phrases import path_from
 from cuecard.project import Mount, Project
 from cuecard.split import repository
+from cuecard.startup import splits
 from cuecard.transaction import Transaction
 from cuecard.writing import bundle
-
-FORMAT = 1
-
-_RECORD = "record.json"
-
-
-class _Change(msgspec.Struct):
-    path: str  # from the project's top if it is in the project, so that the record survives a move
-    before: str  # the name of the copy; empty if there was no such file
-    after: str  # its revision
-    stub: str = ""  # the name of a copy of the stub that it became
-
-
-class _Record(msgspec.Struct):
-    format: int
-    tag: str = ""
-    changes: list[_Change] = []
-    folders: list[str] = []  # that were made
-    vaults: list[str] = []
 
 
 def record(files: Transaction, project: Project, stubs: list[Path], vaults: list[Path], tag: str) -> Path:
     """Add copies of all that `files` replaces to the same transaction. Gives their folder."""
-    earlier = _records(project)
-    folder = _shelf(project) / f"{int(earlier[-1].name) + 1 if earlier else 1:04}"
+    earlier = splits.records(project)
+    folder = splits.shelf(project) / f"{int(earlier[-1].name) + 1 if earlier else 1:04}"
     changes, changed = [], files.changed
     for number, (path, data) in enumerate(changed.items()):
-        change = _Change(path_from(project.root, path), "", revision_of(data or b""))
+        change = splits.Change(path_from(project.root, path), "", revision_of(data or b""))
         if (before := files.original(path)) is not None:
             change.before = f"{number}-{path.name}.before"
             files.write(folder / change.before, before)
@@ -54,17 +35,8 @@ def record(files: Transaction, project: Project, stubs: list[Path], vaults: list
         changes.append(change)
     made = {each for path in changed for each in path.parents if not each.exists()}
     names = [[path_from(project.root, path) for path in paths] for paths in (sorted(made), vaults)]
-    files.write(folder / _RECORD, msgspec.json.encode(_Record(FORMAT, tag, changes, *names)))
+    files.write(folder / splits.RECORD, msgspec.json.encode(splits.Record(splits.FORMAT, tag, changes, *names)))
     return folder
-
-
-def last_stub(project: Project, path: Path) -> bytes | None:
-    for folder in reversed(_records(project)):
-        for change in _load(folder).changes:
-            if change.stub and project.root / change.path == path:
-                with suppress(OSError):
-                    return (folder / change.stub).read_bytes()
-    return None
 
 
 class Undoing:
@@ -72,9 +44,9 @@ class Undoing:
 
     def __init__(self, project: Project) -> None:
         transaction.finish_interrupted(project.root)
-        if not (records := _records(project)):
+        if not (records := splits.records(project)):
             raise NotFoundError(f"{project.root}: has no split to undo. One made elsewhere can be undone with git.")
-        self._project, self._folder, self._record = project, records[-1], _load(records[-1])
+        self._project, self._folder, self._record = project, records[-1], splits.load(records[-1])
         self._files = files = Transaction()
         self.restored: list[Path] = []
         self.removed: list[Path] = []
@@ -107,10 +79,10 @@ class Undoing:
                     folder.rmdir()
         return missed
 
-    def _original(self, change: _Change) -> bytes | None:
+    def _original(self, change: splits.Change) -> bytes | None:
         return (self._folder / change.before).read_bytes() if change.before else None
 
-    def _is_edited(self, change: _Change) -> bool:
+    def _is_edited(self, change: splits.Change) -> bool:
         path = self._project.root / change.path
         now = self._files.read(path)
         return path.is_symlink() or (now != self._original(change) and revision_of(now or b"") != change.after)
@@ -129,28 +101,3 @@ def commit(files: Transaction) -> list[Path]:
         return files.commit()
     except transaction.DisturbedError as error:
         raise CuecardError("Nothing was changed, as a file was edited in the meantime. Run it again.") from error
-
-
-def _shelf(project: Project) -> Path:
-    """Worktrees share a private folder, but each has its own files."""
-    link = project.root / ".git"
-    worktree = Path(os.fsdecode(link.read_bytes()).strip()).name if link.is_file() else ""
-    top = next((each for each in project.root.parents if (each / ".git").exists()), None) if not link.exists() else None
-    within = revision_of(os.fsencode(project.root)) if top else ""
-    return project.data_dir.resolve() / "splits" / (f"in-{worktree}{within}" if worktree or within else "main")
-
-
-def _records(project: Project) -> list[Path]:
-    return sorted(path.parent for path in _shelf(project).glob(f"[0-9][0-9][0-9][0-9]/{_RECORD}"))
-
-
-def _load(folder: Path) -> _Record:
-    try:
-        data = (folder / _RECORD).read_bytes()
-        if msgspec.json.decode(data, type=dict[str, object]).get("format") != FORMAT:
-            raise CuecardError(f"{folder / _RECORD}: was written by a newer cuecard. Upgrade cuecard.")
-        return msgspec.json.decode(data, type=_Record)
-    except msgspec.DecodeError as error:
-        raise CuecardError(
-            f"{folder / _RECORD}: is damaged. Restore the copies beside it by hand, or delete it."
-        ) from error

@@ -17,7 +17,6 @@ from cuecard.split import (
     cutting,
     dependents,
     guards,
-    history,
     keeping,
     metadata,
     plan,
@@ -29,9 +28,10 @@ from cuecard.split.cutting import Cut
 from cuecard.split.document import Document
 from cuecard.split.keeping import LITTLE_BYTES, Choice
 from cuecard.split.labels import POINTER_HEADING, Labeller
-from cuecard.split.rendering import POINTER_WORDS, stub_lines
+from cuecard.split.rendering import stub_lines
 from cuecard.split.sources import Instructions
 from cuecard.split.vaults import Vaults
+from cuecard.startup.splits import POINTER_WORDS, shortenings
 from cuecard.writing.naming import slug
 
 LEAN_TOKENS = 1000  # the knowledge map and the pointer would cost most of what a split of this saves
@@ -165,13 +165,13 @@ class _Planner:
 
     def _older_lines(self, document: Document) -> Iterator[int]:
         """Those that the last split left, by its record here or else by git's."""
-        project, path = self._project, document.source.path
-        stub = history.last_stub(project, path) or repository.first_version_with(project, path, POINTER_WORDS)
+        path = document.source.path
+        earlier = shortenings(self._project, path)
         pointers = [at for at, line in enumerate(document.lines) if POINTER_WORDS in line]
-        if stub is None:  # there is no telling what is new, except that it follows the pointer
+        if not earlier:  # there is no telling what is new, except that it follows the pointer
             yield from range(pointers[-1] + 1 if pointers else len(document.lines))
             return
-        older = Counter(line for line in Document(path, stub).lines if _TELLING_LINE.match(line))
+        older = Counter(line for line in Document(path, earlier[-1].after).lines if _TELLING_LINE.match(line))
         for at, line in enumerate(document.lines):
             older[line] -= 1
             if older[line] >= 0 or at in pointers:

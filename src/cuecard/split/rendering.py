@@ -13,10 +13,9 @@ from cuecard.split import plan, relinking
 from cuecard.split.document import Document, Section
 from cuecard.split.labels import POINTER_HEADING
 from cuecard.split.relinking import Adjustment, Relinker
+from cuecard.startup.splits import POINTER_WORDS
 from cuecard.writing import keys
 from cuecard.writing.source import Source, Splice
-
-POINTER_WORDS = "one topic a file"  # by which a stub is known, so they can never change
 
 _POINTER = f"""## {POINTER_HEADING}
 

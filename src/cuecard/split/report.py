@@ -19,7 +19,8 @@ class Line(NamedTuple):
     style: str = ""
 
 
-def of_plan(split: Split) -> list[Line]:
+def of_plan(split: Split, tool_tokens: int) -> list[Line]:
+    """`tool_tokens` is the size of cuecard's MCP tools."""
     pairs = zip(split.plan.files, split.outcomes, strict=True)
     lines = [line for file, outcome in pairs for line in (*_file(file, outcome), Line())]
     lines += _dependents(split.plan.dependents)
@@ -29,7 +30,7 @@ def of_plan(split: Split) -> list[Line]:
     if reasons:
         lines.append(Line("Left alone", style="heading"))
         lines += [*(Line(f"{', '.join(paths)}: {why}.", 1) for why, paths in reasons.items()), Line()]
-    return [*lines, *_totals(split)]
+    return [*lines, *_totals(split, _MAP_TOKENS + tool_tokens)]
 
 
 def of_result(split: Split) -> list[Line]:
@@ -108,7 +109,7 @@ def _dependents(dependents: list[plan.Dependent]) -> Iterator[Line]:
     yield Line()
 
 
-def _totals(split: Split) -> Iterator[Line]:
+def _totals(split: Split, added: int) -> Iterator[Line]:
     notes = [note for file in split.plan.files for note in file.notes]
     moved = [each for each in split.outcomes if each.note_bytes]
     if split.is_empty:
@@ -116,10 +117,14 @@ def _totals(split: Split) -> Iterator[Line]:
         yield Line("Nothing to split." if found else "There is no CLAUDE.md, AGENTS.md, GEMINI.md or rules file here.")
     if not moved:
         return
-    before, after = (sum(each.tokens_before for each in moved), sum(each.tokens_after for each in moved))
-    yield Line(
-        f"In all: {_change(before, after)}. With hooks, the map of the notes adds up to {_MAP_TOKENS}.", style="heading"
-    )
+    starts = split.starts()
+    if starts:
+        yield Line(f"At start-up, with up to {added:,} tokens for cuecard's map and tools:", style="heading")
+    else:
+        yield Line("No host that cuecard serves loads this text at start-up here, so nothing is saved there.")
+    for host, (before, after) in starts.items():
+        yield Line(f"{host}: {_change(before, after + added)}", 1, "warning" if after + added > before else "")
+    yield Line("Notes cost more when they are delivered. `cuecard stats` shows the balance.")
     proved, repeated = sum(each.lines_proved for each in moved), sum(each.lines_repeated for each in moved)
     links = sum(len(each.links_adjusted) for each in moved)
     but_for = f" but for {counted(links, 'link')}" if links else ""

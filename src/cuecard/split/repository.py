@@ -30,15 +30,6 @@ def ignored(project: Project, paths: Iterable[Path]) -> set[Path]:
     return {Path(name) for name in (found or "").split("\0") if name}
 
 
-def first_version_with(project: Project, path: Path, words: str) -> bytes | None:
-    """The file as it was committed when it gained these words."""
-    if not path.is_relative_to(project.root):
-        return None
-    name = f"./{path.relative_to(project.root).as_posix()}"
-    commits = (_git(project, "log", "--no-textconv", "--format=%H", f"-S{words}", "--", name) or "").split()
-    return git.output(project.root, "cat-file", "blob", f"{commits[0]}:{name}") if commits else None
-
-
 def tag(project: Project) -> str:
     """Tag the current commit, if there is one, and give the tag's name."""
     stem = time.strftime("before-split-%Y%m%d-%H%M%S")
@@ -53,6 +44,6 @@ def untag(project: Project, name: str) -> None:
 
 
 def _git(project: Project, *arguments: str, given: str = "") -> str | None:
-    arguments = ("-c", f"core.hooksPath={os.devnull}", "-c", "log.showSignature=false", *arguments)  # run no program
+    arguments = ("-c", f"core.hooksPath={os.devnull}", *arguments)  # run no program
     printed = git.output(project.root, *arguments, given=os.fsencode(given)) if project.git_dir else None
     return None if printed is None else os.fsdecode(printed)

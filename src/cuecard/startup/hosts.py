@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -27,9 +27,9 @@ _OLDER_OPENCODE = "OpenCode 1 only"
 NESTED_NAMES = {"CLAUDE.md", LOCAL_NAME, ".claude", "GEMINI.md", *_CODEX_NAMES}
 
 
-def loaded_by(host: str, folder: Path, *, nested: bool = True) -> Startup:
+def loaded_by(host: str, folder: Path, *, nested: bool = True, as_if: Mapping[Path, bytes] | None = None) -> Startup:
     """What `host` loads when started in `folder`. Without `nested`, the folders below are not searched."""
-    startup = Startup(Project.around(folder), folder.resolve())
+    startup = Startup(Project.around(folder), folder.resolve(), as_if=as_if or {})
     HOSTS[host](startup, folders_below(startup.folder, NESTED_NAMES) if nested else ())
     return startup
 

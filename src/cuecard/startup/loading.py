@@ -1,7 +1,7 @@
 """A file as a host loads it, and what the hosts' rules have in common."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -52,6 +52,7 @@ class Startup:
     files: list[Loaded] = field(default_factory=list)  # before the first prompt, in the host's order
     later: list[Loaded] = field(default_factory=list)  # nested files, and rules with `paths`
     skipped: dict[Path, str] = field(default_factory=dict)  # files that one might expect it to load, with why not
+    as_if: Mapping[Path, bytes] = field(default_factory=dict)  # read in place of what these real files hold
 
     @property
     def tokens(self) -> int:
@@ -68,7 +69,7 @@ class Startup:
             if path.stat().st_size > MAX_BYTES:
                 self.skipped[path] = f"it is over {MAX_BYTES // 2**20} MB"
                 return None
-            return decode(path.read_bytes()).text
+            return decode(self.as_if.get(real(path)) or path.read_bytes()).text
         except OSError as error:
             self.skipped[path] = f"it cannot be read ({error.strerror})"
             return None

@@ -10,31 +10,31 @@ from typing import TypeVar
 from cuecard.cues import wording
 from cuecard.phrases import shortened
 from cuecard.results import Record
+from cuecard.stats.baseline import Baseline
 from cuecard.stats.report import Cost, GuardBlocks, Latency, Session, Stats, TopNote
 from cuecard.workspace import WITHOUT_MODEL, Workspace
 
 _TOP_NOTES = 10
 _PROMPT_CHARACTERS = 200
-_USUAL_WINDOW = 200_000
 _Item = TypeVar("_Item")
 
 
 def measure(workspace: Workspace, tool_tokens: int, days: int | None = None) -> Stats:
     """With `days`, only the sessions that were active in that time, each counted whole."""
     sizes = note_sizes(workspace)
-    note_tokens = sum(sizes)
+    baseline = Baseline(workspace)
     since = (datetime.now(UTC) - timedelta(days)).isoformat() if days else ""
     # A search that found nothing is recorded with no session, and an import adds older records last.
     every = sorted((each for each in workspace.configure().ledger.records() if each.session), key=lambda each: each.at)
     active = dict.fromkeys(record.session for record in reversed(every) if record.at >= since)
     records = [record for record in every if record.session in active]
     by_session = _grouped((record.session, record) for record in records)
-    sessions = tuple(session_cost(by_session[id], note_tokens, tool_tokens) for id in active)
+    sessions = tuple(session_cost(by_session[id], baseline, tool_tokens) for id in active)
     costs = [session.tokens for session in sessions]
     sums = (sum(c.delivered for c in costs), sum(c.overhead for c in costs), sum(c.everything for c in costs))
     return Stats(
         notes=len(sizes),
-        note_tokens=note_tokens,
+        note_tokens=sum(sizes),
         tool_tokens=tool_tokens,
         total=Cost.of(*sums),
         per_session=Cost.of(*(round(each / max(len(sessions), 1)) for each in sums)),
@@ -42,21 +42,23 @@ def measure(workspace: Workspace, tool_tokens: int, days: int | None = None) -> 
         top_notes=_top_notes(records),
         guard_blocks=_guard_blocks(records),
         hook_latency=_latencies(records),
-        caveats=tuple(_caveats(note_tokens)),
+        caveats=tuple(_caveats(sums[2])),
     )
 
 
 def note_sizes(workspace: Workspace) -> list[int]:
-    """Nobody would load frontmatter or old handoffs, so those must not add to the saving."""
+    """Each note's body, handoffs aside."""
     with workspace.current(WITHOUT_MODEL) as view:
         return [wording.tokens(each.content.body) for each in view.index if each not in view.index.relations.handoffs]
 
 
-def session_cost(records: Sequence[Record], note_tokens: int, tool_tokens: int) -> Session:
-    """Each context window pays for the tools again, as it would for all the notes."""
+def session_cost(records: Sequence[Record], baseline: Baseline | int, tool_tokens: int) -> Session:
+    """Each context window pays for the tools again, as it would for the start-up files."""
     prompts = [record.prompt for record in records if record.event == "prompt"]
-    by_agent = _grouped((record.agent, record.event) for record in records)
-    contexts = sum(1 + sum(event in ("compact", "clear") for event in events[1:]) for events in by_agent.values())
+    by_agent = _grouped((record.agent, record) for record in records).values()
+    starts = [each for own in by_agent for each in own if each is own[0] or each.event in ("compact", "clear")]
+    contexts = len(starts)
+    everything = sum(baseline.tokens(each.session, each.at) for each in starts) if isinstance(baseline, Baseline) else 0
     delivered = sum(decision.tokens for record in records for decision in record.decisions)
     overhead = sum(record.tokens for record in records) - delivered + contexts * tool_tokens
     return Session(
@@ -67,7 +69,7 @@ def session_cost(records: Sequence[Record], note_tokens: int, tool_tokens: int) 
         prompts=len(prompts),
         contexts=contexts,
         blocks=sum(record.event == "block" for record in records),
-        tokens=Cost.of(delivered, overhead, contexts * note_tokens),
+        tokens=Cost.of(delivered, overhead, everything),
     )
 
 
@@ -95,11 +97,13 @@ def _latencies(records: list[Record]) -> tuple[Latency, ...]:
     )
 
 
-def _caveats(note_tokens: int) -> Iterator[str]:
-    yield "Tokens are estimates, at 4 bytes each, and the notes count at their present size."
+def _caveats(everything: int) -> Iterator[str]:
+    yield "Tokens are estimates, at 4 bytes each."
+    if everything:
+        yield "Only what `cuecard split` took out of the files that a session's host loads at start-up is a gain."
+    else:
+        yield "`cuecard split` had taken nothing out of these sessions' start-up files, so there is only a cost."
     yield "Not counted: the agent's own tool calls, the answers to its searches, and files that it reads by itself."
-    if note_tokens > _USUAL_WINDOW:
-        yield "All the notes together would not fit in most context windows, so that saving is only notional."
 
 
 def _grouped(pairs: Iterable[tuple[str, _Item]]) -> dict[str, list[_Item]]:

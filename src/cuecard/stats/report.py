@@ -8,7 +8,7 @@ class Cost:
     delivered: int  # notes, excerpts, pointers and recalled observations
     overhead: int  # the map, the text around deliveries, and the tools
     spent: int  # those two together
-    everything: int  # had every note been loaded into each context instead
+    everything: int  # what the contexts would have been given at start-up, but for `split`
     saved: int  # negative when cuecard cost more
 
     @classmethod
