@@ -166,6 +166,20 @@ def test_a_generated_file_is_left_however_it_is_reached(here, shop, way):
     assert here.read(name) == text
 
 
+@pytest.mark.parametrize(
+    ("name", "block"),
+    [
+        ("docs/bad.md", "<bad_examples>\n\n@docs/bad.md\n\n</bad_examples>\n"),
+        ("spec/AGENTS.md", "<!-- SPEC:START -->\nAlways open `@/spec/AGENTS.md` first.\n<!-- SPEC:END -->\n"),
+    ],
+)
+def test_a_file_that_a_block_brings_in_is_left_with_it(here, shop, name, block):
+    here.write("CLAUDE.md", block)
+    here.write(name, shop)
+    assert "belongs to a tagged or marked block" in " ".join(here.run("--yes").split())
+    assert here.read(name) == shop
+
+
 def test_a_plan_is_refused_once_its_file_is_known_to_be_generated(fat, tmp_path):
     fat.run("--save", tmp_path / "plan.json")
     fat.write(".gitattributes", "CLAUDE.md linguist-generated\n")

@@ -72,8 +72,7 @@ def find(text: str) -> Markup:
         if not is_layout:
             each = each if each.closing else _closed_anywhere(text, each, name)
             closed_until = max(closed_until, each.closing.stop if each.closing else 0)
-        if each.closing or not is_layout:
-            enclosures.append(replace(each, is_layout=is_layout))
+        enclosures.append(replace(each, is_layout=is_layout))
     return Markup(enclosures, [_span(match) for match in tokens if match["comment"]])
 
 
@@ -105,8 +104,8 @@ def _tagged(text: str, tags: list[re.Match[str]]) -> Iterator[Enclosure]:
             while len(waiting) > 1 and _stands_alone(tag) and not _begins_line(waiting[-1]):
                 waiting.pop()
             yield Enclosure(_span(waiting.pop()), _span(tag))
-    for tag in (tag for waiting in opened.values() for tag in waiting if _stands_alone(tag)):
-        yield _unclosed(text, tag)
+    alone = (tag for waiting in opened.values() for tag in waiting if _stands_alone(tag))
+    yield from _unclosed(text, sorted((tag for tag in alone if not _LAYOUT.fullmatch(tag["tag"])), key=re.Match.start))
 
 
 def _marked(text: str, markers: list[re.Match[str]]) -> Iterator[Enclosure]:
@@ -129,9 +128,9 @@ def _marked(text: str, markers: list[re.Match[str]]) -> Iterator[Enclosure]:
             yield Enclosure(_span(waiting.pop(fitting[0])[0]), _span(marker))
         elif role != "end":
             waiting.append((marker, name, role == "begin"))
-    for marker, _, begins in waiting:
-        if (begins and marker["comment"]) or NOTICE.search(marker[0]):
-            yield _unclosed(text, marker)
+    yield from _unclosed(
+        text, (each for each, _, begins in waiting if (begins and each["comment"]) or NOTICE.search(each[0]))
+    )
 
 
 def _role(marker: str, words: list[str]) -> str:
@@ -146,17 +145,22 @@ def _role(marker: str, words: list[str]) -> str:
     return ""
 
 
-def _unclosed(text: str, opening: re.Match[str]) -> Enclosure:
-    """It reaches to the end of its section, or of the file if it speaks of what is below."""
-    level, end = 6, len(text)
-    for heading in () if re.search(r"\bbelow\b", opening[0], re.I) else _HEADING.finditer(text, opening.end()):
-        if not text[opening.end() : heading.start()].strip():
-            level = len(heading[1])
-        elif len(heading[1]) <= level:
-            end = heading.start()
-            break
-    end = opening.end() + len(text[opening.end() : end].rstrip())
-    return Enclosure(_span(opening), range(end, end))
+def _unclosed(text: str, openings: Iterable[re.Match[str]]) -> Iterator[Enclosure]:
+    """Each reaches to the end of its section, or of the file if it speaks of what is below."""
+    end = 0
+    for opening in openings:
+        is_for_the_rest = re.search(r"\bbelow\b", opening[0], re.IGNORECASE)
+        if opening.end() <= end and not is_for_the_rest:
+            continue
+        level, end = 6, len(text)
+        for heading in () if is_for_the_rest else _HEADING.finditer(text, opening.end()):
+            if not text[opening.end() : heading.start()].strip():
+                level = len(heading[1])
+            elif len(heading[1]) <= level:
+                end = heading.start()
+                break
+        end = opening.end() + len(text[opening.end() : end].rstrip())
+        yield Enclosure(_span(opening), range(end, end))
 
 
 def _closed_anywhere(text: str, unclosed: Enclosure, name: str) -> Enclosure:

@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cuecard import git, startup
 from cuecard.errors import CuecardError
 from cuecard.files import printable
-from cuecard.notes import cueing, frontmatter, note
+from cuecard.notes import cueing, enclosures, frontmatter, note
 from cuecard.project import RULES, Project
 from cuecard.setup import gemini
 from cuecard.split import repository
@@ -99,6 +100,7 @@ def _add_projects(sources: Sources, files: list[startup.InstructionFile], vault:
     ignored = repository.ignored(sources.project, [vault / "index.md", *(each.path for each in files)])
     ignored = set() if vault / "index.md" in ignored else ignored
     families: dict[Path, Path] = {}
+    claimed = dict(_claimed_by_blocks(root, files))
     for file in files:
         family = next((each.path for each in files if each.folder == file.folder), file.path)
         families.setdefault(file.path, family if file.kind == "rule" else file.path)
@@ -106,6 +108,11 @@ def _add_projects(sources: Sources, files: list[startup.InstructionFile], vault:
             families.setdefault(each.path, families[file.path])
         if file.conditional:
             sources.leave(file.path, "its `paths` already keep it out of the start")
+        elif file.path in claimed:
+            block = f"a tagged or marked block in {sources.shown(claimed[file.path])}"
+            sources.leave(
+                file.path, f"it belongs to {block}, which a tool may own. If it is yours, name it outside that"
+            )
         elif file.private and file.kind == "import" and git.is_tracked(root, file.path):
             sources.leave(file.path, "only a private file imports it, and it is the team's")
         elif file.private and not local:
@@ -125,6 +132,20 @@ def _add_projects(sources: Sources, files: list[startup.InstructionFile], vault:
             sources.add(Instructions(path, "local" if path in ignored else "project", others[0], is_main=False), text)
         else:
             sources.leave(path, "it is not always-on")
+
+
+def _claimed_by_blocks(root: Path, files: list[startup.InstructionFile]) -> Iterator[tuple[Path, Path]]:
+    """What a block imports or a tool's block names as its own, each with the file that has the block."""
+    for file in files:
+        for block in (each for each in enclosures.find(file.text).enclosures if not each.is_layout):
+            span = range(block.opening.start, block.closing.stop)
+            imported = {startup.real(each.path) for each in file.imports if each.start in span}
+            marked = file.text[span.start : span.stop] if file.text.startswith("<!--", span.start) else ""
+            for other in files:
+                name = other.path.relative_to(root).as_posix()
+                is_named = "/" in name and f"@{name}" in re.sub(r"@\.?/", "@", marked)
+                if other is not file and (is_named or (other.kind == "import" and other.path in imported)):
+                    yield other.path, file.path
 
 
 def _add_private(sources: Sources, loaded: startup.Startup, *, user: bool, memory: bool) -> None:
