@@ -24,12 +24,12 @@ def test_a_missing_event_is_named(desk, move_install):
     assert desk.faults() == ["Claude Code hooks: not registered for SubagentStart"]
 
 
-def test_hooks_that_are_switched_off_are_a_fault_unless_the_project_switches_them_on(desk, move_install):
+def test_hooks_that_are_switched_off_are_a_fault_unless_the_user_switches_them_on(desk, move_install):
     move_install("here")
     desk.init()
     desk.write(desk.home / ".claude/settings.json", {"disableAllHooks": True})
     assert desk.faults() == ["Claude Code hooks: `disableAllHooks` turns them off"]
-    desk.write(".claude/settings.json", {"disableAllHooks": False})
+    desk.write(desk.settings, desk.read(desk.settings) | {"disableAllHooks": False})
     assert desk.faults() == []
 
 

@@ -28,6 +28,11 @@ _HANDSHAKE = (
 _ELSEWHERE = "registered, but not tried: the command is not this installation's"
 
 
+def is_on(variable: object) -> bool:
+    """As hosts read a switch in the environment."""
+    return str(variable).strip().lower() in ("1", "true", "yes", "on")
+
+
 class Checks:
     def __init__(self, host: str, title: str, folder: Path) -> None:
         self.unreadable: list[Finding] = []

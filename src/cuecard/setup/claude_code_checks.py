@@ -1,22 +1,27 @@
 """Whether Claude Code, started in this project, would reach cuecard."""
 
+import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from cuecard.project import Project
 from cuecard.setup import claude_code, commands
-from cuecard.setup.checks import Checks
+from cuecard.setup.checks import Checks, is_on
 from cuecard.setup.claude_code import HOOKS, SERVERS, Files
 from cuecard.setup.finding import Finding
 from cuecard.setup.hooks import Hook
-from cuecard.setup.json_file import JsonFile
+from cuecard.setup.json_file import JsonFile, listed
 from cuecard.setup.plan import read
+
+_MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
+_MODES_WITHOUT_HOOKS = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
 
 
 def inspect(project: Project) -> Iterator[Finding]:
     files, checks = Files.of(project), Checks(HOOKS.host, "Claude Code", project.root)
     hooks: list[Hook] = []
-    settings, servers = [], []
+    settings, managed, servers = [], [], []
     # Each list of files is in Claude Code's order of precedence.
     for path in files.settings:
         with checks.reading(path):
@@ -31,15 +36,54 @@ def inspect(project: Project) -> Iterator[Finding]:
                 claude_code.check_state(path, data)
             if words := claude_code.server(JsonFile(path, data), keys):
                 servers.append((path, words))
-    if claude_code.has_plugin(settings):
+    for path in _managed_files():
+        with checks.reading(path):
+            managed.append(JsonFile(path, read(path)))
+    if by_plugin := claude_code.has_plugin([*managed, *settings]):
         command = commands.hook(HOOKS.host, portable=True)
         hooks += [Hook(event, matcher, command, (), True) for event, matcher in HOOKS.matchers.items()]
         servers.append((Path("the plugin"), commands.portable_server()))
     yield from dict.fromkeys(checks.unreadable)
     if hooks or servers:
-        deciding = next((file for file in settings if "disableAllHooks" in file.value), None)
-        if deciding and deciding.value["disableAllHooks"] is True:
-            fix = f"Remove it from {deciding.path}."
-            yield Finding(False, "Claude Code hooks", "`disableAllHooks` turns them off", fix)
+        for switch, place in _switched_off(files, settings, managed, by_plugin=by_plugin):
+            yield Finding(False, "Claude Code hooks", f"`{switch}` turns them off", f"Remove it from {place}.")
         yield from checks.hooks(HOOKS, hooks)
         yield checks.server(servers)
+
+
+def _managed_folder() -> Path:
+    return Path(_MANAGED.get(sys.platform, "/etc/claude-code"))
+
+
+def _managed_files() -> list[Path]:
+    """An administrator's, in order of precedence."""
+    folder = _managed_folder()
+    return [*sorted(folder.glob("managed-settings.d/*.json"), reverse=True), folder / "managed-settings.json"]
+
+
+def _switched_off(
+    files: Files, settings: list[JsonFile], managed: list[JsonFile], *, by_plugin: bool
+) -> Iterator[tuple[str, object]]:
+    """Each switch that keeps our hooks from running, and where it is set."""
+
+    def deciding(key: str, among: list[JsonFile]) -> tuple[object, Path | None]:
+        return next(((file.value[key], file.path) for file in among if key in file.value), (None, None))
+
+    # A committed file can turn hooks off, but not on again.
+    heeded = [file for file in settings if file.path != files.shared_settings or file.value.get("disableAllHooks")]
+    value, path = deciding("disableAllHooks", managed + heeded)
+    if value is True:
+        yield "disableAllHooks", path
+    value, path = deciding("allowManagedHooksOnly", managed)
+    if value is True and not claude_code.has_plugin(managed):
+        yield "allowManagedHooksOnly", path
+    value, path = deciding("strictPluginOnlyCustomization", managed)
+    if (value is True or "hooks" in listed(value)) and not by_plugin:
+        yield "strictPluginOnlyCustomization", path
+    # A project's `env` cannot choose these modes.
+    tables = [(file.value.get("env"), file.path) for file in settings if file.path == files.user_settings]
+    for name in _MODES_WITHOUT_HOOKS:
+        yield from ((name, path) for table, path in tables if isinstance(table, dict) and is_on(table.get(name)))
+    for name in (*_MODES_WITHOUT_HOOKS, "CLAUDE_CODE_RESTRICTED"):
+        if is_on(os.environ.get(name)):
+            yield name, "the environment"

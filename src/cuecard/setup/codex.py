@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,7 @@ HOOKS = Hooks(
     load=("PreToolUse", "mcp__cuecard__knowledge_load"),
 )
 
+_REQUIREMENTS = "requirements.toml"
 _APPROVE = "Start `codex` here, type /hooks and approve cuecard's."
 
 
@@ -79,7 +81,7 @@ def inspect(project: Project) -> Iterator[Finding]:
         with checks.reading(path):
             file = JsonFile(path, read(path))
             hooks += [(path, hook, file.get(hook.keys, dict)) for hook in HOOKS.found(file)]
-    for path in _settings(project.root, "config.toml").both:
+    for path in _config_files(project):
         with checks.reading(path):
             tables[path] = codex_config.parse(path, read(path))
     servers = {path: words for path, table in tables.items() if (words := codex_config.server(table))}
@@ -89,11 +91,37 @@ def inspect(project: Project) -> Iterator[Finding]:
     yield from checks.hooks(HOOKS, [hook for _, hook, _ in hooks], merges_twins=False)
     yield checks.server(servers.items())
     own = tables.get(user_folder() / "config.toml", {})
-    in_project = any(path.parent != user_folder() for path in (*servers, *(path for path, _, _ in hooks)))
-    if in_project and not _is_trusted(project, own):
+    trusted, outside = _is_trusted(project, own), (user_folder(), _system_folder())
+    yield from _switched_off({path: table for path, table in tables.items() if trusted or path.parent in outside})
+    if not trusted and any(path.parent not in outside for path in (*servers, *(path for path, _, _ in hooks))):
         yield Finding(False, "Codex", "does not trust this folder yet", "Start `codex` here, and trust the folder.")
     if waiting := [hook.event for path, hook, handler in hooks if not _is_approved(own, path, hook, handler)]:
         yield Finding(False, "Codex hooks", f"wait for your approval: {', '.join(waiting)}", _APPROVE)
+
+
+def _system_folder() -> Path:
+    if sys.platform == "win32":
+        return Path(os.environ.get("PROGRAMDATA") or "C:/ProgramData", "OpenAI/Codex")
+    return Path("/etc/codex")
+
+
+def _config_files(project: Project) -> list[Path]:
+    """In order of precedence. Each folder from the project up to its checkout may have one."""
+    top, system = git.checkout(project.root) or project.root, _system_folder()
+    folders = [folder / ".codex" for folder in (project.root, *project.root.parents) if folder.is_relative_to(top)]
+    configs = [folder / "config.toml" for folder in (*folders, user_folder(), system)]
+    return [system / _REQUIREMENTS, system / "managed_config.toml", *configs]
+
+
+def _switched_off(tables: dict[Path, dict[str, Any]]) -> Iterator[Finding]:
+    features = {path: codex_config.table(table, "features") for path, table in tables.items()}
+    # `codex_hooks` is the older name, which counts only if no file has the newer.
+    switches = [(path, key) for key in ("hooks", "codex_hooks") for path in features if key in features[path]]
+    off = [(path, f"features.{key} = false") for path, key in switches[:1] if features[path][key] is False]
+    if tables.get(path := _system_folder() / _REQUIREMENTS, {}).get("allow_managed_hooks_only") is True:
+        off.append((path, "allow_managed_hooks_only"))
+    for path, switch in off:
+        yield Finding(False, "Codex hooks", f"`{switch}` turns them off", f"Remove it from {path}.")
 
 
 def _settings(root: Path, name: str) -> Settings:
