@@ -174,6 +174,15 @@ def test_an_unrelated_repository_in_the_same_place_gets_nothing(upstream, tmp_pa
     assert memories(repository(place)) == []
 
 
+def test_a_repository_made_without_gits_template_does_not_inherit_by_inode(tmp_path):
+    (old := Project(tmp_path / "shop")).git("init", "-q", "--template=")
+    remember(old)
+    for path in (old.root / ".git").iterdir():
+        (shutil.rmtree if path.is_dir() else os.unlink)(path)
+    old.git("init", "-q", "--template=")
+    assert memories(old) == []
+
+
 def test_neither_a_plain_folders_notes_nor_those_of_a_templates_offspring_go_to_a_clone(upstream, tmp_path):
     delete(remember(Project(tmp_path / "shop")))
     (offspring := clone(upstream, tmp_path / "offspring")).git("remote", "remove", "origin")

@@ -127,7 +127,7 @@ def _look_again(git_dir: Path, own: Path, old: Checkout, stamp: list[int]) -> tu
         return own, new
     new.history = identity.history(git_dir)
     if old.is_git and is_live(own, old) and not old.path.samefile(git_dir):  # a copy, which brought the id along
-        new.uses, own = _shared(own, old).name, _projects() / _fingerprint(git_dir)
+        new.uses, own = _shared(own, old).name, _by_fingerprint(git_dir)
     if new.uses and old.remote and new.remote != old.remote:
         # As a project begun from a template does, it has parted from the checkouts that it shared with.
         others = [
@@ -201,13 +201,13 @@ def _projects() -> Path:
 
 def _own_folder(root: Path, git_dir: Path | None) -> Path:
     if git_dir is None:
-        return _by_path(root)
+        return _unadopted(root)
     if pinned := _pinned(git_dir):
         return _projects() / pinned
-    before_git_init = _by_path(root)
+    before_git_init = _unadopted(root)
     if before_git_init.exists() and identity.first_action(git_dir) != "clone":
         return before_git_init
-    return _projects() / _fingerprint(git_dir)
+    return _by_fingerprint(git_dir)
 
 
 def _pinned(git_dir: Path) -> str:
@@ -217,18 +217,18 @@ def _pinned(git_dir: Path) -> str:
     return ""
 
 
-def _by_path(root: Path) -> Path:
-    """The private folder for a path. One that a repository has adopted moves with it, so it is passed over."""
-    name = identity.digest(root)
+def _unadopted(key: object) -> Path:
+    """The private folder for a place. One that a repository has adopted moves with it, so it is passed over."""
+    name = identity.digest(key)
     while os.path.exists(_projects() / name / _ADOPTED_FILE):
         name = identity.digest(name)
     return _projects() / name
 
 
-def _fingerprint(git_dir: Path) -> str:
+def _by_fingerprint(git_dir: Path) -> Path:
     """Tells a repository from a later one at the same path: `git init` writes `description` once."""
     try:
         created = (git_dir / "description").stat().st_mtime_ns
-    except OSError:
-        created = git_dir.stat().st_ino
-    return identity.digest(f"{git_dir}:{created}")
+    except OSError:  # its template had none, and a later repository may get the same inode
+        return _unadopted(f"{git_dir}:{git_dir.stat().st_ino}")
+    return _projects() / identity.digest(f"{git_dir}:{created}")
