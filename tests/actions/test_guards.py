@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cuecard.actions import disk
-from cuecard.actions.guards import MAX_PATTERNS, Guard, parse, violation
+from cuecard.actions.guards import Guard, parse, violation
 from cuecard.actions.shell import of_command
 
 FORCE = Guard("command", ("git push --force*",))
@@ -46,11 +45,6 @@ def test_a_bad_guard_is_reported_with_its_fix_and_the_good_one_kept(bad, fix):
     guards, (fault,) = parse([{"command": "git push --force*"}, bad])
     assert guards == [FORCE]
     assert fault.startswith("guard 2: ") and fix in fault
-
-
-def test_a_note_with_too_many_patterns_keeps_the_first():
-    guards, (fault,) = parse([{"command": f"tool{n}"} for n in range(1000)])
-    assert len(guards) == MAX_PATTERNS and "at most" in fault
 
 
 KEYS = st.sampled_from(["command", "read", "write", "except", "x"])
@@ -122,17 +116,12 @@ def test_an_exempt_name_that_links_to_a_protected_file_is_blocked(root):
     assert verdict({"read": ".env*", "except": ".env.sample"}, "cat .env.sample", root)
 
 
-def test_a_folder_too_large_to_search_does_not_disable_the_next_guard(root, monkeypatch):
-    monkeypatch.setattr(disk, "MAX_ENTRIES", 4)
-    assert "db/applied" in verdict([{"write": "*.pem"}, {"write": "db/applied/**"}], "rm -rf .", root)
-
-
 @pytest.mark.parametrize(("pattern", "text", "blocked"), [
     (".env", "grep -r x --include=.env .", True), (".env", "rg -g .env x", True), (".env", "rg -g '.env*' x", True),
     (".env", "rg --glob '**/{a,.env}' x", True), ("*.pem", "grep -r --include '*.pem' x src", True),
     ("db/applied", "rg -g 001.sql x", True), ("db/applied", "rg -g 'db/applied/*' x db", True),
     ("db/applied", "rg -g 001.sql x src", False), (".env", "rg -g '!.env' x", False), (".env", "rg -g '*' x", False),
-    (".env", "rg -g '**/*.py' x", False), ("db/applied", "grep -r --include='*.sql' x .", False),
+    (".env", "rg -g '**/*.py' x", False), ("db/applied", "grep -r --include='*.sql' y .", False),
     (".env", "rg --files -g .env", False), (".env", "grep --include=.env x README.md", False),
 ])  # fmt: skip
 def test_a_search_reads_what_its_filter_names(root, pattern, text, blocked):

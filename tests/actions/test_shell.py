@@ -95,7 +95,7 @@ def test_text_that_is_only_data_is_no_command(text):
     ("ls -l .env; test -f .env; [[ a > b ]]; stat .env; git check-ignore .env; (( a > 1 ))", "", ""),
     ("find db -name '001*' -delete; find . -name '*.pyc' -delete", "", "db/applied/001.sql"),
     ("find . -type f -name '*.py' | xargs cat", "src/app.py", ""),
-    ("find src -mtime +1 -exec rm -r {} +", "", "src/?"),
+    ("find src -mtime +1 -exec rm -r {} +; find db/new -user me -type f -delete", "", "db/new/002.sql"),
     ("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: a\n+rm b\n*** End Patch\nEOF", "", "a"),
     ("git -C src apply <<EOF\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\nEOF", "", "src/x"),
     ("git apply --check <<EOF\n--- a/x\n+++ b/x\nEOF", "", ""),

@@ -39,7 +39,7 @@ NOTES = {
     "20,000 values": f"---\n{LAUGHS}tags: *k29\n---",
     "512 characters": f"---\npaths: '{'a*' * 20_000}'\n---",
     "128": f"---\npaths: ['{'{a,b}' * 100}']\n---",
-    "256 patterns": "---\nguards:\n" + "".join(f"  - write: a{n}\n" for n in range(3000)) + "---",
+    "2048 patterns": "---\nguards:\n" + "".join(f"  - write: a{n}\n" for n in range(3000)) + "---",
 }
 FILES = {
     "questions.yaml": (f"{LAUGHS}questions: [{{prompt: a, expect: *k29}}]", "eval", "questions.yaml"),

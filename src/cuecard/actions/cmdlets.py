@@ -2,6 +2,7 @@
 
 import re
 
+from cuecard.actions.globs import is_wild
 from cuecard.actions.options import word_set
 from cuecard.actions.syntax import Text, Variable, Word, literal
 
@@ -143,9 +144,9 @@ def _posix(program: str, bound: Bound, piped: bool) -> list[Word]:
         listed = (part for word in bound.get("argumentlist", []) for part in (Text(" ", True), *word))
         return [*_words("pwsh -command &"), [Text("'", True), *(paths or [[]])[0], Text("'", True), *listed]]
     elif program == "grep":
-        rest = [_word("-e"), *bound.get("pattern", _words("."))[:1], *paths]
+        rest = [*_words("-iE -e"), *bound.get("pattern", _words("."))[:1], *paths]
     elif program == "find":
-        rest = [*paths, *_find_tests(bound)]
+        rest = _listing(paths or _words("."), bound)
     elif program == "touch" and "name" in bound:
         rest = [[*(paths or _words("."))[0], Text("/", True), *as_path(name)] for name in bound["name"]]
     elif program == "mv" and "newname" in bound and paths:
@@ -154,7 +155,7 @@ def _posix(program: str, bound: Bound, piped: bool) -> list[Word]:
     elif program in ("cp", "mv"):
         rest = [*(paths or _words("{}")), *map(as_path, bound.get("destination", _words(".")))]
     elif program == "rm" and paths and ("include" in bound or "filter" in bound or "exclude" in bound):
-        return [_word("find"), *paths, *_find_tests(bound), *_words("-exec rm -r {} +")]
+        return [_word("find"), *_listing(paths, bound), *_words("-exec rm -r {} +")]
     elif program == "rm":
         flags = [flag for name, flag in (("recurse", "-r"), ("force", "-f")) if name in bound]
         # With -Force, `*` takes in the hidden files too.
@@ -172,11 +173,18 @@ def _is_everything(path: Word) -> bool:
     return all(isinstance(part, Text) for part in path) and literal(path).rpartition("/")[2] == "*"
 
 
-def _find_tests(bound: Bound) -> list[Word]:
-    tests = _words("" if "recurse" in bound else "-maxdepth 1")
+def _listing(paths: list[Word], bound: Bound) -> list[Word]:
+    """The arguments with which `find` lists what Get-ChildItem does."""
+    folder, slash, name = literal(paths[0]).rpartition("/")
+    if len(paths) == 1 and is_wild(name) and all(isinstance(part, Text) for part in paths[0]):
+        # A wildcard in the last name is a filter.
+        paths, bound = [as_path(_word(folder or slash or "."))], {**bound, "name filter": [_word(name)]}
+    tests = [*paths, *_words("" if "recurse" in bound else "-maxdepth 1")]
+    for path in paths:  # a folder is not its own child
+        tests += [*_words("! ( -type d -path"), [part._replace(quoted=True) for part in path], _word(")")]
     tests += _words("-type f" if "file" in bound else "-type d" if "directory" in bound else "")
-    for parameter, opening in (("filter", "("), ("include", "("), ("exclude", "! (")):
+    for parameter, opening in (("name filter", "("), ("filter", "("), ("include", "("), ("exclude", "! (")):
         if names := [_word(literal(word)) for word in bound.get(parameter, [])]:
             either = [each for name in names for each in (*_words("-o -iname"), name)]
             tests += [*_words(opening), *either[1:], _word(")")]
-    return [*tests, _word("-children")]
+    return tests

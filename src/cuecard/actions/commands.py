@@ -61,6 +61,47 @@ def matching(pattern: str, commands: Sequence[Command], exempt: Sequence[str] = 
                     yield command
 
 
+def filled_in(pattern: str, commands: Sequence[Command], exempt: Sequence[str]) -> list[Command]:
+    """The commands, with real names in place of marks wherever the pattern could tell the difference."""
+    parts = [part for each in (pattern, *exempt) for spelling in _spellings(each) for part in spelling]
+    return [each for command in commands for each in _examples(command, parts)]
+
+
+def _examples(command: Command, parts: Sequence[_Part]) -> list[Command]:
+    """Of the commands that one with marks stands for, one for each way in which the parts' words can fit it."""
+    if (lists := command.lists) is None:
+        return [command]
+    marked = [at for at, word in enumerate(command.words) if lists.mark_in(word)]
+    given = _read(command.words)
+    near = [part for part in parts if marked[0] == 0 or _may_match(part, given)]
+    texts = {
+        text for part in near for text in (*part.wanted.texts, *(flag.value for flag in part.wanted.options)) if text
+    }
+    texts |= {part.wanted.program for part in near if marked[0] == 0}
+    texts.discard("*")
+    if not texts and not any(part.as_text for part in near):
+        return [command]
+    examples: dict[tuple[bool, ...], Command] = {}
+    for filled in lists.filled("\0".join(command.words[at].replace("\0", "") for at in marked)):
+        names = filled.split("\0")
+        fits = tuple(_is_word(text, name) for text in texts for name in names)
+        if fits not in examples or any(part.as_text for part in near):
+            words = dict(zip(marked, names, strict=True))
+            example = replace(command, words=tuple(words.get(at, word) for at, word in enumerate(command.words)))
+            examples.setdefault((*fits, *(_matches_as_text(part, example) for part in near if part.as_text)), example)
+    return list(examples.values())
+
+
+def _may_match(part: _Part, given: Arguments) -> bool:
+    """Whatever the operands and values turn out to be."""
+    if part.as_text:
+        return "*" in part.wanted.program or name_matches(part.wanted.program, given.program)
+    return name_matches(part.wanted.program, given.program) and all(
+        any(_is_option(flag._replace(value=None), option, given) for option in given.options)
+        for flag in part.wanted.options
+    )
+
+
 def _wrappers(command: Command) -> Iterator[Command]:
     while command.wrapper:
         yield (command := command.wrapper)
@@ -73,7 +114,7 @@ def _spellings(pattern: str) -> list[list[_Part]]:
         return []
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _compile(pattern: str) -> list[list[_Part]]:
     if len(pattern) > MAX_LENGTH:
         raise ValueError(f"it is longer than {MAX_LENGTH} characters; shorten it with *")
@@ -127,7 +168,7 @@ def _read(words: tuple[str, ...]) -> Arguments:
 def _is_caught(part: _Part, command: Command, exemptions: Sequence[_Part]) -> bool:
     if not part.as_text and not name_matches(part.wanted.program, command.program):
         return False
-    given = _read(command.words)
+    given = _read(command.words).completed(flag.name.rstrip("*") for flag in part.wanted.options)
     if not (_matches(part, given) or _matches_as_text(part, command)):
         return False
     if given.program in _HELPFUL and given.has("--help") and not part.wanted.has("--help"):

@@ -2,24 +2,23 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
-from pathlib import Path
 
-from cuecard.actions import filters, options
+from cuecard.actions import formatters, options, repository, searches, words
+from cuecard.actions.disk import FOLDER, locate_text
 from cuecard.actions.options import Arguments
 from cuecard.actions.patches import patched_names
-from cuecard.actions.touched import MAX_PATHS, Touched
+from cuecard.actions.touched import Touched
 
 
-def record(program: str, words: Sequence[str], stdin: Callable[[], str], files: Touched) -> None:
+def record(program: str, arguments: Sequence[str], stdin: Callable[[], str], files: Touched) -> None:
     """Add to `files` what the program would read and write."""
-    given = options.read(program, words)
+    given = options.read(program, arguments)
     if program == "git":
-        _git(given, stdin, files.within(*_git_folders(words)))
+        _git(given, stdin, files.within(*_git_folders(arguments)))
     elif program in ("apply_patch", "applypatch"):
-        files.write(patched_names(given.texts[0] if given.texts else stdin()))
+        _write_patched(lambda: given.texts[:1] or [stdin()], None, files)
     elif program == "patch":
         _patch(given, stdin, files)
     elif program not in _NAME_ONLY:
@@ -30,6 +29,10 @@ def _unknown(given: Arguments, files: Touched) -> None:
     values = [option.value for option in given.options if option.value and not _NOT_READ.search(option.name)]
     ignored = {option.following for option in given.options if _NOT_READ.search(option.name)}
     files.read([*(text for text in given.texts if text not in ignored), *values], existing=True)
+    if formatters.rewrites(given):
+        formatters.record(given, files)
+    outputs = (option.value or option.following or "" for option in given.options if option.name in _OUTPUTS)
+    files.write(name for name in outputs if os.path.splitext(name)[1])  # not `--output json`
 
 
 def _show(given: Arguments, files: Touched) -> None:
@@ -49,10 +52,7 @@ def _search(given: Arguments, files: Touched) -> None:
         return
     inputs = _inputs(given, files)
     files.read(inputs)
-    globs = given.values("-g", "--glob", "--iglob") if given.program == "rg" else given.values("--include")
-    if globs and files.folder:
-        files.spend(1000)  # a folder may be listed
-        files.read(filters.named(globs, files.paths(inputs), files.folder))
+    searches.record(given, inputs, files)
 
 
 def _edit(given: Arguments, files: Touched) -> None:
@@ -80,12 +80,15 @@ def _write(given: Arguments, files: Touched) -> None:
 
 
 def _make_folder(given: Arguments, files: Touched) -> None:
-    files.write(str(path) for path in files.paths(given.texts) if not os.path.isdir(path))
+    files.write(path for path in files.paths(given.texts) if not os.path.isdir(path))
 
 
 def _remove(given: Arguments, files: Touched) -> None:
     recursive = given.has("-r", "-R", "--recursive") or given.program in ("rimraf", "trash")
-    (files.write_trees if recursive else files.write)(given.texts)
+    names = (
+        [each for name in given.texts for each in words.unquoted(name)] if given.program == "rimraf" else given.texts
+    )
+    (files.write_trees if recursive else files.write)(names)
 
 
 def _change_mode(given: Arguments, files: Touched) -> None:
@@ -111,21 +114,31 @@ def _copy(given: Arguments, files: Touched) -> None:
     elif program != "ln":
         files.read(sources)
     for path in [] if remote and ":" in target else files.paths([target])[-1:]:
-        into = (folder or target.endswith("/") or os.path.isdir(path)) and not given.has("-T")
+        into = None if given.has("-T") else bool(folder) or target.endswith("/")
         for name in sources:
             contents = name == "." or name.endswith("/.") or (program == "rsync" and name.endswith("/"))
-            for source in files.paths([name]) or [Path("*")]:
-                _arrive(source, path / source.name if into and not contents else path, files, whole=program != "ln")
+            for source in files.paths([name]) or ["*"]:
+                _arrive(source, path, files, into=None if contents else into, whole=program != "ln")
         if program == "rsync" and given.has("--delete") and any(name.endswith("/") for name in sources):
-            files.write_trees([str(path)])
+            files.write_trees([path])
     return None
 
 
-def _arrive(source: Path, target: Path, files: Touched, *, whole: bool) -> None:
-    files.write([str(target)])
-    if whole and os.path.isdir(source):
-        inside = (entry.path for entry in files.disk.below(source) if not entry.is_dir(follow_symlinks=False))
-        files.write(str(target / os.path.relpath(path, source)) for path in islice(inside, MAX_PATHS))
+def _arrive(source: str, target: str, files: Touched, *, into: bool | None, whole: bool) -> None:
+    """Write the copy. It lands inside the target if `into` is true, or is false and the target is a folder."""
+
+    def copies() -> Iterator[str]:
+        for pair in files.lists.filled(f"{source}\0{target}"):
+            old, new = pair.split("\0")
+            old, new = old.rstrip("/") or old, locate_text(new, "/")
+            if into or (into is not None and os.path.isdir(new)):
+                new = os.path.join(new, os.path.basename(old))
+            yield new
+            if whole and os.path.isdir(old):
+                held = (path for path, kind in files.disk.below(old) if kind != FOLDER)
+                yield from (os.path.join(new, path[len(old) :].lstrip(os.sep)) for path in held)
+
+    files.write(files.located(copies))
 
 
 def _dd(given: Arguments, files: Touched) -> None:
@@ -145,21 +158,33 @@ def _patch(given: Arguments, stdin: Callable[[], str], files: Touched) -> None:
     sources = given.values("-i", "--input") or given.texts[1:2]
     files.read(sources)
     if not given.has("--dry-run"):
-        named = given.values("-o", "--output") or given.texts[:1]
-        files.write(named or patched_names(files.text(sources[0]) if sources else stdin(), _strip(given)))
+        if named := given.values("-o", "--output") or given.texts[:1]:
+            files.write(named)
+        else:
+            paths = files.paths(sources)
+            _write_patched(lambda: files.texts(paths) if sources else [stdin()], _strip(given), files)
+
+
+def _write_patched(texts: Callable[[], Iterable[str]], strip: int | None, files: Touched) -> None:
+    def paths() -> Iterator[str]:
+        names = [name for text in texts() for name in patched_names(text, strip) if "\0" not in name]
+        return (locate_text(name, str(files.folder)) for name in names if files.folder or os.path.isabs(name))
+
+    files.write(files.located(paths))
 
 
 def _strip(given: Arguments) -> int | None:
     return next((int(value) for value in given.values("-p", "--strip") if re.fullmatch(r"[0-9]{1,2}", value)), None)
 
 
-def _git_folders(words: Sequence[str]) -> list[str]:
-    return options.read("git", words, leading=True).values("-C", "--work-tree")
+def _git_folders(arguments: Sequence[str]) -> list[str]:
+    return options.read("git", arguments, leading=True).values("-C", "--work-tree")
 
 
 def _git(given: Arguments, stdin: Callable[[], str], files: Touched) -> None:
     subcommand, *names = given.texts or [""]
-    rest = replace(given, program=subcommand, operands=given.operands[1:])
+    dashes = None if given.after_dashes is None else max(0, given.after_dashes - 1)
+    rest = replace(given, program=subcommand, operands=given.operands[1:], after_dashes=dashes)
     after_dashes = None if given.after_dashes is None else given.texts[given.after_dashes :]
     if subcommand in ("rm", "mv", "clean", "add") and given.has("-n", "--dry-run"):
         return
@@ -171,16 +196,21 @@ def _git(given: Arguments, stdin: Callable[[], str], files: Touched) -> None:
         subcommand == "restore" and (given.has("-W", "--worktree") or not given.has("-S", "--staged"))
     ):
         files.write(names)
+        repository.record_discarded(rest, files)
+    elif subcommand in ("reset", "switch"):
+        repository.record_discarded(replace(rest, options=given.completed(["--hard"]).options), files)
     elif subcommand == "checkout":
         # Without `--`, a name that is no file is a branch.
-        files.write(after_dashes or [str(path) for path in files.paths(names) if os.path.lexists(path)])
+        files.write(after_dashes or [path for path in files.paths(names) if os.path.lexists(path)])
+        repository.record_discarded(rest, files)
     elif subcommand in ("apply", "am"):
         files.read(names)
         if given.has("--apply") or not given.has("--check", "--stat", "--numstat", "--summary", "--cached"):
-            for text in [files.text(name) for name in names if name != "-"] or [stdin()]:
-                files.within(*given.values("--directory")).write(patched_names(text, _strip(given)))
+            paths, within = files.paths(names), files.within(*given.values("--directory"))
+            _write_patched(lambda: files.texts(paths) if paths else [stdin()], _strip(given), within)
     elif subcommand == "grep":
-        files.read(_inputs(rest, files), existing=True)
+        files.read(inputs := _inputs(rest, files), existing=True)
+        searches.record(replace(rest, program="git"), [name for name in inputs if name[:1] != ":"], files)
     elif subcommand in ("add", "blame", "diff", "show", "cat-file") or (subcommand == "log" and given.has("-p")):
         files.write(given.values("--output"))
         if not given.has("--stat", "--name-only", "--name-status", "--quiet"):
@@ -188,6 +218,7 @@ def _git(given: Arguments, stdin: Callable[[], str], files: Touched) -> None:
             files.read(name.partition(":")[2] for name in names if subcommand in ("show", "cat-file"))  # HEAD:.env
 
 
+_OUTPUTS = options.word_set("--out --output --outfile --out-file --output-file")
 _NOT_READ = re.compile("exclude|ignore")
 
 # These see a file's name at most, never its text.

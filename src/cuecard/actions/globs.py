@@ -4,12 +4,22 @@ Paths are matched name by name with `fnmatch`, whose stars never backtrack into 
 exponential time.
 """
 
+import os
+import sys
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 MAX_LENGTH = 512
-MAX_EXPANSIONS = 128
-_MAX_BRACES = 12
+MAX_EXPANSIONS = 128  # of a pattern
+MAX_SPELLINGS = 100_000  # of a word in a command
+_MAX_BRACES = 64
+IGNORES_CASE = sys.platform in ("darwin", "win32")
+
+Names = tuple[str, ...]
+
+
+def names_in(path: str | os.PathLike[str]) -> Names:
+    return tuple((str(path).lower() if IGNORES_CASE else str(path)).rstrip(os.sep).split(os.sep))
 
 
 def is_wild(text: str) -> bool:
@@ -34,15 +44,15 @@ def names_match(patterns: Sequence[str], names: Sequence[str]) -> bool:
     return len(names) in reached
 
 
-def expand_braces(text: str) -> list[str] | None:
+def expand_braces(text: str, limit: int = MAX_EXPANSIONS) -> list[str] | None:
     """The spellings of `a.{b,c}`, with backslashes kept, or None if there are too many."""
     if "{" not in text or ("," not in text and ".." not in text):
         return [text]
-    if text.count("{") > _MAX_BRACES or len(text) > 8 * MAX_LENGTH:
+    if text.count("{") > _MAX_BRACES or len(text) > 128 * MAX_LENGTH:
         return None
     import bracex  # most calls see no braces
 
     try:
-        return bracex.expand(text, keep_escapes=True, limit=MAX_EXPANSIONS)
+        return bracex.expand(text, keep_escapes=True, limit=limit)
     except (bracex.ExpansionLimitException, ValueError, OverflowError):
         return None

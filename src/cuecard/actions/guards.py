@@ -2,23 +2,26 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.actions import commands, paths
 from cuecard.actions.action import Action
-from cuecard.actions.disk import Disk
-from cuecard.actions.globs import expand_braces
+from cuecard.actions.disk import FOLDER, Disk, UncheckedError, locate_text
+from cuecard.actions.globs import expand_braces, names_match
 from cuecard.actions.paths import PathPattern
+from cuecard.actions.selections import Selection, contents
+from cuecard.actions.syntax import TOO_DEEP
 from cuecard.phrases import path_from
 
-MAX_PATTERNS = 256  # in one note, counting each spelling of braces
+MAX_PATTERNS = 2048  # in one note, counting each spelling of braces
 _KINDS = ("command", "read", "write")
 _KEYS = {key + plural: key for key in (*_KINDS, "except") for plural in ("", "s")} | {"exceptions": "except"}
 _MEANT = {"cmd": "command", "run": "command", "bash": "command", "shell": "command", "edit": "write", "path": "write"}
 _MEANT |= {"paths": "write", "file": "write", "allow": "except", "unless": "except", "exclude": "except"}
 _KEYED = re.compile(r"(?:- +)?\{? *([A-Za-z]+):(?:\s+(.*))?", re.DOTALL)
+_ANY_FOLDERS = f"{os.sep}**{os.sep}"
 _EXAMPLE = 'as in - command: "git push --force*"'
 
 
@@ -27,6 +30,7 @@ class Guard:
     kind: str  # command, read or write
     patterns: tuple[str, ...]
     exempt: tuple[str, ...] = ()
+    unread: bool = False  # stands for a note's guards of this kind that lie past the limit
 
 
 def parse(value: object) -> tuple[list[Guard], list[str]]:
@@ -34,79 +38,99 @@ def parse(value: object) -> tuple[list[Guard], list[str]]:
     guards: list[Guard] = []
     faults: list[str] = []
     room = MAX_PATTERNS
-    for number, entry in enumerate(_entries(value), 1):
+    entries = _entries(value)
+    for number, entry in enumerate(entries, 1):
         found: list[str] = []
-        for guard in _guards_in(entry, found):
-            room -= sum(len(expand_braces(pattern) or ()) for pattern in (*guard.patterns, *guard.exempt))
-            if room >= 0:
-                guards.append(guard)
+        usable = _guards_in(entry, found)
         faults += [f"guard {number}: {fault}" for fault in dict.fromkeys(found)]
-        if room < 0 or number > MAX_PATTERNS:
+        room -= len(found) + sum(len(expand_braces(p) or ()) for each in usable for p in (*each.patterns, *each.exempt))
+        if room < 0:
             faults.append(f"guard {number}: a note holds at most {MAX_PATTERNS} patterns; move the rest to another")
-            break
+            keys = {
+                _KEYS.get(str(key).lower()) for each in entries[number - 1 :] if isinstance(each, dict) for key in each
+            }
+            return guards + [Guard(kind, (), unread=True) for kind in _KINDS if kind in keys], faults
+        guards += usable
     return guards, faults
 
 
 def violation(guards: Iterable[Guard], action: Action, root: Path) -> str:
-    """What the action does that a guard forbids, as a phrase, or ""."""
-    contents = _Contents()
-    spelt: dict[str, list[Path]] = {}
+    """What the action does that a guard forbids, or else why it could not be held against one, as a phrase; or ""."""
+    unchecked = ""
     for guard in guards:
-        if guard.kind == "command":
-            for pattern in guard.patterns:
-                for command in commands.matching(pattern, action.commands, guard.exempt):
-                    return f"the command `{_short(str(command))}` matches `{pattern}`"
-            continue
-        if guard.kind not in spelt:
-            touched = action.reads if guard.kind == "read" else action.writes
-            spelt[guard.kind] = [spelling for path in touched for spelling in paths.spellings(path, root)]
-        if spelt[guard.kind] and (phrase := _path_violation(guard, spelt[guard.kind], action, root, contents)):
+        try:
+            if phrase := _violation(guard, action, root):
+                return phrase
+            unchecked = unchecked or action.cut_short
+        except UncheckedError as error:
+            unchecked = unchecked or str(error)
+        except RecursionError:
+            unchecked = unchecked or TOO_DEEP
+    return unchecked and f"the call could not be checked against its guards, because {unchecked}"
+
+
+def _violation(guard: Guard, action: Action, root: Path) -> str:
+    if guard.kind == "command":
+        for pattern in guard.patterns:
+            given = commands.filled_in(pattern, action.commands, guard.exempt)
+            for command in commands.matching(pattern, given, guard.exempt):
+                return f"the command `{_short(str(command))}` matches `{pattern}`"
+        touches = bool(action.commands)
+    else:
+        if guard.kind not in action.listed:
+            action.listed[guard.kind] = _selections(guard.kind, action, root)
+        touches = bool(selections := action.listed[guard.kind])
+        if touches and (phrase := _path_violation(guard, selections, root)):
             return phrase
+    if guard.unread and touches:
+        raise UncheckedError(f"the note has more than {MAX_PATTERNS} patterns; move some of them to another note")
     return ""
 
 
-class _Contents:
-    """What folders hold, listed once for all guards."""
-
-    def __init__(self) -> None:
-        # Two allowances, so that searching a huge folder for `*.sql` leaves enough to look at `db/applied`.
-        self._whole, self._part = Disk(), Disk()
-        self._listed: dict[Path, list[str]] = {}
-
-    def near(self, pattern: PathPattern, tree: Path) -> Iterator[str]:
-        """What exists in the parts of `tree` where the pattern could match."""
-        for folder in paths.spellings(tree, tree):
-            for place in dict.fromkeys(pattern.places_in(folder)):
-                if not os.path.isdir(place):
-                    yield from filter(os.path.lexists, [str(place)])
-                elif place != folder:
-                    yield from (entry.path for entry in self._part.below(place))
-                else:
-                    if place not in self._listed:
-                        self._listed[place] = [entry.path for entry in self._whole.below(place)]
-                    yield from self._listed[place]
+def _selections(kind: str, action: Action, root: Path) -> list[Selection]:
+    """All that the action reads or writes, with what it names first."""
+    disk = Disk()
+    named = [locate_text(str(path), str(root)) for path in (action.reads if kind == "read" else action.writes)]
+    spelt = [spelling for path in named if "\0" not in path for spelling in disk.spellings(path)]
+    found = [Selection(kind, lambda _: spelt, scoped=False)] if spelt else []
+    for path in named:
+        # Removing a link to a folder leaves the folder alone.
+        if kind == "write" and disk.kind(path) == FOLDER:
+            found.append(Selection(kind, contents(path, disk), folder=path))
+        elif kind == "read" and _ANY_FOLDERS in path:
+            found.append(_fitting(*path.split(_ANY_FOLDERS, 1), disk))
+    return found + [selection for selection in action.selections if selection.kind == kind]
 
 
-def _path_violation(guard: Guard, touched: Sequence[Path], action: Action, root: Path, contents: _Contents) -> str:
+def _fitting(folder: str, glob: str, disk: Disk) -> Selection:
+    def fits(path: str) -> bool:
+        return names_match(["**", *glob.split(os.sep)], path.split(os.sep)) and disk.kind(path) != FOLDER
+
+    return Selection("read", contents(folder or os.sep, disk), confirm=fits)
+
+
+def _path_violation(guard: Guard, selections: list[Selection], root: Path) -> str:
     exempt = [PathPattern(pattern, root, follow_last=False) for pattern in guard.exempt]
-    # Removing a link to a folder leaves the folder alone.
-    trees = [p for p in action.writes if guard.kind == "write" and os.path.isdir(p) and not os.path.islink(p)]
     for text in guard.patterns:
         pattern = PathPattern(text, root)
-        for path in touched:
-            if pattern.matches(path) and not any(each.matches(path) for each in exempt):
-                return f"{'reading' if guard.kind == 'read' else 'writing'} `{_shown(path, root)}` matches `{text}`"
-        for tree in trees:
-            for held in contents.near(pattern, tree):
-                if pattern.matches(held) and not any(each.matches(held) for each in exempt):
-                    return (
-                        f"the folder `{_shown(tree, root)}` holds `{_shown(Path(held), root)}`, which matches `{text}`"
-                    )
+        scope = pattern.scope
+        for selection in selections:
+            for path in pattern.among(selection.joined(scope)):
+                if not any(each.matches(path) for each in exempt) and selection.confirm(path):
+                    return _phrase(selection, _shown(path, root), text, root)
     return ""
 
 
-def _shown(path: Path, root: Path) -> str:
-    return _short(path_from(root, path))
+def _phrase(selection: Selection, path: str, pattern: str, root: Path) -> str:
+    if selection.folder:
+        return f"the folder `{_shown(selection.folder, root)}` holds `{path}`, which matches `{pattern}`"
+    if selection.searched:
+        return f"the search would show lines of `{path}`, which matches `{pattern}`; exclude that file from it"
+    return f"{'reading' if selection.kind == 'read' else 'writing'} `{path}` matches `{pattern}`"
+
+
+def _shown(path: str, root: Path) -> str:
+    return _short(path_from(root, Path(path)))
 
 
 def _short(text: str) -> str:
@@ -117,11 +141,11 @@ def _entries(value: object) -> list[object]:
     """One item for each guard, with the strings that recovery from invalid YAML leaves made mappings again."""
     items = value if isinstance(value, list) else [] if value in (None, "") else [value]
     entries: list[object] = []
-    for item in items[: 2 * MAX_PATTERNS]:
+    for item in items:
         if not isinstance(item, str):
             entries.append(item)
             continue
-        for line in item.strip().split("\n")[: 2 * MAX_PATTERNS]:
+        for line in item.strip().split("\n"):
             keyed = _KEYED.fullmatch(line.strip())
             key, text = (keyed[1], keyed[2] or "") if keyed else (_kind_of(_unquoted(line)), line)
             patterns = _recovered(text.removesuffix("}") if keyed and line.lstrip("- ").startswith("{") else text)
@@ -140,7 +164,7 @@ def _kind_of(text: str) -> str:
 def _recovered(text: str) -> list[str]:
     text = text.strip()
     if text.startswith("[") and text.endswith("]"):
-        items = re.findall(r"""(?:"[^"]*"|'[^']*'|\{[^{}]*\}|[^,])+""", text[1:-1][:4096])
+        items = re.findall(r"""(?:"[^"]*"|'[^']*'|\{[^{}]*\}|[^,])+""", text[1:-1])
         return [_unquoted(item) for item in items]
     return [_unquoted(text)]
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+
+from cuecard.actions.action import CMDLET
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -75,6 +77,7 @@ _VALUED = table({
     "poetry, pdm, pipenv, hatch, pixi": "-C --directory -e --environment",
     "conda, mamba, micromamba": "-n --name -p --prefix --cwd",
     "dotenv": "-e -f",
+    "read": "-p -d -t -n -N -u -a",
 })  # fmt: skip
 
 # Options that never take a value. After an option in neither table, the next word may be its value or an operand.
@@ -102,6 +105,8 @@ _SYNONYMS = table({
 
 # Programs whose long options have one dash.
 _UNCLUSTERED = word_set("find terraform tofu go java gcc clang openssl ffmpeg xcodebuild")
+# Programs that take the start of a long option for the whole.
+_ABBREVIATING = word_set("git rm cp mv ln chmod chown chgrp sed gsed grep tar wget psql")
 _OPTION = re.compile(r"--?[^\s=-][^\s=]*(?:=|\Z)|-[A-Za-z]")
 
 
@@ -139,6 +144,21 @@ class Arguments:
     def values(self, *names: str) -> list[str]:
         return [option.value for option in self.options if option.name in names and option.value is not None]
 
+    def completed(self, wanted: Iterable[str] = ()) -> "Arguments":
+        """With abbreviated long options written out, as far as they are built in or `wanted`."""
+        if self.program not in _ABBREVIATING:
+            return self
+        groups = _SYNONYMS.get(self.scope) or _SYNONYMS.get(self.program, frozenset())
+        known = sorted({*wanted, *(name for group in groups for name in group.split("="))})
+
+        def whole(name: str) -> str:
+            if not name.startswith("--") or name in known or name in _SWITCHES:
+                return name
+            # `--force` is not short for `--force-with-lease`.
+            return next((each for each in known if each.startswith(name) and each[len(name)] != "-"), name)
+
+        return replace(self, options=[option._replace(name=whole(option.name)) for option in self.options])
+
     def spellings(self, name: str) -> Iterable[str]:
         groups = _SYNONYMS.get(self.scope) or _SYNONYMS.get(self.program, frozenset())
         return next((names for group in groups if name in (names := group.split("="))), [name])
@@ -173,19 +193,22 @@ def read(program: str, words: Sequence[str], *, leading: bool = False) -> Argume
             doubtful = False
             if program == "git" and len(found.operands) == 1:
                 valued = _VALUED.get(found.scope, frozenset())
-    return found
+    return found.completed()
 
 
 def _options_in(word: str, program: str, valued: frozenset[str]) -> list[tuple[str, str | None]]:
     name, equals, value = word.partition("=")
+    if CMDLET.fullmatch(program):
+        return [(word.partition(":")[0].lower(), None)]
     if word.startswith("--") or program in _UNCLUSTERED:
         return [(name, value if equals else None)]
     options: list[tuple[str, str | None]] = []
-    for at, letter in enumerate(word[1:64], 2):
-        rest = word[at:]
-        if rest and (f"-{letter}" in valued or rest[0] in "=." or (letter.isalpha() and rest.isdigit())):
-            return [*options, (f"-{letter}", rest.removeprefix("="))]
+    digits = len(word.rstrip("0123456789"))
+    for at, letter in enumerate(word[1:], 2):
+        if at < len(word) and (f"-{letter}" in valued or word[at] in "=." or (letter.isalpha() and at >= digits)):
+            return [*options, (f"-{letter}", word[at:].removeprefix("="))]
         if not letter.isalnum():
             return [(name, value if equals else None)]
-        options.append((f"-{letter}", None))
+        if at < 64 or (f"-{letter}", None) not in options:
+            options.append((f"-{letter}", None))
     return options

@@ -7,10 +7,9 @@ from pathlib import Path
 from cuecard.actions.action import Action, locate
 from cuecard.actions.syntax import unescape
 
-MAX_FILES = 2000
 _ENVELOPE = re.compile(r"([ \t]*)\*\*\* (Add File|Update File|Delete File|Move to):(.*)")
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
-_GIT_HEADER = re.compile(r'diff --git ("?a/.{1,1024}?) ("?b/.+)')
+_GIT_HEADER = re.compile(r'diff --git ("?a/.{1,4096}?) ("?b/.+)')
 _MOVED = ("rename from ", "rename to ", "copy to ")
 
 
@@ -24,7 +23,7 @@ def patched_names(text: str, strip: int | None = None) -> list[str]:
     lines = [line.removesuffix("\r") for line in text.split("\n")]
     enveloped = any(line.rstrip() == "*** Begin Patch" for line in lines) or text.lstrip().startswith("*** ")
     names = (enveloped and list(_enveloped(lines))) or _unified(lines, strip)
-    return [name for name in dict.fromkeys(names) if 0 < len(name) < 4096][:MAX_FILES]
+    return [name for name in dict.fromkeys(names) if 0 < len(name) < 4096]
 
 
 def _enveloped(lines: list[str]) -> Iterator[str]:

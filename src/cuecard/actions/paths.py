@@ -2,21 +2,28 @@
 
 import os
 import re
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
-from cuecard.actions.action import locate, real_path
-from cuecard.actions.globs import MAX_EXPANSIONS, MAX_LENGTH, expand_braces, is_wild, names_match
+from cuecard.actions.action import locate
+from cuecard.actions.disk import real_path
+from cuecard.actions.globs import (
+    IGNORES_CASE,
+    MAX_EXPANSIONS,
+    MAX_LENGTH,
+    Names,
+    expand_braces,
+    is_wild,
+    names_in,
+    names_match,
+)
+from cuecard.actions.selections import Scope
 from cuecard.actions.words import at_home
 
-_IGNORES_CASE = sys.platform in ("darwin", "win32")
 _EXTENSION = re.compile(r"(?:\.[\w+-]+)+")
 _BY_EXTENSION = re.compile(r".*\*.*\.\w+")
-
-Names = tuple[str, ...]
 
 
 def fault_in(pattern: str) -> str:
@@ -54,25 +61,37 @@ class PathPattern:
             folders = [written, Path(real), Path(os.path.normpath(os.path.join(real_path(root), at_home(start))))]
             if start.startswith("/") and len(written.parts) > 1 and not os.path.lexists(Path(*written.parts[:2])):
                 folders += [root / start[1:], Path(real_path(root / start[1:]))]  # `/dist`, as in .gitignore
-            self._globs += [(folder, _names(folder), globs) for folder in dict.fromkeys(folders)]
+            self._globs += [(folder, names_in(folder), globs) for folder in dict.fromkeys(folders)]
 
     def matches(self, path: str | Path) -> bool:
-        names = _names(path)
+        names = names_in(path)
         return any(
             names[: len(start)] == start and names_match(globs, names[len(start) :]) for _, start, globs in self._globs
         )
 
-    def places_in(self, folder: Path) -> Sequence[Path]:
-        """Where to look for matches inside `folder`."""
-        names = _names(folder)
-        inside = [path for path, start, _ in self._globs if start[: len(names)] == names]
-        around = any(names[: len(start)] == start for _, start, _ in self._globs)
-        return [folder] if around else inside
+    @property
+    def scope(self) -> Scope:
+        starts = {(*start, *takewhile(lambda glob: glob != "**", globs)) for _, start, globs in self._globs}
+        # Without those that lie inside another, all patterns that hold at any depth share one listing.
+        return Scope(frozenset(each for each in starts if not any(each[:at] in starts for at in range(len(each)))))
+
+    def among(self, joined: str) -> Iterator[str]:
+        """The paths that match, of those between NULs. Only paths that hold a plain part of the pattern are tried."""
+        parts = (
+            max((part for glob in globs for part in re.split(r"[*?]|\[.*", glob)), key=len, default="") or str(folder)
+            for folder, _, globs in self._globs
+        )
+        for part in dict.fromkeys(parts):
+            search, end = re.compile(re.escape(part), re.IGNORECASE if IGNORES_CASE else 0).search, 0
+            while found := search(joined, end):
+                end = joined.index("\0", found.start() + 1)
+                if self.matches(path := joined[joined.rindex("\0", 0, end) + 1 : end]):
+                    yield path
 
 
 def matches_as_written(pattern: str, path: Path, root: Path, *, anchored: bool) -> bool:
     """Looks at no symlink, and so is quick enough to try every note's patterns on every tool call."""
-    names = _names(path)
+    names = names_in(path)
     return any(
         names[: len(start)] == start and names_match(globs, names[len(start) :])
         for start, globs in _rooted(pattern, root, anchored)
@@ -84,12 +103,8 @@ def _rooted(pattern: str, root: Path, anchored: bool) -> list[tuple[Names, Names
     rooted = []
     for start, globs in _compile(pattern, anchored):
         starts = dict.fromkeys((at_home(start), start.removeprefix("/")))  # `/dist`, as in .gitignore
-        rooted += [(_names(os.path.abspath(os.path.join(root, each))), globs) for each in starts]
+        rooted += [(names_in(os.path.abspath(os.path.join(root, each))), globs) for each in starts]
     return rooted
-
-
-def _names(path: str | Path) -> Names:
-    return tuple((str(path).lower() if _IGNORES_CASE else str(path)).rstrip(os.sep).split(os.sep))
 
 
 @lru_cache(maxsize=4096)
@@ -115,4 +130,4 @@ def _compile(pattern: str, anchored: bool) -> list[tuple[str, Names]]:
 
 
 def _folded(globs: list[str]) -> Names:
-    return tuple(glob.lower() if _IGNORES_CASE else glob for glob in globs)
+    return tuple(glob.lower() if IGNORES_CASE else glob for glob in globs)

@@ -2,51 +2,51 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from cuecard.actions import effects, options, syntax, words
+from cuecard.actions import effects, options, powershell_syntax, syntax, words
 from cuecard.actions.action import Action, Command, program_name
-from cuecard.actions.find import Find
-from cuecard.actions.syntax import Step, Text, Variable, Word
-from cuecard.actions.touched import MAX_PATHS, Touched
+from cuecard.actions.disk import UncheckedError
+from cuecard.actions.find import PRINT, Find
+from cuecard.actions.selections import Lists
+from cuecard.actions.syntax import TOO_DEEP, TOO_LONG, Step, Text, Variable, Word
+from cuecard.actions.touched import Touched
 from cuecard.actions.wrappers import ASSIGNMENT, unwrap
 
-_MAX_TEXT = 4 << 20
-_MAX_WORK = 50_000  # about one for each word followed
+_MAX_WORK = 120_000  # two or three for each word followed
 _MAX_DEPTH = 48
-_MAX_ROUNDS = 64  # of one loop
+_WORK_FOR_ROUNDS = 4000  # after so much, the remaining rounds of a loop are followed as one
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
+_SCRIPT_FOLLOWS = re.compile(r"(?i)//?[ck]|--?c(?:o(?:m(?:m(?:a(?:nd?)?)?)?)?)?")  # Git Bash needs `//c` for `/c`
 
 # What a command prints, or None if unknown. Lazy, since few commands look at their input.
 Output = Callable[[], str | None]
+Parse = Callable[[str], syntax.Script]
 
 
-def of_command(text: str, folder: Path, parse: Callable[[str], syntax.Script] = syntax.parse) -> Action:
-    """Never raises: of broken, huge or deeply nested text, it gives what it could follow."""
+def of_command(text: str, folder: Path, parse: Parse = syntax.parse) -> Action:
+    """Never raises: of huge or deeply nested text, it gives what it could follow, and why that is not all."""
     walk = _Walk()
-    files = Touched(Path(os.path.abspath(folder)), walk.spend)
-    cut_short = len(text) > _MAX_TEXT
+    files = Touched(Path(os.path.abspath(folder)), walk.spend, walk.lists)
     try:
-        script = parse(text[:_MAX_TEXT])
-        cut_short = cut_short or bool(script.cut_short)
-        walk.steps(script.steps, _Shell(files, {"HOME": os.path.expanduser("~")}), _unknown)
-    except (_ExhaustedError, RecursionError):
-        cut_short = True
-    return Action(tuple(walk.commands), tuple(files.reads), tuple(files.writes), cut_short)
-
-
-class _ExhaustedError(Exception):
-    pass
+        walk.script(parse(text), _Shell(files, {"HOME": os.path.expanduser("~")}), _unknown)
+    except UncheckedError as error:
+        walk.cut_short = str(error)
+    except RecursionError:
+        walk.cut_short = TOO_DEEP
+    walk.lists.open()
+    selections = tuple(files.selections.values())
+    return Action(tuple(walk.commands), tuple(files.reads), tuple(files.writes), walk.cut_short, selections)
 
 
 @dataclass(slots=True)
 class _Shell:
     files: Touched
     variables: dict[str, str]
-    previous: tuple[Touched, ...] = ()  # for `cd -` and `popd`
+    previous: list[Touched] = field(default_factory=list)  # for `cd -` and `popd`
 
     def child(self, *folders: str) -> "_Shell":
         self.files.spend(len(self.variables) // 256)
@@ -60,11 +60,18 @@ def _unknown() -> None:
 class _Walk:
     def __init__(self) -> None:
         self.commands: list[Command] = []
+        self.cut_short = ""
+        self.lists = Lists(self.spend)
         self._work = 0
         self._depth = 0
 
+    def script(self, script: syntax.Script, shell: _Shell, stdin: Output) -> Output:
+        self.cut_short = self.cut_short or script.cut_short
+        return self.steps(script.steps, shell, stdin)
+
     def steps(self, steps: list[Step], shell: _Shell, stdin: Output) -> Output:
         if self._depth >= _MAX_DEPTH:
+            self.cut_short = TOO_DEEP
             return _unknown
         self._depth += 1
         outputs: list[Output] = []
@@ -82,22 +89,30 @@ class _Walk:
         if not step.variable:
             return self.steps(step.body, shell.child() if step.subshell else shell, stdin)
         values = [name for word in self._arguments(step.words, shell) for name in shell.files.names(word)]
-        # Later rounds are dropped while there is work left for what follows the loop.
-        for value in values[:_MAX_ROUNDS] or [f"${step.variable}"]:
+        outputs = []
+        for value in self._rounds(values or [f"${step.variable}"]):
             shell.variables[step.variable] = value
-            self.steps(step.body, shell, stdin)
-            if self._work > _MAX_WORK // 2:
-                break
-        return _unknown
+            outputs.append(self.steps(step.body, shell, stdin))
+        return lambda: self._paid("".join(output() or "" for output in outputs)) or None
+
+    def _rounds(self, values: Sequence[str]) -> Iterator[str]:
+        """Each value while there is time for it, and then marks for the rest."""
+        for at, value in enumerate(values):
+            if self._work > _WORK_FOR_ROUNDS:
+                self.spend(len(values) // 8)
+                # A flag or several words may change what a command does, so those get a round of their own.
+                plain = {each: each.split() == [each] and each[0] not in "-$" for each in values[at:]}
+                yield from (each for each in plain if not plain[each])
+                yield from self.lists.collapsed([each for each in plain if plain[each]])
+                return
+            yield value
 
     def _redirect(self, redirect: syntax.Redirect, shell: _Shell) -> Output | None:
         """Record it, and give the input that it supplies, if any."""
         operator, files = redirect.operator, shell.files
         if operator.startswith("<<"):
             text = self._text(redirect.word, shell)
-            if redirect.unexpanded:
-                return lambda: self._text(syntax.parse_document(text)[0], shell)
-            return lambda: text
+            return (lambda: self._document(text, shell)) if redirect.unexpanded else (lambda: text)
         names = self._arguments([redirect.word], shell)
         if operator.endswith("&"):
             names = [name for name in names if not name.rstrip("-").isdigit()]
@@ -106,6 +121,12 @@ class _Walk:
             return None
         files.read(names)
         return self._contents(names, files)
+
+    def _document(self, text: str, shell: _Shell) -> str:
+        word, cut_short = syntax.parse_document(text)
+        if cut_short:
+            raise UncheckedError(cut_short)
+        return self._text(word, shell)
 
     def _simple(self, step: Step, shell: _Shell, stdin: Output) -> Output:
         assigned: dict[str, str] = {}
@@ -116,32 +137,43 @@ class _Walk:
             value = words.at_home(self._text([Text(first.text[match.end() :], False), *rest], shell))
             assigned[match[1]] = self._paid(f"{shell.variables.get(match[1], '')} {value}" if match[2] else value)
             count += 1
-        if not (arguments := self._arguments(step.words[count:], shell)):
+        arguments = self._arguments(step.words[count:], shell)
+        cmdlet = self._command(self._arguments(step.written, shell), step.piped, None) if step.written else None
+        if not arguments:
             shell.variables.update(assigned)
             return _unknown
         if assigned and program_name(arguments[0]) in _SHELLS:
             shell = shell.child()
             shell.variables.update(assigned)
-        return self._run(arguments, shell, stdin, step.piped)
+        return self._run(arguments, shell, stdin, step.piped, cmdlet)
 
-    def _run(self, line: Sequence[str], shell: _Shell, stdin: Output, piped: bool = False) -> Output:
-        command = None
+    def _command(self, line: Sequence[str], piped: bool, wrapper: Command | None) -> Command:
+        self.spend(len(line))
+        lists = self.lists if any(map(self.lists.mark_in, line)) else None
+        self.commands.append(Command(tuple(line), piped, wrapper, lists))
+        return self.commands[-1]
+
+    def _run(
+        self, line: Sequence[str], shell: _Shell, stdin: Output, piped: bool = False, command: Command | None = None
+    ) -> Output:
         for _ in range(_MAX_DEPTH):
             if not line:
-                break
-            self.spend(len(line))
-            self.commands.append(command := Command(tuple(line), piped, command))
+                return _unknown
+            command = self._command(line, piped, command)
             if "/" in line[0] and not line[0].startswith("/"):
                 shell.files.read(line[:1], existing=True)
             program = program_name(line[0])
             if not (inner := unwrap(program, line[1:])):
                 return self._program(program, line[1:], shell, stdin)
             line, shell = inner.words, shell.child(*inner.folders) if inner.folders else shell
+        self.cut_short = TOO_DEEP
         return _unknown
 
     def _program(self, program: str, given: Sequence[str], shell: _Shell, stdin: Output) -> Output:
         if program in _SHELLS:
             return self._shell(program, given, shell.child(), stdin)
+        if program.lower() in ("pwsh", "powershell", "cmd"):
+            return self._windows_shell(program.lower(), given, shell.child(), stdin)
         if program == "eval":
             return self._script(" ".join(given), shell, stdin)
         if program == "watch":
@@ -159,11 +191,19 @@ class _Walk:
         elif program in ("export", "declare", "local", "readonly", "typeset"):
             shell.variables.update((m[1], word[m.end() :]) for word in given if (m := ASSIGNMENT.match(word)))
         elif program in ("unset", "read"):
-            for name in given:
+            names = options.read(program, given).texts
+            for name in names:
                 shell.variables.pop(name, None)
+            if program == "read" and len(names) == 1 and (lines := _lines(stdin() or "")):
+                self.spend(len(lines) // 8)
+                absolute = [os.path.join(shell.files.folder or "", line) for line in lines]
+                mixed = len(values := self.lists.collapsed(lines)) > 1
+                shell.variables[names[0]] = (self.lists.collapsed(absolute) if mixed else values)[0]
         else:
             effects.record(program, given, lambda: self._paid(stdin() or ""), shell.files)
         files = shell.files
+        if program == "cat" and list(given) not in ([], ["-"]):
+            return self._contents(given, files)
         return lambda: self._printed(program, given, files, stdin)
 
     def _shell(self, program: str, given: Sequence[str], shell: _Shell, stdin: Output) -> Output:
@@ -171,12 +211,23 @@ class _Walk:
         if own.has("-n"):  # only checks the syntax
             shell.files.read([] if own.has("-c") else own.texts[:1])
         elif own.has("-c") and own.texts:
-            shell.variables.update({str(at): word for at, word in enumerate(own.texts[1:11])})
+            shell.variables.update({str(at): word for at, word in enumerate(own.texts[1:])})
             shell.variables["@"] = " ".join(own.texts[2:])
             return self._script(own.texts[0], shell, stdin)
         else:
             self._source([] if own.has("-s") else own.texts, shell, stdin)
         return _unknown
+
+    def _windows_shell(self, program: str, given: Sequence[str], shell: _Shell, stdin: Output) -> Output:
+        parse = powershell_syntax.parse_cmd if program == "cmd" else powershell_syntax.parse
+        for at, word in enumerate(given):
+            if _SCRIPT_FOLLOWS.fullmatch(word):
+                rest = given[at + 1 :]
+                return self._script(stdin() or "" if list(rest) == ["-"] else " ".join(rest), shell, stdin, parse)
+        if program == "powershell" and given and not given[0].startswith("-"):  # its operands are a command
+            return self._script(" ".join(given), shell, stdin, parse)
+        shell.files.read(given, existing=True)
+        return _unknown if given else self._script(stdin() or "", shell, _unknown, parse)
 
     def _source(self, names: Sequence[str], shell: _Shell, stdin: Output) -> None:
         if not names or names[0] in ("-", "/dev/stdin"):
@@ -185,33 +236,34 @@ class _Walk:
             self._script(names[0].removeprefix("/dev/fd/"), shell, stdin)
         else:
             shell.files.read(names[:1])
-            self.commands.append(Command(tuple(names)))
+            self._command(names, False, None)
 
-    def _script(self, text: str, shell: _Shell, stdin: Output) -> Output:
-        self.spend(len(text) // 16)
-        return self.steps(syntax.parse(text).steps, shell, stdin)
+    def _script(self, text: str, shell: _Shell, stdin: Output, parse: Parse = syntax.parse) -> Output:
+        self.spend(len(text) // 64)
+        return self.script(parse(text), shell, stdin)
 
     def _find(self, find: Find, shell: _Shell) -> Output:
-        found = cache(find.found)
-        if find.deletes:
-            shell.files.write(found())
-        for line in find.commands:
-            self._run_on(line, "{}", found(), shell)
-        return lambda: "\n".join(found())
+        find.record_deletions()
+        for action, line in find.commands.items():
+            self._run_on(line, "{}", find.found(action), shell)
+        return cache(lambda: "\n".join(find.found(PRINT)))
 
     def _xargs(self, given: Sequence[str], shell: _Shell, stdin: Output) -> None:
         own = options.read("xargs", given, leading=True)
-        marks = own.values("-I") or ["{}"] * own.has("-i", "--replace")
-        items = (stdin() or "").split(maxsplit=MAX_PATHS)[:MAX_PATHS]
+        marks = own.values("-I") or (["{}"] if own.has("-i", "--replace") else [])
+        text = stdin() or ""
+        self.spend(len(text) // 64)
+        items = _lines(text) if marks or own.has("-0", "--null", "-d") else text.split()
         self._run_on(own.texts if marks else [*own.texts, "\0"], marks[0] if marks else "\0", items, shell)
 
     def _run_on(self, line: Sequence[str], mark: str, items: Sequence[str], shell: _Shell) -> None:
         """Run `line` with the items in place of `mark`."""
-        if self._depth >= _MAX_DEPTH or not mark:
+        if self._depth >= _MAX_DEPTH:
+            self.cut_short = TOO_DEEP
             return
         self._depth += 1
-        if items and any(mark in word and word != mark for word in line):
-            for item in items[:_MAX_ROUNDS]:
+        if mark and items and any(mark in word and word != mark for word in line):
+            for item in self._rounds(items):
                 self.spend(len(item) * sum(word.count(mark) for word in line) // 256)
                 self._run([word.replace(mark, item) for word in line], shell.child(), _unknown)
         else:
@@ -226,10 +278,8 @@ class _Walk:
             return syntax.unescape(text) if "e" in flags else text
         if program == "printf" and given:
             return self._printf(syntax.unescape(given[0]), given[1:])
-        if program == "tee" or (program == "cat" and list(given) in ([], ["-"])):
+        if program in ("tee", "cat", "sort", "uniq") and (program == "tee" or all(word[:1] == "-" for word in given)):
             return stdin()
-        if program == "cat":
-            return self._contents(given, files)()
         if program == "which":
             return " ".join(given)
         if program == "ls":
@@ -252,8 +302,8 @@ class _Walk:
 
     def _contents(self, names: Sequence[str], files: Touched) -> Output:
         """Only patches are opened: a guard has no business in other files."""
-        patches = [name for name in names if name.endswith((".patch", ".diff"))]
-        return lambda: "".join(self._paid(files.text(name)) for name in patches) or None
+        paths = files.paths(name for name in names if name.endswith((".patch", ".diff")))
+        return lambda: "".join(files.texts(paths)) or None
 
     def _arguments(self, given: Sequence[Word], shell: _Shell) -> list[str]:
         found: list[str] = []
@@ -289,14 +339,17 @@ class _Walk:
     def spend(self, work: int) -> None:
         self._work += work
         if self._work > _MAX_WORK:
-            raise _ExhaustedError
+            raise UncheckedError(TOO_LONG)
+
+
+def _lines(text: str) -> list[str]:
+    return list(filter(None, re.split(r"\r?\n|\0", text)))
 
 
 def _change_folder(program: str, names: list[str], shell: _Shell) -> None:
     here = shell.files
     if program == "popd" or names == ["-"]:
-        shell.files = shell.previous[-1] if shell.previous else here.within("$OLDPWD")
-        shell.previous = shell.previous[:-1]
+        shell.files = shell.previous.pop() if shell.previous else here.within("$OLDPWD")
     else:
         shell.files = here.within(names[0] if names else shell.variables.get("HOME", "$HOME"))
-        shell.previous = (*shell.previous[-16:], here)
+        shell.previous.append(here)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 MAX_DEPTH = 32
-MAX_TOKENS = 500_000
+MAX_TOKENS = 250_000
 TOO_DEEP = "its commands are nested too deeply; split it into simpler calls"
 TOO_LONG = "it has too many words; split it into several calls, or name files by folder or wildcard"
 
@@ -26,6 +26,7 @@ _KEYWORD = re.compile(
 _BARE = re.compile(r"[^ \t\r\n;&|()<>'\"\\$`]+")
 _IN_QUOTES = re.compile(r"[^\"\\$`]+")
 _IN_DOCUMENT = re.compile(r"[^\\$`]+")
+_RUNS_NOTHING = re.compile(r"(?:[^\\$`]++|\\.|\$(?!\())*+", re.DOTALL)
 _ESCAPED_TO = {mark: re.compile(rf"((?:[^{mark}\\]++|\\.)*+){mark}?", re.DOTALL) for mark in "'`"}
 _VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*|[\d@*#?$!-])|\{(\w+|@)(?:\[[@*]\]|:?[-=]([^{}$`'\"]*+)|:?\?[^{}$]*+)?\})")
 _ARITHMETIC = re.compile(r"\$?\(\((?:[^()]|\([^()]{0,200}+\)){0,200}+\)\)")
@@ -273,7 +274,7 @@ class _Parser(Scanner):
         self.at = found.end() if found else len(self.text)
         self.budget.tokens -= 50 + len(delimiter)
         expands = not any(part.quoted for part in document.word)
-        if expands and ("$(" in text or "`" in text):
+        if expands and ("$(" in text or "`" in text) and not _RUNS_NOTHING.fullmatch(text):
             document.word = _Parser(text, self.depth, self.budget).document()
         else:
             document.word, document.unexpanded = [Text(text, True)], expands

@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Sequence
 
-from cuecard.actions.globs import expand_braces, is_wild
-from cuecard.actions.syntax import Text
+from cuecard.actions.disk import UncheckedError
+from cuecard.actions.globs import MAX_SPELLINGS, expand_braces, is_wild
+from cuecard.actions.syntax import MAX_TOKENS, TOO_LONG, Text
 
 _ESCAPED = re.compile(r"\\(.)", re.DOTALL)
 _SPECIAL = re.compile(r"[\\{},*?\[~]")
@@ -20,7 +21,9 @@ class Wild(str):
 def split(value: str) -> list[Text | None]:
     """An unquoted expansion as pieces of a word, with None where it breaks into another."""
     pieces: list[Text | None] = []
-    for index, field in enumerate(re.split(r"\s+", value, maxsplit=2000)):
+    if len(fields := re.split(r"\s+", value, maxsplit=MAX_TOKENS)) > MAX_TOKENS:
+        raise UncheckedError(TOO_LONG)
+    for index, field in enumerate(fields):
         pieces += [None] * bool(index) + [Text(field, not is_wild(field))] * bool(field)
     return pieces
 
@@ -35,6 +38,11 @@ def arguments(pieces: Sequence[Text | None]) -> list[str]:
     return [argument for field in fields if field for argument in _expand(field)]
 
 
+def unquoted(argument: str) -> list[str]:
+    """For a program that fills in wildcards and braces itself."""
+    return [argument] if isinstance(argument, Wild) else _expand([Text(argument, False)])
+
+
 def at_home(text: str) -> str:
     return os.path.expanduser("~") + text[1:] if text == "~" or text.startswith("~/") else text
 
@@ -43,7 +51,10 @@ def _expand(field: list[Text]) -> list[str]:
     if not any(_SPECIAL.search(text) for text, quoted in field if not quoted):
         return ["".join(text for text, _ in field)]
     escaped = "".join(_SPECIAL.sub(r"\\\g<0>", text) if quoted else text for text, quoted in field)
-    return [_argument(at_home(spelling)) for spelling in expand_braces(escaped) or [escaped]]
+    braced = any("{" in text for text, quoted in field if not quoted)
+    if (spellings := expand_braces(escaped, MAX_SPELLINGS) if braced else [escaped]) is None:
+        raise UncheckedError("its braces give too many words; quote them, or use a wildcard or `seq`")
+    return [_argument(at_home(spelling)) for spelling in spellings or [escaped]]
 
 
 def _argument(escaped: str) -> str:

@@ -35,10 +35,8 @@ def test(
     call = ToolCall(os.getcwd(), words[0] if len(words) == 1 else shlex.join(words), reads=reads, writes=writes)
     with console.workspace(vault) as workspace, workspace.current(WITHOUT_MODEL) as view:
         notes = guarding.guarded_notes(view.index)
-        block = guarding.block_for(notes, action := call.action(), Path.cwd() if vault else view.project.root, None)
+        block = guarding.block_for(notes, call.action(), Path.cwd() if vault else view.project.root, None)
         console.notify(problem for problem in view.index.problems() if "guard" in problem.message)
-    if action.cut_short and not block:
-        console.notify(["The command is too long to follow to its end, so guards see only its start."])
     if as_json:
         told = {"id": block.note.id, "violation": block.violation, "reason": block.reason} if block else {}
         console.print_json({"blocked": block is not None, **told})
