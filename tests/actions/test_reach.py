@@ -82,6 +82,8 @@ def test_the_last_of_many_files_is_checked(large):
             "find . -path './src/*' -not -name '*.md' -type f -delete", "sed -i s/a/b/ src/*/*",
             "find . -name flat -prune -o -path './src/*' -type f -print | xargs rm", "prettier --write 'src/**/*'",
             'for f in src/*/*; do cp "$f" "out/$f"; done', "git clean -fd src",
+            "grep -rl TODO src | xargs sed -i s/a/b/", "sed -i s/a/b/ $(rg -l TODO)",
+            'for f in src/*/*; do touch "out/$(basename $f)"; done', 'for f in src/*/*; do touch "${f##*/}"; done',
         ],
         "src/p6/generated/zz.ts": ["prettier -w 'src/**/*.{ts,tsx}'", "find src -name '*.ts' -delete", "rm -r src/*/*"],
         "src/p6/zz.db": ["find src -type f | xargs rm -f", "for f in src/*/*; do rm $f; done"],
@@ -202,6 +204,19 @@ def test_git_is_blocked_when_it_would_discard_a_guarded_file(shop):
     assert_told_apart(ignored, [*new, "git clean -fdxn", "git clean -fdx -e cache", "git clean -fx"])
     lay_out(shop.root, {"db/applied/2.sql": ""})
     assert_told_apart(new, ["git clean -fd src"])
+
+
+def test_names_that_other_commands_print_are_followed(shop):
+    shop.commit()
+    assert_told_apart(
+        ["git ls-files | xargs sed -i s/a/b/", "git ls-files -z '*.sql' | xargs -0 rm", "git grep -l one | xargs rm",
+         "grep -rl one . | while read f; do sed -i s/a/b/ $f; done", "f=a.txt; touch ${f%.*}.lock",
+         "rm -r $(dirname db/a)"],
+        ["git ls-files src | xargs sed -i s/a/b/", "grep -rl TODO . | xargs sed -i s/a/b/",
+         "git grep -l TODO | xargs rm", "f=a.lock; touch ${f%.lock}", "git diff"],
+    )  # fmt: skip
+    lay_out(shop.root, {".env": "KEY=other\n"})
+    assert_told_apart(["git diff", "git -C src diff HEAD"], ["git diff --stat", "git diff src", "git diff -- ':!.env'"])
 
 
 def test_abbreviated_flags_and_formatters_are_understood(shop):

@@ -25,6 +25,21 @@ def record(program: str, arguments: Sequence[str], stdin: Callable[[], str], fil
         _EFFECTS.get(program, _unknown)(given, files)
 
 
+def listed(program: str, arguments: Sequence[str], files: Touched) -> list[str]:
+    """Marks for the files whose names the program would print."""
+    given = options.read(program, arguments)
+    if program == "git":
+        files, rest = files.within(*_git_folders(arguments)), replace(given, operands=given.operands[1:])
+        if given.scope == "git ls-files":
+            return repository.tracked(rest, files)
+        return searches.listed(rest, _searched(rest), files) if given.scope == "git grep" else []
+    return searches.listed(given, _searched(given), files) if _EFFECTS.get(program) is _search else []
+
+
+def _searched(given: Arguments) -> list[str]:
+    return given.texts if given.values("-e", "--regexp", "-f", "--file") else given.texts[1:]
+
+
 def _unknown(given: Arguments, files: Touched) -> None:
     values = [option.value for option in given.options if option.value and not _NOT_READ.search(option.name)]
     ignored = {option.following for option in given.options if _NOT_READ.search(option.name)}
@@ -210,10 +225,12 @@ def _git(given: Arguments, stdin: Callable[[], str], files: Touched) -> None:
             _write_patched(lambda: files.texts(paths) if paths else [stdin()], _strip(given), within)
     elif subcommand == "grep":
         files.read(inputs := _inputs(rest, files), existing=True)
-        searches.record(replace(rest, program="git"), [name for name in inputs if name[:1] != ":"], files)
+        searches.record(replace(rest, program="git"), inputs, files)
     elif subcommand in ("add", "blame", "diff", "show", "cat-file") or (subcommand == "log" and given.has("-p")):
         files.write(given.values("--output"))
-        if not given.has("--stat", "--name-only", "--name-status", "--quiet"):
+        if not given.has("--stat", "--shortstat", "--numstat", "--name-only", "--name-status", "--quiet"):
+            if subcommand == "diff":
+                repository.record_compared(rest, files)
             files.read(names, existing=True)
             files.read(name.partition(":")[2] for name in names if subcommand in ("show", "cat-file"))  # HEAD:.env
 

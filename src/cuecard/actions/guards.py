@@ -98,11 +98,13 @@ def _selections(kind: str, action: Action, root: Path) -> list[Selection]:
         if kind == "write" and disk.kind(path) == FOLDER:
             found.append(Selection(kind, contents(path, disk), folder=path))
         elif kind == "read" and _ANY_FOLDERS in path:
-            found.append(_fitting(*path.split(_ANY_FOLDERS, 1), disk))
+            found.append(_fitting(path, disk))
     return found + [selection for selection in action.selections if selection.kind == kind]
 
 
-def _fitting(folder: str, glob: str, disk: Disk) -> Selection:
+def _fitting(pattern: str, disk: Disk) -> Selection:
+    folder, _, glob = pattern.partition(_ANY_FOLDERS)
+
     def fits(path: str) -> bool:
         return names_match(["**", *glob.split(os.sep)], path.split(os.sep)) and disk.kind(path) != FOLDER
 

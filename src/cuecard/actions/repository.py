@@ -1,7 +1,8 @@
-"""The files that a git command would discard without naming them. Git lists them, and only when a guard asks."""
+"""Files that a git command would discard or show without naming them. Git lists them, only when a guard asks."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from cuecard import git
 from cuecard.actions.disk import Disk, UncheckedError, locate_text
 from cuecard.actions.options import Arguments
 from cuecard.actions.selections import Scope, Selection, contents
-from cuecard.actions.touched import Touched
+from cuecard.actions.touched import ROOT, Touched
 
 _SECONDS = 5
 _COST = 5000  # of starting git, in entries of a folder
@@ -31,6 +32,27 @@ def record_discarded(given: Arguments, files: Touched) -> None:
         _select(files, lambda folder: _changed(str(git.checkout(Path(folder)) or folder), "HEAD", [], files.disk))
 
 
+def record_compared(given: Arguments, files: Touched) -> None:
+    """What `git diff` shows of work that is not committed."""
+    names, source = given.texts, "HEAD" if given.has("--cached", "--staged") else ""
+    if names[:1] == ["HEAD"]:
+        source, *names = names
+    if not names or names[0].startswith(":") or _is_path(names[0], replace(given, after_dashes=None), files):
+        _select(files, lambda folder: _changed(folder, source, _filled(names or [":/"], files), files.disk), "read")
+
+
+def tracked(given: Arguments, files: Touched) -> list[str]:
+    """A mark for what `git ls-files` would print."""
+
+    def paths() -> Iterator[str]:
+        for folder in files.each(str(files.folder)):
+            names = _listed(folder, files.disk, "ls-files", "-z", "--", *_filled(given.texts, files))
+            yield from (os.path.join(folder, name) for name in names)
+
+    plain = all(option.name == "-z" for option in given.options)
+    return [files.lists.marked(paths, ROOT)] if plain and files.folder else []
+
+
 def ignored(folder: str, disk: Disk) -> list[str]:
     """The files and whole folders that git ignores, relative to `folder`."""
     listed = _listed(folder, disk, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
@@ -47,7 +69,7 @@ def _filled(names: Sequence[str], files: Touched) -> list[str]:
     return [each for name in names for each in files.lists.filled(name)]
 
 
-def _select(files: Touched, listing: Callable[[str], list[str]]) -> None:
+def _select(files: Touched, listing: Callable[[str], list[str]], kind: str = "write") -> None:
     """In what `listing` gives for a working folder, a slash at the end marks a whole folder."""
     listed = cache(listing)
 
@@ -58,7 +80,7 @@ def _select(files: Touched, listing: Callable[[str], list[str]]) -> None:
                 yield from contents(plain, files.disk)(scope)
 
     if files.folder:
-        files.select(Selection("write", members), [str(files.folder)])
+        files.select(Selection(kind, members), [str(files.folder)])
 
 
 def _changed(folder: str, source: str, names: Sequence[str], disk: Disk) -> list[str]:

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from cuecard import git
 from cuecard.actions import filters, repository
+from cuecard.actions.disk import FILE
 from cuecard.actions.globs import names_match
 from cuecard.actions.options import Arguments
-from cuecard.actions.selections import Scope, Selection, contents
-from cuecard.actions.touched import Touched
+from cuecard.actions.selections import EVERYWHERE, Scope, Selection, contents
+from cuecard.actions.touched import ROOT, Touched
 
 _NO_LINES = ("-l", "-c", "-q", "--files-with-matches", "--files-without-match", "--count", "--quiet", "--name-only")
 _RECURSIVE = ("-r", "-R", "--recursive", "--dereference-recursive")
@@ -23,22 +24,36 @@ _BASIC_OPERATOR = re.compile(r"\\.|[(){}|+?]", re.DOTALL)
 
 def record(given: Arguments, inputs: Sequence[str], files: Touched) -> None:
     """`given.program` is `git` for `git grep`."""
-    grep = given.program.endswith("grep")
-    globs = given.values("--include") if grep else given.values("-g", "--glob", "--iglob")
-    if globs and files.folder:
+    if (globs := _globs(given)) and files.folder:
         files.spend(len(filters.globs_in(globs)) * (1 + len(inputs)))
         files.read(filters.named(globs, files.paths(inputs), files.folder))
-    if given.has(*_NO_LINES) or (grep and (given.has("-L") or not given.has(*_RECURSIVE))):
-        return
-    for folder in files.paths(inputs or ["."]):
-        if files.lists.mark_in(folder) or os.path.isdir(folder):
-            search = _Search(given, globs, folder, files)
-            files.select(Selection("read", search.members, confirm=search.shows, searched=True), [folder])
+    if not given.has(*_NO_LINES) and not (given.program != "rg" and given.has("-L")):
+        for search in _searches(given, inputs, files):
+            files.select(Selection("read", search.members, confirm=search.shows, searched=True), [search.folder])
+
+
+def listed(given: Arguments, inputs: Sequence[str], files: Touched) -> list[str]:
+    """Marks for the files that `grep -rl` would print."""
+    searches = _searches(given, inputs, files) if given.has("-l", "--files-with-matches", "--name-only") else []
+    return [files.lists.marked(each.files, ROOT, each.shows) for each in searches]
+
+
+def _globs(given: Arguments) -> list[str]:
+    return given.values("--include") if given.program.endswith("grep") else given.values("-g", "--glob", "--iglob")
+
+
+def _searches(given: Arguments, inputs: Sequence[str], files: Touched) -> list["_Search"]:
+    if given.program.endswith("grep") and not given.has(*_RECURSIVE):
+        return []
+    paths = files.paths([name for name in inputs if name[:1] != ":"] or ["."])
+    return [
+        _Search(given, _globs(given), each, files) for each in paths if files.lists.mark_in(each) or os.path.isdir(each)
+    ]
 
 
 class _Search:
     def __init__(self, given: Arguments, globs: Sequence[str], folder: str, files: Touched) -> None:
-        self._given, self._globs, self._folder, self._files = given, globs, folder, files
+        self._given, self._globs, self.folder, self._files = given, globs, folder, files
         self._finder = cache(lambda: _finder(given, files))
         self._ignored = cache(lambda top: repository.ignored(top, files.disk))
         grep, unrestricted = given.program.endswith("grep"), sum(option.name == "-u" for option in given.options)
@@ -52,12 +67,15 @@ class _Search:
 
     def members(self, scope: Scope) -> Iterator[str]:
         disk = self._files.disk
-        for top in filter(os.path.isdir, self._files.each(self._folder)):
+        for top in filter(os.path.isdir, self._files.each(self.folder)):
             if any(map(scope.reaches, tops := disk.spellings(top))):
                 if not self._sees_ignored:
                     self._left_out |= {os.path.join(each, name) for each in tops for name in self._ignored(top)}
                 self._tops.update(tops)
                 yield from contents(top, disk, lambda path: path in self._tops or self._is_searched(path))(scope)
+
+    def files(self) -> Iterator[str]:
+        return (path for path in self.members(EVERYWHERE) if self._files.disk.kind(path) == FILE)
 
     def _is_searched(self, path: str) -> bool:
         names = path.split(os.sep)

@@ -31,6 +31,9 @@ class Scope:
         return any(all(map(name_matches, start, names)) for start in self.starts)
 
 
+EVERYWHERE = Scope(frozenset({()}))
+
+
 @dataclass(slots=True, eq=False)
 class Selection:
     """Files that a call reads or writes."""
@@ -73,6 +76,7 @@ class Lists:
     def __init__(self, spend: Callable[[int], None]) -> None:
         self.disk = Disk()
         self.disk.left = _FIRST_ENTRIES
+        self.tests: dict[str, Callable[[str], bool]] = {}
         self._spend = spend
         self._lists: list[Callable[[], Sequence[str]]] = []
         self._room = _FIRST_NAMES_IN_ALL
@@ -94,22 +98,29 @@ class Lists:
             whole = False
         self._room -= len(first)
         self._spend(len(first) + (before - max(self.disk.left, 0)) // 32)
-        return first if whole else [*first, self._marked(names, prefix)]
+        return first if whole else [*first, self.marked(names, prefix)]
 
     def collapsed(self, names: Sequence[str]) -> list[str]:
         """At most two words that stand for all the names: one for the relative, and one for the absolute."""
         groups = [[name for name in names if os.path.isabs(name) == absolute] for absolute in (False, True)]
         return [
-            group[0] if len(group) == 1 else self._marked(group.copy, _shared_folder(group))
-            for group in groups
-            if group
+            group[0] if len(group) == 1 else self.marked(group.copy, _shared_folder(group)) for group in groups if group
         ]
 
-    def _marked(self, names: Callable[[], Iterable[str]], prefix: str) -> str:
+    def changed(self, text: str, change: Callable[[str], str]) -> str:
+        """The text after `change`, which is given each name that it stands for."""
+        if not self.mark_in(text):
+            return change(text)
+        prefix = "/" if change(text).startswith("/") else ""
+        return self.marked(lambda: map(change, self.filled(text)), prefix)
+
+    def marked(self, names: Callable[[], Iterable[str]], prefix: str, test: Callable[[str], bool] = bool) -> str:
+        """A word for names that all start with `prefix`. `test` leaves out more, and is made only of guarded paths."""
         if len(self._lists) >= _MAX_MARKS:
             raise UncheckedError("it has too many lists of files; split it into several calls")
         self._lists.append(cache(lambda: [name[len(prefix) :] for name in names()]))
-        return prefix + chr(_FIRST_MARK + len(self._lists) - 1)
+        self.tests[mark := chr(_FIRST_MARK + len(self._lists) - 1)] = test
+        return prefix + mark
 
     def mark_in(self, text: str) -> str:
         marks = () if text.isascii() else MARK.findall(text)

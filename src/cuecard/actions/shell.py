@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from cuecard.actions import effects, options, powershell_syntax, syntax, words
@@ -280,6 +280,11 @@ class _Walk:
             return self._printf(syntax.unescape(given[0]), given[1:])
         if program in ("tee", "cat", "sort", "uniq") and (program == "tee" or all(word[:1] == "-" for word in given)):
             return stdin()
+        if program == "dirname" and len(given) == 1 and given[0][:1] != "$":
+            return self.lists.changed(given[0], lambda name: os.path.dirname(name.rstrip("/")) or ".")
+        if program == "basename" and 0 < len(given) < 3 and given[0][:1] not in "$-":
+            ending = "".join(given[1:])
+            return self.lists.changed(given[0], lambda name: os.path.basename(name.rstrip("/")).removesuffix(ending))
         if program == "which":
             return " ".join(given)
         if program == "ls":
@@ -290,7 +295,7 @@ class _Walk:
             return str(files.folder)
         if program == "git" and list(given) == ["rev-parse", "--show-toplevel"] and files.folder:
             return next((str(f) for f in (files.folder, *files.folder.parents) if os.path.exists(f / ".git")), None)
-        return None
+        return "\n".join(effects.listed(program, given, files)) or None
 
     def _printf(self, template: str, values: Sequence[str]) -> str:
         first, *rest = re.split("%[sb]", template)
@@ -328,6 +333,9 @@ class _Walk:
             if part.name == "PWD" and shell.files.folder:
                 return str(shell.files.folder)
             value = shell.variables.get(part.name, part.default)
+            if value and part.trim and value[0] != "$":
+                self.spend(len(value) ** 2 // 4096)
+                value = self.lists.changed(value, partial(words.trimmed, *part.trim))
             return f"${part.name}" if value is None else self._paid(value)
         printed = self.steps(part.steps, shell.child(), _unknown)()
         return "$(...)" if printed is None else printed.rstrip("\n")

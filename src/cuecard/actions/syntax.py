@@ -29,6 +29,7 @@ _IN_DOCUMENT = re.compile(r"[^\\$`]+")
 _RUNS_NOTHING = re.compile(r"(?:[^\\$`]++|\\.|\$(?!\())*+", re.DOTALL)
 _ESCAPED_TO = {mark: re.compile(rf"((?:[^{mark}\\]++|\\.)*+){mark}?", re.DOTALL) for mark in "'`"}
 _VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*|[\d@*#?$!-])|\{(\w+|@)(?:\[[@*]\]|:?[-=]([^{}$`'\"]*+)|:?\?[^{}$]*+)?\})")
+_TRIMMED = re.compile(r"\$\{(\w+)(%%?|##?)([^{}$`'\"\\]{1,64}+)\}")
 _ARITHMETIC = re.compile(r"\$?\(\((?:[^()]|\([^()]{0,200}+\)){0,200}+\)\)")
 _NO_PARAMETERS = re.compile(r"\([ \t]*\)")
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|[0-7]{1,3}|.)", re.DOTALL)
@@ -43,6 +44,7 @@ class Variable(NamedTuple):
     name: str
     default: str | None
     quoted: bool
+    trim: tuple[str, str] | None = None  # the operator and pattern of `${name%.txt}`
 
 
 class Substitution(NamedTuple):
@@ -339,6 +341,8 @@ class _Parser(Scanner):
         if variable := self._match(_VARIABLE):
             name = variable[1] or variable[2]
             return [Variable(name, variable[3], quoted and name != "@" and "[@]" not in variable[0])]
+        if trimmed := self._match(_TRIMMED):
+            return [Variable(trimmed[1], None, quoted, (trimmed[2], trimmed[3]))]
         if self._take("${"):
             # Its value is unknown, but a command inside it still runs.
             inner = self._until("}")

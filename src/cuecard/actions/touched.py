@@ -10,6 +10,7 @@ from cuecard.actions.disk import FOLDER, LINK, Disk, locate_text, real_path
 from cuecard.actions.selections import MARK, Lists, Scope, Selection
 from cuecard.actions.words import Wild
 
+ROOT = "/" if os.sep == "/" else ""  # what every absolute path starts with
 _LONGEST_PATH = 4096  # no system call takes a longer one
 _DEVICES = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty", "/dev/zero")
 _PLAIN_FOLDERS = re.compile(r"/?(?:[^*?\[/]+/)*")
@@ -66,7 +67,7 @@ class Touched:
 
     def located(self, paths: Callable[[], Iterable[str]]) -> list[str]:
         """Absolute paths, with a mark for them if they are many."""
-        return self.lists.gathered(paths, "/" if os.sep == "/" else "")
+        return self.lists.gathered(paths, ROOT)
 
     def each(self, path: str) -> Iterator[str]:
         """The paths that one with marks stands for."""
@@ -112,7 +113,8 @@ class Touched:
         def members(scope: Scope) -> Iterator[str]:
             return (member for each in self.each(path) for member in touched(each, scope))
 
-        selection = Selection(kind, members, touched == self._as_tree, confirm or bool)
+        tests = (confirm or bool, self.lists.tests[self.lists.mark_in(path)])
+        selection = Selection(kind, members, touched == self._as_tree, lambda each: all(test(each) for test in tests))
         self.select(selection, [path], (path, touched.__name__, confirm))
 
     def _as_given(self, path: str, _: Scope) -> Iterable[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from cuecard.actions.disk import UncheckedError
-from cuecard.actions.globs import MAX_SPELLINGS, expand_braces, is_wild
+from cuecard.actions.globs import MAX_SPELLINGS, expand_braces, is_wild, name_matches
 from cuecard.actions.syntax import MAX_TOKENS, TOO_LONG, Text
 
 _ESCAPED = re.compile(r"\\(.)", re.DOTALL)
@@ -41,6 +41,14 @@ def arguments(pieces: Sequence[Text | None]) -> list[str]:
 def unquoted(argument: str) -> list[str]:
     """For a program that fills in wildcards and braces itself."""
     return [argument] if isinstance(argument, Wild) else _expand([Text(argument, False)])
+
+
+def trimmed(operator: str, pattern: str, value: str) -> str:
+    """`${value%pattern}` and its three siblings."""
+    ends = range(len(value) + 1) if operator in ("#", "%%") else range(len(value), -1, -1)
+    if operator[0] == "#":
+        return next((value[at:] for at in ends if name_matches(pattern, value[:at])), value)
+    return next((value[:at] for at in ends if name_matches(pattern, value[at:])), value)
 
 
 def at_home(text: str) -> str:
