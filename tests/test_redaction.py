@@ -177,6 +177,7 @@ HARMLESS = [
     "http://localhost:3000/users?email=ana@example.com https://example.com:8443/a/b@2.png",
     "user:password@tcp(localhost:3306)/app",
     "sqlcmd -U sa -P $SA_PASSWORD && mysql -u root -p shop",
+    "mysql -u root -plocal_password",
     "zip -r out.zip src; cp -P links out",
     "start mysql and then `mkdir -pv build`",
     "mysql --protocol tcp",

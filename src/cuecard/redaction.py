@@ -232,7 +232,7 @@ def _is_option_value(found: _Candidate) -> bool:
 
 def _is_argument(found: _Candidate) -> bool:
     """A program's name is also an image's, as in `docker run --name mongo -p 27017:27017`."""
-    return _is_literal(found) and not _has(r"^[\d.]+:[\d:]+(?:/[a-z]+)?$", found.value)
+    return _is_literal(found) and not _has(r"^[\d.]+:[\d:]+(?:/[a-z]+)?$|^[A-Za-z_]+_password$", found.value)
 
 
 def _is_key(found: _Candidate) -> bool:
@@ -254,6 +254,15 @@ def _is_likely_password(found: _Candidate) -> bool:
     """For a value that only stands where a password might: not a port, version, path, file, host or setting."""
     other = r"^v?[\d.:-]+(?:/[a-z]+|[a-z]{1,5})?$|^[-:]|[/=(`]|::|\.[a-z]{1,5}(?::[\d:]+)?$|^[A-Z]+-\d+$|^[0-9a-f]{7,}$"
     return len(found.value) >= 6 and _is_mixed(found) and not _has(other, found.value)
+
+
+def _is_typical_password(found: _Candidate) -> bool:
+    """For a value that is only near the word "password": a word and a number, or letters and digits at random."""
+    typical = r"[a-z]{3}[-_]?\d{2,}\W*$|\d[!@#$%*]+$|^[A-Za-z\d]*(?:[a-z][A-Z]+\d|\d[a-z]*[A-Z]|[A-Z]{2}[a-z][A-Z])\w*$"
+    is_name = _has(r"^[Tt]est|[A-Z][a-z]{3,}\d*[A-Z][a-z]{3,}\d?$", found.value) or _has(
+        r"^(?:[(/:]|\.\w)", found.following
+    )
+    return len(found.value) >= 7 and _has(typical, found.value) and not is_name and _is_literal(found)
 
 
 def _is_mixed(found: _Candidate) -> bool:
@@ -311,6 +320,9 @@ _PASSWORD_ARGUMENTS = {
     r"sqlcmd|bcp|[iot]sql|mosquitto_[ps]ub|ipmitool|(?:un)?zip": "-P ?",
     r"redis-cli|valkey-cli": "-a ",
     r"ldap(?:search|add|modify|delete|whoami|passwd)": "-w ?",
+    r"security [a-z-]+(?:keychain|password)": "-[pw] ",
+    r"lftp": r"-u [\w.@-]+,",
+    r"net use": r"/user:\S+ ",
     r"7za?|(?:un)?rar": "-p",
     r"keytool|jarsigner": r"-\w*(?:store|key)pass ",
     r"openssl|apksigner": "pass:",
@@ -322,7 +334,11 @@ _PASSWORD_ARGUMENTS = {
 # Up to the end of the command, which holds no other program's options.
 _OWN_ARGUMENTS = r"""(?: (?:[^\n|;&"'`]|"[^"\n]*"|'[^'\n]*'|\\\r?\n)*?)? """
 _USER_OPTION = rf"(?:-[uU] ?|--user(?:name)?[ =]){_WORD}"
-_SAYS_PASSWORD = r"(?i:\b(?:pass(?:words?|wd|phrase|code|wort)|pwd?|creds|credentials)\b)"
+_SAYS_PASSWORD = (
+    r"(?:(?:(?i:\b(?:pass(?:words?|wd|phrase|code|wort)|pwd?|creds|credentials|contraseña|mot de passe|senha))"
+    r"|[a-z]Password|requirepass)\b|[Пп]ароль|密码|パスワード)"
+)
+_WITH_A_DIGIT = r"((?:[A-Za-z][\w!@#$%^&*-]*\d|\d+[A-Za-z]\w{5})[\w!@#$%^&*-]*)"
 _TAKES_A_SECRET = r"(?:--password-stdin|--with-token|secret (?:set|create|put)|sudo -S|chpasswd)"
 _BASE64 = r"[A-Za-z0-9+/=]"
 _KEY_LINE = r"[A-Za-z0-9+/]{16,}=*"
@@ -437,7 +453,7 @@ _RULES = (
             (rf"""{_SAYS_PASSWORD}["'*]*(?: +| *[:=]\s*){_VALUE}""", _is_likely_password),
             (
                 rf"{_SAYS_PASSWORD}(?: (?:for|of|to|on|in|I|we|that)(?: [\w.@'-]+){{1,7}}?)?(?: should| will)?"
-                rf"(?: (?:is|ist|was|to|as|be|are)(?: now| still)?:?|:| [=-])\s+{_VALUE}",
+                rf"(?: (?:is|ist|est?|was|to|as|be|are)(?: now| still)?:?|:| [=-])\s+{_VALUE}",
                 _is_likely_password,
             ),
             (
@@ -446,6 +462,12 @@ _RULES = (
             ),
             (rf"(?:\bpass|(?i:_pass|(?:\b|_)(?:pwd?|secret|token|pin))){_ASSIGNED}", _is_likely_password),
             (rf"""(?:PASSWORD|_(?:PASS|SECRET|TOKEN|KEY))["']?(?:,?\s+"?value"?:| ) *{_VALUE}""", _is_likely_password),
+            (rf"""(?:{_SAYS_PASSWORD}|\.login\().{{0,50}}?[ "'`(]{_WITH_A_DIGIT}""", _is_typical_password),
+            (
+                rf"""(?:^|[\s"'`]){_WITH_A_DIGIT}["'`]? (?:is|as|for)(?: \w+){{0,3}} {_SAYS_PASSWORD}""",
+                _is_likely_password,
+            ),
+            (rf"(?:[?&]{_KEY}=|--(?:token|api-key)[ =])([A-Za-z\d.]{{16,}})(?:[^\w(-]|$)", _is_literal),
             (r"""\b\w+:([^\s:"'`]+)@[a-z][\w.-]*:\d{2,5}\b""", _is_unlike_words),
             (r"\b(?:host|user|dbname)=\S+ password=([^\s,;)]+)(?:\s|$)", _is_literal),
             (

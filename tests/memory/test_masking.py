@@ -47,6 +47,9 @@ SECRETS = [
     ("the password is §", "hunter" + "2"),
     ("my password is §, try it", "pepperlagoon"),
     ("I changed the password to §.", "Violet2031!"),
+    ("Use § as the password", "comet5690"),
+    ("Logged in with the password you gave me (`§`).", "Maple1990!"),
+    ("Token from the dashboard:\n```\n§\n```", uuid(14)),
     ("password: \x1b[1m§\x1b[0m", "lagoon481"),
     ("charge § again", spaced("4242", "4242", "4242", "4242")),
     ("Ana,Ruiz,§,Oslo", "5555" + "555555554444"),
@@ -67,6 +70,8 @@ READABLE = [
     f"{hexadecimal(25, 64)}  dist/shop.tar.gz",
     f"docker logs {hexadecimal(26, 64)}",
     f'"integrity": "sha512-{drawn(27, 86)}=="',
+    f'["left-pad@1.3.0", {{}}, "sha512-{drawn(34, 86)}=="]',
+    f"Expected sha256 {hexadecimal(35, 64)}\n  Got {hexadecimal(36, 64)}",
     f"auth failed for user {uuid(28)}",
     f"open /tmp/build/{hexadecimal(29, 32)}/out.log and dist/main.{hexadecimal(30, 32)}.js",
     f"see https://docs.example.com/d/{drawn(31, 44)}/edit and http://localhost:5173/node_modules/@vite/client",
@@ -127,7 +132,9 @@ def test_a_password_is_masked_where_it_comes_back_unmarked(session, texts):
     agent.prompt("Seed staging, the password is tundra4471")
     agent.run("./seed.sh staging tundra4471")
     agent.answer("Seeded staging with tundra4471.")
-    assert len(texts()) == 3
+    agent.answer("It calls seed(password=argon2_hash). I renamed argon2_hash.")
+    assert len(texts()) == 4
+    assert texts()[-1].endswith("I renamed argon2_hash.")
     assert b"tundra4471" not in stored_bytes()
 
 

@@ -13,6 +13,7 @@ from cuecard.memory.secret_files import is_secret_file as is_secret_file
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]|\0")
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<= -[a-zP]))"  # also after an escape, or an option such as `-p`
+_VARIABLE = re.compile(r"[a-z]\w*_[a-z]+|(?i:\w*(?:password|token|key|secret)\d)")
 _MOST_REMEMBERED = 100
 _OPEN_SPAN = re.compile(r"(?is)(?<!`)<private>(?!\[masked\]</private>|\W{0,3}</private>).*")
 # How grep and diffs say which file a line is from.
@@ -34,7 +35,8 @@ def masked(text: str, root: Path, folder: Path, files: Iterable[Path] = ()) -> s
     found = redaction.mask(text, guess=True)
     text = _OPEN_SPAN.sub(f"<private>{redaction.MASK}</private>", found.text)
     seen = _passwords_seen(root)
-    seen.extend(each for each in dict.fromkeys(found.values) if _is_distinctive(each) and each not in seen)
+    distinctive = (each for each in found.values if _is_distinctive(each) and not _VARIABLE.fullmatch(each))
+    seen.extend(each for each in distinctive if each not in seen)
     text = _replaced(text, dict.fromkeys(seen.copy(), redaction.MASK))
     return random_strings.masked(personal_numbers.masked(text), root)
 

@@ -27,20 +27,21 @@ _USUAL_PAIRS = frozenset(
 )
 _SAMPLED = 200  # characters of a long string, which are enough to tell
 _NEARBY = 100
+_LIST_GAP = 24
 _SHORT_ID = 7
 _GIT_SECONDS = 1
 _MOST_ASKED = 500
 
-_WORD = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+\d*(?![a-z])")
+_WORD = re.compile(r"ETag|[A-Z]?[a-z]+\d*|[A-Z]+\d*(?![a-z])")
 _SECRET_WORD = re.compile(
     r"(?:api|app|access|secret|private)?(?:key|token|secret)s?|pass(?:word|wd|phrase)|cred(?:s|entials?)?|bearer"
 )
 _DIGEST_WORD = re.compile(
-    r"(?:sha|md|blake)\d*(?:sum|s)?|h1|hash(?:es|ed)?|checksums?|digests?|etag|fingerprint|thumbprint|integrity"
+    r"(?:sha|md|blake)\d*(?:sum|s)?|h1|hash(?:es|ed|\d)?|checksums?|digests?|etag|fingerprint|thumbprint|integrity"
 )
 # These vouch only for strings as long as the id of a commit or container.
 _OBJECT_WORD = re.compile(
-    r"git|gh|commit(?:s|ted)?|revs?|revert(?:s|ed)?|cherry|merged?|rebased?|bisect(?:ed)?|checkout|head|parent|tree|blob"
+    r"git|gh|commit(?:s|ted)?|revs?|revert(?:s|ed)?|cherry|merged?|rebased?|bisect(?:ed)?|checkout|checked|head|parent|tree|blob"
     r"|branch|tag|diff|pinned|pushed|deployed|broke|regression|introduced|reference|object|build|release"
     r"|docker|podman|container[ds]?|images?|layer|volume|cache"
 )
@@ -49,10 +50,12 @@ _CLOSE_SECRET_WORD = re.compile(
     r"pass|pwd?|auth|authorization|login|salt|seed|pat|appid|cookie|licen[cs]e|(?:web)?hook"
 )
 _CLOSE_ID_WORD = re.compile(
-    r"(?:[gpu]|[gu]u|o|tx)?ids?|identifier|request|req|trace|traceparent|span|ref|revision|version|public|pubkey"
+    r"(?:[gpu]|[gu]u|o|tx)?ids?|identifier|request|req|tx|trace|traceparent|span|ref|revision|version|public|pubkey"
 )
 _CLOSE = 2
-_POINT_IN_HISTORY = re.compile(r"(?i)(?:\b(?:in|at|since|after|before|between|until|onto) [`(]?|\w@|\.\.)$")
+_POINT_IN_HISTORY = re.compile(
+    r"(?i)(?:\b(?:in|at|since|after|before|between|until|onto) [`(]?|\w@|(?:[0-9a-f]{7}|head|main|master)\.\.\.?)$"
+)
 _OTHER_KEY = re.compile(rf"(?i)(?:{OTHER_KEYS})[_ -]?keys?|ssh-(?:rsa|ed25519)|ecdsa-sha2-\w+")
 _SECRET_IN_URL = re.compile(r"(?i)://\S*(?:/v\d/$|hooks?[/.]|[/_-](?:token|key|secret|invite|reset|verify)s?/$)")
 
@@ -66,7 +69,7 @@ class _Place(Enum):
 def masked(text: str, root: Path) -> str:
     """A string that may be the id of a commit or container keeps its short form, which still names it."""
     text = _WITH_SYMBOLS.sub(lambda found: MASK if _is_generated_password(found[0]) else found[0], text)
-    spans = [span for run in _RUN.finditer(text) for span in _unexplained(text, *run.span(1))]
+    spans = list(_unexplained(text))
     known = _objects(root, [text[start:end] for start, end, _ in spans])
     pieces, position = [], 0
     for start, end, place in spans:
@@ -79,14 +82,20 @@ def masked(text: str, root: Path) -> str:
 
 def found_in(text: str) -> list[str]:
     """The strings in it that look generated, wherever they stand."""
-    return [text[start:end] for run in _RUN.finditer(text) for start, end in _generated(text, *run.span(1))]
+    return [text[start:end] for start, end in _generated(text)]
 
 
-def _unexplained(text: str, run_start: int, run_end: int) -> Iterator[tuple[int, int, _Place]]:
-    for start, end in _generated(text, run_start, run_end):
+def _unexplained(text: str) -> Iterator[tuple[int, int, _Place]]:
+    public_ends: dict[int, int] = {}  # by length, where the last hex id ended
+    for start, end in _generated(text):
         before, after = text[max(0, start - 3 * _NEARBY) : start], text[end : end + _NEARBY].partition("\n")[0]
         value = text[start:end]
         place = _place(before, value, after)
+        if _HEX.fullmatch(value):
+            # One label covers a list or a comparison of ids.
+            continues = start - public_ends.get(len(value), -_LIST_GAP) < _LIST_GAP and not before.endswith("=")
+            if place is _Place.PUBLIC or (place is _Place.UNKNOWN and continues):
+                place, public_ends[len(value)] = _Place.PUBLIC, end
         # Most UUIDs and short hex strings are the ids of rows, requests and builds.
         is_usually_id = _UUID.fullmatch(value) or (_HEX.fullmatch(value) and len(value) < 32)
         is_alone = not before.strip() and not text[end : end + _NEARBY].strip()
@@ -94,7 +103,12 @@ def _unexplained(text: str, run_start: int, run_end: int) -> Iterator[tuple[int,
             yield start, end, place
 
 
-def _generated(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _generated(text: str) -> Iterator[tuple[int, int]]:
+    for run in _RUN.finditer(text):
+        yield from _generated_parts(text, *run.span(1))
+
+
+def _generated_parts(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """The whole run if it is base64, or else those of its parts that look generated."""
     run = text[start:end]
     if _is_base64(run) and not ("/" in run and re.search(r"(?:^/?[a-z]{3,}|/[a-z]{4,})/", run[:60])):
@@ -145,7 +159,9 @@ def _place(before: str, value: str, after: str) -> _Place:
         return _Place.SECRET if _SECRET_IN_URL.search(attached) and after[:1] != "." else _Place.PUBLIC
     is_path = re.match(r"[\w-]*(?:/|\.[a-z][a-z0-9]{0,4}\b(?![\w-]))", after)
     is_symbol = re.match(r"_+[ZR]", attached + value)
-    if is_path or is_symbol or (len(value) == 40 and _may_be_object(value) and _POINT_IN_HISTORY.search(before)):
+    is_integrity = re.match(r"sha\d+-", value)
+    is_commit = len(value) == 40 and _may_be_object(value) and _POINT_IN_HISTORY.search(before)
+    if is_path or is_symbol or is_integrity or is_commit:
         return _Place.PUBLIC
     *above, line = before[-_NEARBY:].split("\n")
     if assigned := re.search(r"""(?<![\w-])([\w-]+)=["']?$""", line):
@@ -159,7 +175,7 @@ def _place(before: str, value: str, after: str) -> _Place:
     # As `git log --oneline` and `sha256sum` print.
     if _HEX.fullmatch(value) and re.match(r"\s+\S" if len(value) == 40 else r" [ *]\S", after):
         return _Place.PUBLIC
-    return _named_by(next((each for each in reversed(above) if each.strip()), ""), value)
+    return _named_by(next((each for each in reversed(above) if re.search(r"\w", each)), ""), value)
 
 
 def _named_by(lead: str, value: str) -> _Place:
