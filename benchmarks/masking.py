@@ -3,6 +3,7 @@
 import argparse
 import random
 import time
+import uuid
 from pathlib import Path
 
 import masking_cases
@@ -26,7 +27,8 @@ def wrong_share(cases, is_wrong, options, folder):
     for case in cases:
         for _ in range(DRAWS):
             text, values = masking_cases.filled(case, rng)
-            stored = privacy.masked(text, folder, folder)
+            # A project of its own, so that no value is masked because an earlier case gave it away.
+            stored = privacy.masked(text, folder / str(uuid.uuid4()), folder)
             faults = sum(is_wrong(value, stored) for value in values)
             wrong, total = wrong + faults, total + len(values)
             if faults and options.show:
@@ -52,7 +54,7 @@ def harmless_row(source, options, folder):
     for path in sorted(path for path in source.rglob("*") if path.is_file()):
         text = path.read_text(encoding="utf-8", errors="replace")
         began = time.process_time()
-        stored = privacy.masked(text, folder, folder)
+        stored = privacy.masked(text, folder / source.name, folder)
         seconds += time.process_time() - began
         changed = [line for line in stored.split("\n") if redaction.MASK in line]
         lines += sum(bool(line.strip()) for line in text.split("\n"))

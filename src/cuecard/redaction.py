@@ -321,6 +321,9 @@ _PASSWORD_ARGUMENTS = {
     r"redis-cli|valkey-cli": "-a ",
     r"ldap(?:search|add|modify|delete|whoami|passwd)": "-w ?",
     r"security [a-z-]+(?:keychain|password)": "-[pw] ",
+    r"ssh-keygen": "-[NP] ",
+    r"signtool|[wx]freerdp": "/p[ :]",
+    r"ssm put-parameter": "--value[ =]",
     r"lftp": r"-u [\w.@-]+,",
     r"net use": r"/user:\S+ ",
     r"7za?|(?:un)?rar": "-p",
@@ -336,8 +339,9 @@ _OWN_ARGUMENTS = r"""(?: (?:[^\n|;&"'`]|"[^"\n]*"|'[^'\n]*'|\\\r?\n)*?)? """
 _USER_OPTION = rf"(?:-[uU] ?|--user(?:name)?[ =]){_WORD}"
 _SAYS_PASSWORD = (
     r"(?:(?:(?i:\b(?:pass(?:words?|wd|phrase|code|wort)|pwd?|creds|credentials|contraseña|mot de passe|senha))"
-    r"|[a-z]Password|requirepass)\b|[Пп]ароль|密码|パスワード)"
+    r"|[a-z]Password|requirepass|(?:the|my|db|admin|root) pass|PIN)\b|[Пп]ароль|密码|パスワード)"
 )
+_LOGS_IN = r"(?i:(?:\.login|auth=?)\(|\b(?:log|sign)\w* ?in (?:with|as))"
 _WITH_A_DIGIT = r"((?:[A-Za-z][\w!@#$%^&*-]*\d|\d+[A-Za-z]\w{5})[\w!@#$%^&*-]*)"
 _TAKES_A_SECRET = r"(?:--password-stdin|--with-token|secret (?:set|create|put)|sudo -S|chpasswd)"
 _BASE64 = r"[A-Za-z0-9+/=]"
@@ -453,7 +457,7 @@ _RULES = (
             (rf"""{_SAYS_PASSWORD}["'*]*(?: +| *[:=]\s*){_VALUE}""", _is_likely_password),
             (
                 rf"{_SAYS_PASSWORD}(?: (?:for|of|to|on|in|I|we|that)(?: [\w.@'-]+){{1,7}}?)?(?: should| will)?"
-                rf"(?: (?:is|ist|est?|was|to|as|be|are)(?: now| still)?:?|:| [=-])\s+{_VALUE}",
+                rf"(?: (?:is|ist|est?|was|to|as|be|are)(?: now| still)?:?|'s|:| [=-]>?)\s+{_VALUE}",
                 _is_likely_password,
             ),
             (
@@ -462,12 +466,18 @@ _RULES = (
             ),
             (rf"(?:\bpass|(?i:_pass|(?:\b|_)(?:pwd?|secret|token|pin))){_ASSIGNED}", _is_likely_password),
             (rf"""(?:PASSWORD|_(?:PASS|SECRET|TOKEN|KEY))["']?(?:,?\s+"?value"?:| ) *{_VALUE}""", _is_likely_password),
-            (rf"""(?:{_SAYS_PASSWORD}|\.login\().{{0,50}}?[ "'`(]{_WITH_A_DIGIT}""", _is_typical_password),
+            (
+                rf"""(?:{_SAYS_PASSWORD}|{_LOGS_IN}).{{0,50}}?[ "'`(]{_WITH_A_DIGIT}""",
+                _is_typical_password,
+            ),
             (
                 rf"""(?:^|[\s"'`]){_WITH_A_DIGIT}["'`]? (?:is|as|for)(?: \w+){{0,3}} {_SAYS_PASSWORD}""",
                 _is_likely_password,
             ),
             (rf"(?:[?&]{_KEY}=|--(?:token|api-key)[ =])([A-Za-z\d.]{{16,}})(?:[^\w(-]|$)", _is_literal),
+            (r"\b(?i:pin|passcode)(?: code)?(?: is|:|=) ?(\d{4,8})\b", _is_literal),
+            (rf"[A-Z0-9_]+_(?:PASS|PWD?|SECRET): +{_VALUE}", _is_credential),
+            (rf" {_USER_OPTION} --pass(?:word)? {_VALUE}", _is_literal),
             (r"""\b\w+:([^\s:"'`]+)@[a-z][\w.-]*:\d{2,5}\b""", _is_unlike_words),
             (r"\b(?:host|user|dbname)=\S+ password=([^\s,;)]+)(?:\s|$)", _is_literal),
             (

@@ -54,7 +54,8 @@ _CLOSE_ID_WORD = re.compile(
 )
 _CLOSE = 2
 _POINT_IN_HISTORY = re.compile(
-    r"(?i)(?:\b(?:in|at|since|after|before|between|until|onto) [`(]?|\w@|(?:[0-9a-f]{7}|head|main|master)\.\.\.?)$"
+    r"(?i)(?:\b(?:in|at|since|after|before|between|until|onto|apply) [`(]?"
+    r"|\w@|(?:[0-9a-f]{7}|head|main|master)\.\.\.?)$"
 )
 _OTHER_KEY = re.compile(rf"(?i)(?:{OTHER_KEYS})[_ -]?keys?|ssh-(?:rsa|ed25519)|ecdsa-sha2-\w+")
 _SECRET_IN_URL = re.compile(r"(?i)://\S*(?:/v\d/$|hooks?[/.]|[/_-](?:token|key|secret|invite|reset|verify)s?/$)")

@@ -94,7 +94,7 @@ def _env_files(folder: Path) -> list[Path]:
 def _values(path: Path, _changed: int, project_name: str) -> dict[str, str]:
     """A value that may be an ordinary word goes only beside its name."""
     with path.open("rb") as file:
-        text = decode(file.read(_FILE_BYTES)).text.replace("\r", "")
+        text = decode(file.read(_FILE_BYTES)).text.replace("\r", "\n")
     entries = [
         (match, value)
         for match in islice(_ASSIGNMENT.finditer(text), _MOST_VALUES)
