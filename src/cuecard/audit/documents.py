@@ -48,9 +48,9 @@ class Document:
 
 
 def notes(index: Index) -> list[Document]:
-    """Less those that are only history: deprecated and superseded notes, and handoffs."""
+    """Less those that are only history: deprecated and superseded notes, handoffs, and excluded files."""
     relations = index.relations
-    past = {*relations.retired, *relations.successors, *relations.handoffs}
+    past = {*relations.retired, *relations.successors, *relations.handoffs, *relations.excluded}
     found = []
     for entry in sorted(set(index) - past, key=lambda entry: entry.order):
         note, vectors = index.names.id_of(entry), index.corpus.vectors_of(entry.number)

@@ -12,6 +12,7 @@ from cuecard.check import okf, secrets, stubs
 from cuecard.check.fault import Fault
 from cuecard.check.links import Links
 from cuecard.errors import CuecardError
+from cuecard.notes import conflicts
 from cuecard.notes.listings import INDEX, LOG
 from cuecard.notes.note import SUFFIXES
 from cuecard.notes.vault import MAX_NOTE_BYTES, is_skipped_folder
@@ -86,10 +87,12 @@ def _vault_faults(mount: Mount, notes: list[Entry], links: Links) -> Iterator[Fa
         yield from secrets.faults(source.path, source.text)
         yield from links.faults(mount, source, exact=is_bundle)
         yield from _reading_faults(note, is_bundle)
-        if is_bundle:
+        if is_bundle and not note.content.conflicted:  # which no mend may touch
             yield from okf.note_faults(note, source)
     for name, source in listings.items():
         yield from secrets.faults(source.path, source.text)
+        if conflict := conflicts.fault_in(source.text):
+            yield Fault(source.path, conflict.line, "conflict", "error", conflict.message)
         if posixpath.basename(name) == INDEX:  # a log may name what is gone
             yield from links.faults(mount, source, exact=is_bundle)
         if is_bundle:
@@ -105,7 +108,9 @@ def _vault_faults(mount: Mount, notes: list[Entry], links: Links) -> Iterator[Fa
 def _reading_faults(note: Entry, is_bundle: bool) -> Iterator[Fault]:
     """Other tools' rules and Obsidian's templates are often not YAML, and work as they are."""
     for fault in note.content.faults:
-        if fault.kind in ("cue", "expiry"):
+        if fault.kind == "conflict":
+            yield Fault(Path(note.path), fault.line, "conflict", "error", fault.message)
+        elif fault.kind in ("cue", "expiry"):
             yield Fault(Path(note.path), fault.line, "cue", "error", fault.message)
         elif note.mount.layout not in RULES and not (is_bundle and fault.kind == "yaml"):
             yield Fault(Path(note.path), fault.line, "file", "warning", fault.message)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from cuecard.writing.source import Source
 
-Rule = Literal["budget", "index", "okf", "link", "description", "cue", "secret", "file"]
+Rule = Literal["budget", "index", "okf", "link", "description", "cue", "conflict", "secret", "file"]
 Severity = Literal["error", "warning"]
 Mend = Callable[[Source], Source]
 

@@ -90,7 +90,7 @@ class Plan:
                 left_over.append(replace(candidate, reason=f"no room in the budget; {candidate.reason}"))
         lines = [wording.pointer(self._relations, candidate.entry, must_read=True) for candidate in left_over]
         if self._used() + sum(wording.size(line) + 1 for line in lines) >= self._limit and left_over:
-            ids = [self._names.id_of(candidate.entry) for candidate in left_over]
+            ids = [wording.marked_id(self._relations, candidate.entry) for candidate in left_over]
             line, count = wording.roll_call(ids, self._limit - self._used())
             lines = [line, *[""] * (count - 1)]
             # Those that it only counts are not on record as named, so the next event names them.
@@ -129,7 +129,7 @@ class Plan:
             entry = candidate.entry
             if candidate.verdict == "nothing":
                 self.withheld.setdefault(entry, candidate.reason)
-            elif barred := self._barred(entry):
+            elif barred := entry.content.why_withheld or self._barred(entry):
                 self.withheld.setdefault(entry, f"{barred}; {candidate.reason}")
             elif (first := wanted.setdefault(entry.revision, candidate)) is not candidate:
                 self.withheld[entry] = f"a copy of {self._names.id_of(first.entry)}"
@@ -146,7 +146,7 @@ class Plan:
             piece = self._pieces.get(entry)
             if piece is not None and piece.whole:
                 continue
-            length = len(entry.content.body)
+            length = len(entry.content.body) + len(entry.content.properties)
             others = self._used() - (wording.size(piece.text) + 1 if piece else 0)
             parts = self._relations.parts.beside(entry)
             if piece is None:
@@ -167,7 +167,8 @@ class Plan:
                 beside = sum(wording.size(p.text) for e, p in self._pieces.items() if e in parts and e is not entry)
                 fits_in = min(min(room, allowance + _PARTS_WRAPPERS) - others, self._share_of(parts) - beside)
             if (
-                passage not in (LABEL, *piece.passages)
+                passage not in piece.passages
+                and (passage != LABEL or candidate.by_property)
                 and wording.size(piece.text) + passage.end - passage.start < fits_in
             ):
                 longer = replace(piece, passages=[*piece.passages, passage]).rendered()
@@ -186,7 +187,7 @@ class Plan:
         return [
             Candidate(other, "text", f"required by {self._names.id_of(by)}")
             for other, by in with_requirements(self._relations, entries).items()
-            if by is not None and other not in settled and not self._barred(other)
+            if by is not None and other not in settled and not (other.content.why_withheld or self._barred(other))
         ]
 
     def _unseen(self, piece: _Piece) -> _Piece | None:
@@ -195,7 +196,8 @@ class Plan:
         if all(span == POINTED_TO for span in self._given.spans.get(entry.revision, ())):
             return piece.rendered()
         offered = entry.analysis.passages if piece.whole else piece.passages
-        if new := [p for p in offered if p != LABEL and not self._given.has(entry.revision, p.start, p.end)]:
+        offered = [passage for passage in offered if passage != LABEL or entry.content.properties]
+        if new := [p for p in offered if not self._given.has(entry.revision, p.start, p.end)]:
             return replace(piece, passages=new, whole=False).rendered()
         self.withheld[entry] = f"already in this context; {piece.candidate.reason}"
         return None

@@ -42,7 +42,7 @@ def due(index: Index, root: Path, occasion: Occasion) -> list[Candidate]:
     named = (*occasion.action.writes, *occasion.action.reads)[:_MAX_FILES] if occasion.action else ()
     files = [spelling for path in named for spelling in paths.spellings(path, root)]
     for entry, cues in index.cued.items():
-        if reason := next(_reasons(cues, root, occasion, files, says), ""):
+        if not entry.content.excluded and (reason := next(_reasons(cues, root, occasion, files, says), "")):
             entry = index.relations.successors.get(entry, entry)
             found.setdefault(entry, Candidate(entry, "text", reason, on_topic=True))
     return sorted(found.values(), key=lambda candidate: (candidate.reason != ALWAYS, candidate.entry.order))

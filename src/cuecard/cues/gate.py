@@ -53,6 +53,7 @@ class Candidate:
     reason: str
     passages: tuple[tuple[float, Passage], ...] = ()  # worth delivering, best first
     on_topic: bool = False  # the prompt is about the note as a whole, and not just near one of its passages
+    by_property: bool = False  # the prompt has a word of its properties
 
 
 def bar_for(notes: int, passages: int) -> float:
@@ -75,8 +76,9 @@ class Gate:
             evidence = self._with_previous(evidence, previous)
         self._evidence_by_note = rank.by_note(corpus, evidence)
         self._keywords_by_note = rank.by_note(corpus, self._rare_words(signals) + signals.coverage[CHUNK])
-        for handoff in index.relations.handoffs:  # never delivered here, so they must not set the pace
-            self._evidence_by_note[handoff.number] = self._keywords_by_note[handoff.number] = 0
+        # These are never delivered here, so they must not set the pace.
+        for silent in (*index.relations.handoffs, *index.relations.excluded, *index.relations.conflicted):
+            self._evidence_by_note[silent.number] = self._keywords_by_note[silent.number] = 0
         self._tags = self._credit_tags()
         for retired in index.relations.retired - index.relations.successors.keys():
             self._evidence_by_note[retired.number] *= _RETIRED_SHARE
@@ -123,8 +125,10 @@ class Gate:
             return Candidate(entry, "nothing", f"superseded by {names.id_of(successors[entry])}")
         if entry in self._index.relations.handoffs:
             return Candidate(entry, "nothing", "a handoff is given only at the start of a session")
+        if entry.content.why_withheld:
+            return Candidate(entry, "nothing", entry.content.why_withheld)
         own = self._judge_alone(entry)
-        for old in (old for old, new in successors.items() if new is entry):
+        for old in (old for old, new in successors.items() if new is entry and not old.content.why_withheld):
             inherited = self._judge_alone(old)
             if _VERDICTS.index(inherited.verdict) < _VERDICTS.index(own.verdict):
                 passages = own.passages + tuple((-1.0, each) for each in entry.analysis.passages[:_PASSAGES])
@@ -161,7 +165,9 @@ class Gate:
             (float(scores[at]) * rank.weight(entry) + _prior(entry, passage) + 0.3 * (at in exact), passage)
             for at, passage in passages.items()
         ]
-        return Candidate(entry, verdict, reason, tuple(sorted(worth, key=lambda pair: -round(pair[0], 4))), on_topic)
+        best_first = tuple(sorted(worth, key=lambda pair: -round(pair[0], 4)))
+        by_property = not matched.keys().isdisjoint(terms(entry.content.properties))
+        return Candidate(entry, verdict, reason, best_first, on_topic, by_property)
 
     def _credit_tags(self) -> dict[Entry, str]:
         """A tag is the author's own word for when a note applies, so a prompt that uses it counts for more."""

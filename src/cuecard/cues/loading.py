@@ -54,7 +54,10 @@ def load(relations: Relations, request: Request, given: Given) -> Delivery:
         note_id, span = names.id_of(entry), pages[page - 1]
         reason = f"required by {names.id_of(by)}" if entry not in asked and (by := required[entry]) else "asked for"
         text = _page_text(relations, entry, pages, page, request.section if entry in asked else None)
-        if given.has(entry.revision, *span) and not request.force:
+        if entry not in asked and (why := entry.content.why_withheld):
+            texts[entry] = f"{note_id} ({reason}) is left out: {why}."
+            decisions.append(Decision(note_id, entry.content.title, "withheld", why))
+        elif given.has(entry.revision, *span) and not request.force:
             texts[entry] = (
                 f"{note_id} is already in this context, at revision {entry.revision}. force=true gives it again."
             )
@@ -105,7 +108,9 @@ def _page_text(relations: Relations, entry: Entry, pages: list[Span], page: int,
     attributes = {"revision": entry.revision} | ({"section": section} if section else {})
     if len(pages) > 1:
         attributes["page"] = f"{page} of {len(pages)}"
-    text = wording.note(relations, entry, entry.content.body[start:end].strip("\n") or None, **attributes)
+    stretch = entry.content.body[start:end]
+    room = PAGE_BYTES if page == 1 and not section else 0
+    text = wording.note(relations, entry, stretch if stretch.strip() else None, room, **attributes)
     if page < len(pages):
         text += f"\nFor more of {relations.names.id_of(entry)}, pass page={page + 1}"
         later = {

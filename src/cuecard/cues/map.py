@@ -17,15 +17,15 @@ _LONGEST_NAME = 40
 
 
 def knowledge_map(index: Index) -> str:
-    if not len(index):
+    if not (notes := [entry.content for entry in index if not entry.content.excluded]):
         return ""
-    categories = Counter(entry.content.category for entry in index if entry.content.category)
+    categories = Counter(note.category for note in notes if note.category)
     tags = Counter({tag: len(entries) for tag, entries in index.tagged.items()})
-    lines = [f"The user keeps standards and know-how in {counted(len(index), 'note')}."]
+    lines = [f"The user keeps standards and know-how in {counted(len(notes), 'note')}."]
     room = MAX_BYTES - wording.size(wording.wrapped(f"{lines[0]}\n{_ADVICE}"))
     lists = [("Categories", categories), ("Top tags", tags)]
     if not tags:
-        lists[1] = ("Titles", Counter(entry.content.title for entry in index))
+        lists[1] = ("Titles", Counter(note.title for note in notes if not (note.ended or note.conflicted)))
     lists = [(label, counts) for label, counts in lists if counts]
     for number, (label, counts) in enumerate(lists):
         lines.append(_line(label, counts, room // (len(lists) - number) - 1))

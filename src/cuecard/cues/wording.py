@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
+from cuecard.notes.note import Content
 from cuecard.phrases import counted, shortened
 from cuecard.search import memories
 from cuecard.search.entry import Entry
@@ -18,6 +19,7 @@ _OUR_TAGS = re.compile(r"<(?=/?(?:cuecard|note|excerpt|past)[\s>])", re.IGNORECA
 _WRAPPED = re.compile(r"<cuecard>.*?(?:</cuecard>|\Z)", re.DOTALL)
 _FENCE = re.compile(r"^[ \t>]*(`{3,}|~{3,})([^`\n]*)$", re.MULTILINE)
 _POINTER_CHARACTERS = 110
+_PROPERTY_CHARACTERS = 1200  # of a note that arrives unasked
 
 
 def size(text: str) -> int:
@@ -63,14 +65,29 @@ def age(seconds: float) -> str:
     return "moments ago"
 
 
-def note(relations: Relations, entry: Entry, text: str | None = None, **attributes: str) -> str:
-    """A whole note, or the given stretch of it."""
+def rule(own: Content) -> str:
+    """What may be quoted of a note unasked, as in a guard's reason."""
+    if own.why_withheld:
+        return f"The note's text is left out: {own.why_withheld}."
+    return _closed_up(own, own.body).strip() or own.description or own.title
+
+
+def note(
+    relations: Relations,
+    entry: Entry,
+    text: str | None = None,
+    property_room: int = _PROPERTY_CHARACTERS,
+    /,
+    **attributes: str,
+) -> str:
+    """A whole note, or the given stretch of it, under as much of its properties as there is room for."""
     own, note_id = entry.content, relations.names.id_of(entry)
-    text = own.body.strip("\n").rstrip() or own.description if text is None else text
+    text = _closed_up(own, own.body.rstrip() if text is None else text).strip("\n") or own.description
     if memories.is_memory(entry):
         attributes = {"saved": memories.saved_at(entry)[:10], **attributes}
     if own.title.rstrip("…") not in text[:200] and own.title != note_id:
         attributes = {"title": own.title[:120], **attributes}
+    text = "\n\n".join(filter(None, (_properties(own, property_room), text)))
     return f"<note{_attributes(id=note_id, **attributes, **_warning(relations, entry))}>\n{as_text(text)}\n</note>"
 
 
@@ -80,7 +97,10 @@ def excerpt(relations: Relations, entry: Entry, passages: Iterable[Passage]) -> 
     runs: list[str] = []
     shown: list[tuple[int, int]] = []
     headings: tuple[str, ...] = ()
-    for passage in sorted(passages, key=lambda passage: passage.start):
+    for passage in sorted(passages, key=lambda passage: (passage.start, passage.end)):
+        if passage == LABEL:
+            runs.append(_properties(entry.content, _PROPERTY_CHARACTERS))
+            continue
         if shown and not body[shown[-1][1] : passage.start].strip():
             runs[-1] += body[shown[-1][1] : passage.end]
         else:
@@ -94,7 +114,7 @@ def excerpt(relations: Relations, entry: Entry, passages: Iterable[Passage]) -> 
             runs.append("\n".join((*opening, entry.text(passage))))
             headings = path
         shown.append((passage.start, passage.end))
-    text = "\n".join(map(_with_fence_closed, runs))
+    text = _closed_up(entry.content, "\n".join(map(_with_fence_closed, runs)))
     titled = ({} if title == note_id else {"title": title[:120]}) | _warning(relations, entry)
     if relations.parts.beside(entry):  # many come at once, and their ids say what their titles would
         return f"<excerpt{_attributes(id=note_id, **_warning(relations, entry))}>\n{as_text(text)}\n</excerpt>"
@@ -105,7 +125,8 @@ def pointer(relations: Relations, entry: Entry, passage: Passage = LABEL, *, mus
     own = entry.content
     about = own.description or " > ".join((own.title, *heading_path(own.title, passage)[-2:]))
     about = shortened(about, _POINTER_CHARACTERS)
-    remarks = marks((*relations.warnings(entry), *["applies now: load it"] * must_read))
+    urged = ["applies now: load it"] if must_read and not relations.how_ended(entry) else []
+    remarks = marks((*relations.warnings(entry), *urged))
     return as_text(" ".join(f"- {relations.names.id_of(entry)}{remarks}: {about}".split()))
 
 
@@ -127,8 +148,23 @@ def roll_call(ids: Sequence[str], room: int) -> tuple[str, int]:
     return as_text(" ".join((opening + ", ".join((*ids[:count], *rest))).split())), count
 
 
+def marked_id(relations: Relations, entry: Entry) -> str:
+    return relations.names.id_of(entry) + marks(filter(None, [relations.how_ended(entry)]))
+
+
 def marks(warnings: Iterable[str]) -> str:
     return "".join(f" [{warning}]" for warning in warnings)
+
+
+def _properties(own: Content, room: int) -> str:
+    if len(own.properties) <= room:
+        return own.properties
+    return f"{own.properties[:room]}… (more properties in the file)" if room else ""
+
+
+def _closed_up(own: Content, text: str) -> str:
+    """Without the blank lines that stand where comments and data did."""
+    return text if own.written is None else re.sub(r"\n(?:[ \t]*\n){3,}", "\n\n", text)
 
 
 def _warning(relations: Relations, entry: Entry) -> dict[str, str]:

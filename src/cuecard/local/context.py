@@ -11,6 +11,7 @@ from cuecard.errors import CuecardError
 from cuecard.local import finding, options, pins
 from cuecard.local.pins import Template
 from cuecard.local.placeholders import PLACEHOLDER, Resolver, Source, Variables
+from cuecard.notes import hidden
 from cuecard.project import Project
 
 _logger = logging.getLogger(__name__)
@@ -65,7 +66,7 @@ def _resolved(resolver: Resolver, reader: Reader, agent: str) -> list[Template]:
     pinned = [] if reader.afresh else pins.get(*key)
     try:
         templates = pinned or _read(resolver, reader.folder.resolve(), agent)
-        texts = [resolver.resolved(each.text, each.source) for each in templates]
+        texts = [resolver.resolved(hidden.visible(each.text).strip(), each.source) for each in templates]
     except CuecardError as error:
         resolver.report(error)
         return []

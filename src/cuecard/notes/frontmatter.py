@@ -71,7 +71,7 @@ class _OverLimitError(Exception):
 
 
 _TOO_DEEP = f"frontmatter is nested over {MAX_DEPTH} deep, so it is not all read. Flatten it"
-_TOO_LONG = f"frontmatter is over {MAX_CHARACTERS // 1024} KB, so it is not all read. Shorten it"
+_TOO_LONG = f"frontmatter is over {MAX_CHARACTERS // 1024} KB or not closed. Shorten it, or end it with ---"
 
 
 def parse(text: str) -> Frontmatter:
@@ -116,7 +116,7 @@ def joined_guards(values: list[Value]) -> list[Value]:
 
 def _essentials(entries: list["_Entry"]) -> dict[str, Value]:
     """Each key is read by itself and up to the limit, so that a huge or tangled one costs no other."""
-    fields = {}
+    fields: dict[str, Value] = {}
     for key, entry in {entry.key: entry for entry in entries if entry.key in _ESSENTIAL_KEYS}.items():
         source = "\n".join((*entry.lines, ""))[:MAX_CHARACTERS].rpartition("\n")[0]
         fields |= _fields([_Entry(key, 0, entry.value, source.split("\n"))], None, 0)[0] if source else {}
@@ -125,10 +125,7 @@ def _essentials(entries: list["_Entry"]) -> dict[str, Value]:
 
 def _parse_partly(text: str, start: int, first_line: int, closing: re.Match[str] | None) -> Frontmatter:
     """Keys followed by prose: the closing line is missing, or this is a rule above ordinary text."""
-    if closing is not None and closing.start() - start > MAX_CHARACTERS:
-        too_long = f"frontmatter is over {MAX_CHARACTERS // 1024} KB or not closed. Shorten it, or end it with ---"
-    else:
-        too_long = ""
+    too_long = _TOO_LONG if closing is not None and closing.start() - start > MAX_CHARACTERS else ""
     raw = text[start : min(closing.start() if closing else len(text), start + MAX_CHARACTERS)]
     kind: FaultKind = "unread" if too_long else "form"
     run = re.split(r"\n\s*\n", raw, maxsplit=1)[0]

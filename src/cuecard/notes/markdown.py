@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,7 +19,13 @@ _BLOCKS = frozenset(
     | {"Table", "TableHead", "TableRow"}
 )
 _INLINE_TAG = re.compile(r"(?<!\S)#([\w/\u2600-\u27bf\U0001f300-\U0001faff-]+)")
-_NUMBER_OR_COLOUR = re.compile(r"[\d/_-]+|(?=.*\d)(?:[0-9a-f]{3}){1,2}|([a-f])\1+", re.IGNORECASE)
+_NUMBER_OR_COLOUR = re.compile(r"[\d/_-]+|(?:[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})[/_-]*", re.IGNORECASE)
+_HEXADECIMAL_WORDS = frozenset(
+    {"2fa", "abac", "ace", "add", "b2b", "b2c", "bad", "bed", "bee", "beef", "cad", "cafe", "cdc", "d2c", "dad", "dba"}
+    | {"dead", "deaf", "decade", "deed", "e2e", "e2ee", "ec2", "facade", "face", "fade", "fee", "feed"}
+)
+
+Span = tuple[int, int]
 
 
 @dataclass(slots=True)
@@ -46,6 +53,31 @@ class Section:
 class Outline:
     blocks: list[Block]
     tags: list[str]  # Obsidian's inline #tags
+
+
+class Code:
+    """Where a text has code, in blocks or inline."""
+
+    def __init__(self, text: str) -> None:
+        spans = []
+        event: Any
+        for event, span in pyromark.events_with_range(text, options=OPTIONS):
+            opened = event.get("Start") if isinstance(event, dict) else None
+            block = opened.get("CodeBlock") if isinstance(opened, dict) else None
+            if block or (isinstance(event, dict) and "Code" in event):
+                spans.append((span["start"], span["end"], isinstance(block, dict)))
+        character = character_offsets(text.encode(), (edge for span in spans for edge in span[:2]))
+        self._spans = [(character[start], character[end], fenced) for start, end, fenced in spans]
+
+    def around(self, at: int) -> bool:
+        return any(at < end for _, end, _ in self._last_from(at))
+
+    def is_fenced(self, at: int) -> bool:
+        return any(at < end and fenced for _, end, fenced in self._last_from(at))
+
+    def _last_from(self, at: int) -> list[tuple[int, int, bool]]:
+        after = bisect_right(self._spans, at, key=lambda span: span[0])
+        return self._spans[max(after - 1, 0) : after]
 
 
 def outline(body: str) -> Outline:
@@ -79,12 +111,16 @@ def outline(body: str) -> Outline:
                 stack[-1].text += detail
             if name == "Text" and "#" in detail and stack[-1].kind != "CodeBlock":
                 source = data[max(span["start"] - 1, 0) : span["end"]].decode(errors="ignore")
-                tags += [tag for tag in _INLINE_TAG.findall(source) if not _NUMBER_OR_COLOUR.fullmatch(tag)]
+                tags += [tag for tag in _INLINE_TAG.findall(source) if _is_tag(tag)]
     if len(data) != len(body):
         character = character_offsets(data, (edge for block in blocks for edge in (block.start, block.end)))
         for block in blocks:
             block.start, block.end = character[block.start], character[block.end]
     return Outline(root.children, tags)
+
+
+def _is_tag(word: str) -> bool:
+    return not _NUMBER_OR_COLOUR.fullmatch(word) or word.lower() in _HEXADECIMAL_WORDS
 
 
 def sections(body: str) -> list[Section]:

@@ -2,18 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from cuecard.files import decode, plain_lines, printable
-from cuecard.notes import cueing, frontmatter, links, markdown
+from cuecard.notes import conflicts, cueing, frontmatter, hidden, links, markdown, properties, standing
 from cuecard.notes.frontmatter import Fault, Value, listed
 from cuecard.notes.links import Link
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
 
 _MAX_FAULTS = 10
+_RECORDED_TYPES = ("memory", "handoff")  # cuecard writes these, and their keys say only where they came from
+_KEY = re.compile(r"^([a-z]\w*):", re.MULTILINE)
 # Normalising is quadratic in a run of combining marks, so it is done in pieces.
 _NOT_ASCII = re.compile(r".?[^\0-\x7f]{1,1000}")
 _GARBLED = re.compile(r"[\x80-\xff]{6}")  # no Western word, but any word of a legacy Cyrillic or Asian encoding
@@ -33,11 +35,23 @@ class Content:
     requires: tuple[str, ...]
     links: tuple[Link, ...]
     status: str
+    ended: standing.Ended | None  # if it says that it no longer holds
     stale_after: str
-    body: str
+    properties: str  # the facts in the frontmatter, one a line
+    body: str  # without comments and inline data, but with every line at its number
     body_line: int
+    written: str | None  # the body with them, if it has any
     fields: dict[str, Value]
     faults: tuple[Fault, ...]
+    conflicted: bool
+    excluded: bool = False  # by Obsidian's settings, so the index sets it and no cache holds it
+
+    @property
+    def why_withheld(self) -> str:
+        """Why its text must not reach a model unasked, if that is so."""
+        if self.conflicted:
+            return "it has an unfinished merge, and neither side is a rule yet"
+        return "it is among Obsidian's excluded files" if self.excluded else ""
 
 
 def plain_text(data: bytes) -> str:
@@ -49,46 +63,108 @@ def read(data: bytes, relative_path: str) -> tuple[Content, markdown.Outline]:
     decoded = decode(data)
     text = _plain(decoded.text)
     front = frontmatter.parse(text)
-    faults = tuple(sorted(front.faults, key=lambda fault: not fault.is_lapse)[:_MAX_FAULTS])
-    if (at := text.find("\0")) >= 0:
-        faults += (Fault(text.count("\n", 0, at) + 1, "holds zero bytes, so it may not be text. Save it as UTF-8"),)
-    elif decoded.encoding == "cp1252" and (garbled := _GARBLED.search(text)):
-        line = text.count("\n", 0, garbled.start()) + 1
-        faults += (Fault(line, "is not UTF-8, and looks garbled when read as Windows-1252. Save it as UTF-8"),)
-    body = text[front.end :].lstrip("\n").replace("\0", "")
+    written = text[front.end :].lstrip("\n").replace("\0", "")
+    comments = hidden.comments(written)
+    body = hidden.without_data(hidden.without_comments(written, comments)).lstrip("\n")
+    body_line = text.count("\n") - body.count("\n") + 1
     outline = markdown.outline(body)
-    fields = front.fields
+    conflict = conflicts.fault_in(text)
+    fields = _with_last_change(_of_both_sides(text) if conflict else front.fields)
     name = strip_suffix(unicodedata.normalize("NFC", printable(relative_path)))
     folder, _, stem = name.rpartition("/")
-    heading = next((block.text for block in outline.blocks[:3] if block.level == 1), "")
-    unusable = cueing.faults_in(fields)
-    if (expiry := _text(fields, "stale_after")) and instant(expiry) is None:
-        unusable.append(
-            ("stale_after", f"`stale_after` is {expiry[:40]!r}, so it never applies. Write it as 2027-06-01")
-        )
-    for key, message in unusable[:_MAX_FAULTS]:
-        line = text.count("\n", 0, text[: front.end].lower().find(f"\n{key}") + 1) + 1
-        faults += (Fault(line, message, "expiry" if key == "stale_after" else "cue"),)
-    nested = fields.get("metadata")  # where Claude Code's auto memory keeps `type`
+    heading = next((block.text for block in outline.blocks[:3] if block.level == 1 and not conflict), "")
     title = _text(fields, "title") or " ".join(heading.split()) or _text(fields, "name") or stem
+    own_id, tags = _text(fields, "id"), [*tags_in(fields), *outline.tags]
+    nested = fields.get("metadata")  # where Claude Code's auto memory keeps `type`
+    kind = _text(fields, "type") or (_text(nested, "type") if isinstance(nested, dict) else "")
+    ended = None if conflict else standing.ended(fields, title, body, outline.blocks)
+
+    # A conflict garbles the frontmatter, and is all that there is to mend.
+    faults = [conflict] if conflict else [*front.faults, *_unread_cues(front, body, body_line)]
+    faults += _encoding_faults(text, decoded.encoding)
+    faults += _key_faults(text[: front.end], fields, {"title": [title], "id": [own_id], "tag": tags})
+    if comments and not comments[-1].closed:
+        line = text.count("\n") - written.count("\n", comments[-1].start) + 1
+        faults.append(Fault(line, "has a comment that is not closed, so the rest is not read. Close it", "unread"))
     content = Content(
-        id=_text(fields, "id")[: markdown.MAX_HEADING] or name,
+        id=own_id[: markdown.MAX_HEADING] or name,
         title=title[: markdown.MAX_HEADING],
         description=_text(fields, "description", "summary"),
-        tags=distinct_tags([*tags_in(fields), *outline.tags]),
-        type=_text(fields, "type") or (_text(nested, "type") if isinstance(nested, dict) else ""),
+        tags=distinct_tags(tags),
+        type=kind,
         category=_text(fields, "category") or folder.partition("/")[0],
         aliases=listed(fields, "aliases", "alias"),
         requires=listed(fields, "requires", "required_knowledge"),
         links=links.of_note(text, front),
         status=_text(fields, "status"),
-        stale_after=expiry,
+        ended=ended,
+        stale_after=_text(fields, "stale_after"),
+        properties="" if body and kind.lower() in _RECORDED_TYPES else properties.as_text(fields),
         body=body,
-        body_line=text.count("\n") - body.count("\n") + 1,
+        body_line=body_line,
+        written=None if written == body else written,
         fields=fields,
-        faults=faults,
+        faults=tuple(sorted(faults, key=lambda fault: not fault.is_lapse)[:_MAX_FAULTS]),
+        conflicted=conflict is not None,
     )
     return content, outline
+
+
+def _of_both_sides(text: str) -> dict[str, Value]:
+    """Until a merge is finished, the guards of either side hold."""
+    ours, theirs = (frontmatter.parse(side).fields for side in conflicts.sides(text))
+    fields = theirs | ours
+    for key in frontmatter.GUARD_KEYS:
+        if key in fields and ours.get(key) != theirs.get(key):
+            fields[key] = frontmatter.joined_guards([ours.get(key), theirs.get(key)])
+    return fields
+
+
+def _with_last_change(fields: dict[str, Value]) -> dict[str, Value]:
+    """OKF keeps the last change in `generated.at`, and once did in `timestamp`. `updated` becomes the latest stated."""
+    generated = fields.get("generated")
+    in_okf = listed(generated, "at") if isinstance(generated, dict) else listed(fields, "timestamp")
+    if not in_okf:
+        return fields
+    times = [(at, text) for text in (*in_okf, *listed(fields, "updated", "modified")) if (at := instant(text))]
+    return fields | {"updated": max(times)[1]} if times else fields
+
+
+def _unread_cues(front: frontmatter.Frontmatter, body: str, body_line: int) -> Iterator[Fault]:
+    """Cues that were meant as frontmatter: something stands above its first line, or its last is missing."""
+    keys = frontmatter.CUE_KEYS if front.faults else frontmatter.GUARD_KEYS if "---\n" in body else ()
+    meant = [key for key in _KEY.finditer(body) if key[1].lower() in keys and key[1].lower() not in front.fields]
+    code = markdown.Code(body) if meant else None
+    for key in [key for key in meant if code and not code.around(key.start())][:1]:
+        message = (
+            f"`{key[1]}` is outside the frontmatter, so it is off. Put it between two lines of --- at the very top"
+        )
+        yield Fault(body_line + body.count("\n", 0, key.start()), message, "unread")
+
+
+def _encoding_faults(text: str, encoding: str) -> Iterator[Fault]:
+    if (at := text.find("\0")) >= 0:
+        yield Fault(text.count("\n", 0, at) + 1, "holds zero bytes, so it may not be text. Save it as UTF-8")
+    elif encoding == "cp1252" and (garbled := _GARBLED.search(text)):
+        line = text.count("\n", 0, garbled.start()) + 1
+        yield Fault(line, "is not UTF-8, and looks garbled when read as Windows-1252. Save it as UTF-8")
+
+
+def _key_faults(front_text: str, fields: dict[str, Value], names: dict[str, list[str]]) -> Iterator[Fault]:
+    def line_of(key: str) -> int:
+        return front_text.count("\n", 0, front_text.lower().find(f"\n{key}") + 1) + 1
+
+    for key, message in cueing.faults_in(fields)[:_MAX_FAULTS]:
+        yield Fault(line_of(key), message, "cue")
+    if (expiry := _text(fields, "stale_after")) and instant(expiry) is None:
+        message = f"`stale_after` is {expiry[:40]!r}, so it never applies. Write it as 2027-06-01"
+        yield Fault(line_of("stale_after"), message, "expiry")
+    for key, values in names.items():
+        if long := next((value for value in values if len(value) > markdown.MAX_HEADING), ""):
+            message = (
+                f"the {key} {long[:20]!r}… is over {markdown.MAX_HEADING} characters, and is cut there. Shorten it"
+            )
+            yield Fault(line_of(key), message)
 
 
 def instant(text: str) -> float | None:
@@ -141,6 +217,6 @@ def _text(fields: dict[str, Value], *keys: str) -> str:
     for key in keys:
         value = fields.get(key, "")
         text = value if isinstance(value, str) and value[:1] not in "“‘„«" else ", ".join(frontmatter.flat(value))
-        if (text := " ".join(text.split())) not in ("", "null", "~"):
-            return unicodedata.normalize("NFC", printable(text))
+        if (text := " ".join(hidden.visible(printable(text)).split())) not in ("", "null", "~"):
+            return unicodedata.normalize("NFC", text)
     return ""

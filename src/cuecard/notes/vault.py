@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cuecard.files import revision_of
-from cuecard.notes import listings
+from cuecard.notes import listings, obsidian
 from cuecard.notes.note import SUFFIXES
 from cuecard.notes.watch import Watch
 from cuecard.project import Mount
@@ -34,11 +34,17 @@ class Vault:
         self._root_index = b""
         self._root_identity: tuple[int, int] | None = None
         self._watch: Watch | None = None
+        self._exclusions = obsidian.Exclusions()
+        self._obsidian_vaults: list[Path] = []  # those below the root
 
     @property
     def problems(self) -> list[Problem]:
         """The files that were skipped, and why."""
-        return [self._problems[name] for name in sorted(self._problems)]
+        return [self._problems[name] for name in sorted(self._problems)] + self._exclusions.problems
+
+    def excludes(self, name: str) -> bool:
+        """Whether a note that `changes` reported is among Obsidian's excluded files."""
+        return self._exclusions.cover(self._root, name)
 
     def changes(self) -> Iterator[tuple[str, bytes | None]]:
         """Each new or changed note's path in the vault with its bytes, and each vanished one with None."""
@@ -56,6 +62,10 @@ class Vault:
             for name in names:
                 self._signatures.pop(name, None)
             names |= self._linked
+        if self._exclusions.update(Path(self._root), self._obsidian_vaults):
+            self._revisions = dict.fromkeys(self._revisions, "to be reported again")
+            self._signatures.clear()
+            names |= self._revisions.keys()
         for name in sorted(names, key=lambda name: (name != listings.INDEX, name)):
             yield from self._check(name)
 
@@ -70,6 +80,7 @@ class Vault:
         self._problems.clear()
         self._linked.clear()
         self._link_targets.clear()
+        self._obsidian_vaults.clear()
         self._root_index = b""
         found: set[str] = set()
         self._root = os.path.realpath(self.mount.root)
@@ -92,6 +103,8 @@ class Vault:
                 if not (self._link_targets[name] if linked else entry.is_dir()):
                     if _is_markdown(name):
                         found.add(name)
+                elif entry.name == obsidian.FOLDER and prefix:
+                    self._obsidian_vaults.append(Path(self._root, prefix))
                 elif not is_skipped_folder(entry.name):
                     real = os.path.realpath(entry.path) if linked else entry.path
                     if real not in visited and (not linked or self._follows(name, real)):

@@ -12,6 +12,8 @@ import struct
 import sys
 from functools import cache
 
+from cuecard.notes import obsidian
+
 # inotify(7): modify, attrib, close_write, moved_from, moved_to, create, delete, delete_self, move_self
 _EVENTS = 0x2 | 0x4 | 0x8 | 0x40 | 0x80 | 0x100 | 0x200 | 0x400 | 0x800
 _IS_FOLDER = 0x4000_0000
@@ -59,7 +61,7 @@ class Watch:
                     return None
                 if not mask & _IS_FOLDER:
                     touched.add(self._folders[number] + name)
-                elif not name.startswith("."):
+                elif not name.startswith(".") or name == obsidian.FOLDER:
                     return None
         return None
 

@@ -14,7 +14,9 @@ from cuecard.search.passages import Passage
 from cuecard.search.terms import terms
 
 # Raise with any change to how notes are read, cut or turned into terms: every index then rebuilds itself.
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
+
+_NO_BRACKETS = str.maketrans("", "", "[]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +76,7 @@ def analyse(data: bytes, name: str) -> Analysis:
     content, outline = note.read(data, name)
     body = content.body
     cut = passages.cut(body, outline.blocks)
-    labels = " ".join((content.description, *content.tags, *content.aliases))
+    labels = " ".join((content.description, *content.tags, *content.aliases, content.properties))
     if labels.strip() or not cut:
         cut.insert(0, passages.LABEL)
     title = terms(content.title)
@@ -104,7 +106,8 @@ def analyse(data: bytes, name: str) -> Analysis:
 
 def _meaning(content: Content, passage: Passage) -> str:
     if passage == passages.LABEL:
-        return f"{content.title}: {content.description} {', '.join((*content.aliases, *content.tags))}"[:1000]
+        labels = (*content.aliases, *content.tags, *content.properties.translate(_NO_BRACKETS).splitlines())
+        return f"{content.title}: {content.description} {', '.join(labels)}"[:1000]
     if passages.is_apparatus(content.body[passage.start : passage.end]):
         return content.title
     return passages.meaning(content.title, content.body, passage)

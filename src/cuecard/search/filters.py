@@ -34,7 +34,9 @@ class Filters:
 
     def select(self, index: Index) -> list[Entry]:
         entries = {entry for tag in self.tags for entry in carrying(index, tag)} if self.tags else index
-        return [entry for entry in entries if self._fits(entry)]
+        fitting = [entry for entry in entries if self._fits(entry)]
+        # Naming an excluded folder asks for what is in it.
+        return [entry for entry in fitting if not entry.content.excluded] or (fitting if self.folder else [])
 
     def _fits(self, entry: Entry) -> bool:
         pairs = ((self.category, entry.content.category), (self.type, entry.content.type))

@@ -65,6 +65,8 @@ class TextSearch:
             self.found &= _marked(len(self.found), selected)
             for entry, matched in _matched_tags(index, filters.tags).items():
                 self.scores[entry.number] += _TAG_BONUS * len(matched) / len(filters.tags)
+        else:
+            self.found &= ~_marked(len(self.found), index.relations.excluded)
         memories.put_newer_first(index, self.scores, self.found, query)
 
     @property
@@ -78,6 +80,8 @@ class TextSearch:
         return hits
 
     def explain(self, entry: Entry) -> tuple[int | None, str]:
+        if entry.content.excluded:
+            return None, entry.content.why_withheld
         if not self.has_words:
             return _explain_literal(self._index, self._signals.query.text, entry)
         matched, query = self._signals.matched(entry), self._signals.query
@@ -143,7 +147,9 @@ class TextSearch:
         scores = self._passage_scores[self._index.corpus.passages_of(entry.number)]
         skipped = int(passages[0] == LABEL and len(passages) > 1)
         passage = passages[skipped + int(scores[skipped:].argmax())]
-        text = entry.text(passage).lower()
+        if scores.argmax() == 0 and not matched.keys().isdisjoint(terms(entry.content.properties)):
+            passage = LABEL
+        text = (entry.content.properties if passage == LABEL else entry.text(passage)).lower()
         at = min((found for term in matched if (found := text.find(term)) >= 0), default=0)
         score = float(self.scores[entry.number])
         return _hit(self._index, entry, score, self._reason(entry, matched), passage, passage.start + at)
@@ -223,7 +229,9 @@ def by_pattern(index: Index, pattern: str, filters: Filters, limit: int) -> list
         own = entry.content
         body = own.body.encode()
         match = expression.search(body)
-        labelled = expression.search("\n".join((own.title, own.description, *own.tags)).encode()) is not None
+        labelled = (
+            expression.search("\n".join((own.title, own.description, *own.tags, own.properties)).encode()) is not None
+        )
         if match or labelled:
             at = len(body[: match.start()].decode(errors="ignore")) if match else -1
             ranked.append((0.5 * labelled + 0.5 * bool(match), entry, at, labelled))
@@ -231,7 +239,7 @@ def by_pattern(index: Index, pattern: str, filters: Filters, limit: int) -> list
     hits = []
     for score, entry, at, labelled in ranked[:limit]:
         own, passages = entry.content, entry.analysis.passages
-        places = ["the title, description or tags"] if labelled else []
+        places = ["the title, description, tags or properties"] if labelled else []
         passage = None
         if at >= 0:
             places.append(f"line {own.body_line + own.body.count(chr(10), 0, at)}")
@@ -250,9 +258,10 @@ def _tier(index: Index, entry: Entry) -> tuple[bool, bool]:
 def _hit(index: Index, entry: Entry, score: float, reason: str, passage: Passage | None, at: int) -> Hit:
     own = entry.content
     if passage is None or passage == LABEL:
-        passage = next((each for each in entry.analysis.passages if each != LABEL), LABEL)
-        snippet = own.description[:_SNIPPET] or _snippet(own.body, passage, passage.start)
-        section = ""
+        first = next((each for each in entry.analysis.passages if each != LABEL), LABEL)
+        facts = _snippet(own.properties, Passage(0, len(own.properties), ()), max(at, 0))
+        about = own.description[:_SNIPPET] or _snippet(own.body, first, first.start)
+        snippet, section = (facts or about) if passage == LABEL else (about or facts), ""
     else:
         snippet, section = _snippet(own.body, passage, at), " > ".join(heading_path(own.title, passage))
     note = index.note(entry)
@@ -289,7 +298,7 @@ def _matched_tags(index: Index, tags: tuple[str, ...]) -> dict[Entry, list[str]]
     return matched
 
 
-def _marked(size: int, entries: list[Entry]) -> Array:
+def _marked(size: int, entries: Iterable[Entry]) -> Array:
     marks = np.zeros(size, bool)
     marks[[entry.number for entry in entries]] = True
     return marks

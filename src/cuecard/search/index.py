@@ -21,7 +21,7 @@ import numpy as np
 from cuecard.config import NO_MODEL
 from cuecard.files import revision_of
 from cuecard.notes.cueing import Cues, cues_of
-from cuecard.notes.frontmatter import Fault
+from cuecard.notes.frontmatter import GUARD_KEYS, Fault
 from cuecard.notes.note import fold
 from cuecard.notes.vault import Vault
 from cuecard.project import RULES, Mount
@@ -99,7 +99,13 @@ class Index:
 
     def lapses(self) -> list[Problem]:
         """The problems that keep a note from being read or delivered, or a cue or guard from holding."""
-        return self._problems((entry, fault) for entry in self for fault in entry.content.faults if fault.is_lapse)
+        faults = ((entry, fault) for entry in self for fault in entry.content.faults if fault.is_lapse)
+        # Of an excluded note, such as a template, only the guards were ever on.
+        return self._problems(
+            (entry, fault)
+            for entry, fault in faults
+            if not entry.content.excluded or entry.content.fields.keys() & GUARD_KEYS
+        )
 
     def _problems(self, faults: Iterable[tuple[Entry, Fault]]) -> list[Problem]:
         """These faults, and every file that was skipped."""
@@ -198,7 +204,7 @@ class Index:
             cache = self._caches[vault.mount]
             changes = vault.changes()
             while batch := list(islice(changes, _BATCH)):
-                yield from self._apply(vault.mount, batch, cache)
+                yield from self._apply(vault, batch, cache)
                 if len(batch) == _BATCH:
                     yield True
             if not self._swept:
@@ -209,8 +215,9 @@ class Index:
         if len(self.corpus.live) > 2 * np.count_nonzero(self.corpus.live) + _SPARE_PASSAGES:
             self._start_afresh()
 
-    def _apply(self, mount: Mount, changes: list[tuple[str, bytes | None]], cache: Cache) -> Iterator[bool]:
+    def _apply(self, vault: Vault, changes: list[tuple[str, bytes | None]], cache: Cache) -> Iterator[bool]:
         """A full batch pauses while it analyses, which changes nothing yet, so that no caller waits for it all."""
+        mount = vault.mount
         keys = {name: cache_key(name, data) for name, data in changes if data is not None}
         cached = cache.get(list(keys.values()))
         fresh, outdated, added = {}, [], []
@@ -230,20 +237,23 @@ class Index:
                 message = f"could not be read ({type(error).__name__}). Simplify it, and please report this"
                 self._unreadable[mount, name] = Problem(mount.root / name, None, message)
             else:
+                if vault.excludes(name):
+                    analysis = replace(analysis, content=replace(analysis.content, excluded=True))
                 added.append(Entry(mount, name, revision_of(data), key, _as_rule(mount, analysis)))
             if len(changes) == _BATCH and key in fresh and len(fresh) % _ANALYSED_AT_A_TIME == 0:
                 yield True
         for name, _ in changes:
             if old := self._entries.get((mount, name)):
                 self._remove(old)
-                outdated.append(old.cache_key)
+                if old.cache_key != keys.get(name):
+                    outdated.append(old.cache_key)
         for entry in added:
             self._entries[mount, entry.name] = entry
             self.names.add(entry)
             self.relations.add(entry)
             if cues := cues_of(entry.content.fields, mount.layout):
                 self.cued[entry] = cues
-            for tag in entry.content.tags:
+            for tag in () if entry.content.excluded else entry.content.tags:
                 self.tagged[fold(tag)].add(entry)
         self._number(added)
         cache.update(fresh, outdated)
@@ -294,9 +304,9 @@ def described(relations: Relations, entry: Entry) -> Note:
         category=own.category,
         scope=entry.mount.scope,
         path=Path(entry.path),
-        body=own.body,
+        body=own.body if own.written is None else own.written,
         revision=entry.revision,
-        status=own.status,
+        status=own.status or (own.ended.word if own.ended else ""),
         stale_after=own.stale_after,
         superseded_by=relations.names.id_of(successor) if successor else "",
         warnings=relations.warnings(entry),

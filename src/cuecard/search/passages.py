@@ -19,8 +19,8 @@ _LEAD_CHARACTERS = 240
 _TABLE_HEAD_CHARACTERS = 2000  # a longer head is not repeated with every row
 _WORD = re.compile(r"[^\W_]")
 _CUTS = (re.compile(r"\n\s*\n"), re.compile(r"[.!?]\s+|[。！？]"), re.compile(r"\n"), re.compile(r"\s"))
-_LINK_TARGET = re.compile(r"\]\([^()\s]{0,500}\)|<!--.{0,2000}?-->", re.DOTALL)
-_APPARATUS = re.compile(r"^\[[^\]^\n]+\]: +\S+(?: +[\"'(].*)?$|<!--[^>]*>|</?[a-z][\w-]*(?:\s[^<>]*)?/?>", re.MULTILINE)
+_LINK_TARGET = re.compile(r"\]\([^()\s]{0,500}\)")
+_APPARATUS = re.compile(r"^\[[^\]^\n]+\]: +\S+(?: +[\"'(].*)?$|</?[a-z][\w-]*(?:\s[^<>]*)?/?>", re.MULTILINE)
 _MARKUP = re.compile(r"^[ \t]*(?:[-*+>]|```\w*|[|: -]+$)|\*\*|[`|\[\]]", re.MULTILINE)
 
 Span = tuple[int, int]
@@ -35,7 +35,7 @@ class Passage:
     chunk: int = 0
 
 
-LABEL = Passage(0, 0, (), chunk=-1)  # stands for a note's title, description and tags
+LABEL = Passage(0, 0, (), chunk=-1)  # stands for a note's title, description, tags and properties
 
 
 def cut(body: str, blocks: list[Block]) -> list[Passage]:
@@ -51,7 +51,7 @@ def cut(body: str, blocks: list[Block]) -> list[Passage]:
 
 
 def is_apparatus(text: str) -> bool:
-    """Link definitions, comments and bare HTML tags: part of the file, but nothing that a reader sees."""
+    """Link definitions and bare HTML tags: part of the file, but nothing that a reader sees."""
     return text.lstrip().startswith(("[", "<")) and not _WORD.search(_APPARATUS.sub("", text))
 
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from cuecard.files import printable
-from cuecard.notes.frontmatter import listed
+from cuecard.notes import standing
+from cuecard.notes.frontmatter import GUARD_KEYS, listed
 from cuecard.notes.handoffs import is_handoff
 from cuecard.notes.links import Link
 from cuecard.notes.note import fold, instant, strip_suffix
@@ -16,7 +17,6 @@ from cuecard.search.entry import Entry
 from cuecard.search.names import Names
 from cuecard.search.parts import Parts
 
-RETIRED = ("deprecated", "superseded")
 _CORRECTIONS = ("supersedes", "superseded_by")
 
 
@@ -25,7 +25,9 @@ class Relations:
 
     def __init__(self, names: Names, project_root: Path) -> None:
         self.names = names
-        self.retired: set[Entry] = set()  # by their `status`
+        self.retired: set[Entry] = set()  # those that say that they no longer hold
+        self.excluded: set[Entry] = set()  # by Obsidian's settings
+        self.conflicted: set[Entry] = set()
         self.handoffs: set[Entry] = set()
         self.typed: defaultdict[str, set[Entry]] = defaultdict(set)  # by folded `type`
         self.parts = Parts()
@@ -39,21 +41,27 @@ class Relations:
         self._successors = None
         self.parts.add(entry)
         self.typed[fold(entry.content.type)].add(entry)
-        if fold(entry.content.status) in RETIRED:
+        if entry.content.ended:
             self.retired.add(entry)
-        if is_handoff(entry.content, entry.name):
+        if entry.content.excluded:
+            self.excluded.add(entry)
+        if entry.content.conflicted:
+            self.conflicted.add(entry)
+        if is_handoff(entry.content, entry.name) and not entry.content.why_withheld:
             self.handoffs.add(entry)
         for link in entry.content.links:
             for key in last_parts(link.target):
                 self._mentions[key].add(entry)
-            if link.kind in _CORRECTIONS:
-                self._correcting.add(entry)
+        if any(_corrections(entry)):
+            self._correcting.add(entry)
 
     def remove(self, entry: Entry) -> None:
         self._successors = None
         self.parts.remove(entry)
         self.typed[fold(entry.content.type)].discard(entry)
         self.retired.discard(entry)
+        self.excluded.discard(entry)
+        self.conflicted.discard(entry)
         self.handoffs.discard(entry)
         self._correcting.discard(entry)
         for key in {key for link in entry.content.links for key in last_parts(link.target)}:
@@ -101,8 +109,8 @@ class Relations:
         if self._successors is None:
             following: dict[Entry, Entry] = {}
             for entry in sorted(self._correcting, key=lambda entry: entry.order):
-                for link in entry.content.links:
-                    if link.kind in _CORRECTIONS and (other := self.target(entry.mount, entry.folder, link)):
+                for link in _corrections(entry):
+                    if other := self.target(entry.mount, entry.folder, link):
                         old, new = (other, entry) if link.kind == "supersedes" else (entry, other)
                         if old is not new and (old is entry or _may_supersede(new.mount, old.mount)):
                             following[old] = new
@@ -116,13 +124,34 @@ class Relations:
                     self._successors[old] = new
         return self._successors
 
+    def how_ended(self, entry: Entry) -> str:
+        """The word by which a note no longer holds, if any. It is superseded even if its successor is not here."""
+        own = entry.content
+        if own.ended:
+            return own.ended.word
+        if own.conflicted or not standing.names_a_successor(own.fields, "superseded_by"):
+            return ""
+        named = (link for link in own.links if link.kind == "superseded_by")
+        return "" if any(self.target(entry.mount, entry.folder, link) for link in named) else "superseded"
+
     def warnings(self, entry: Entry) -> tuple[str, ...]:
         found = []
         if successor := self.successors.get(entry):
             found.append(f"superseded by {self.names.id_of(successor)}")
-        if entry in self.retired and not (successor and fold(entry.content.status) == "superseded"):
-            found.append(fold(entry.content.status))
+        if (word := self.how_ended(entry)) and not (successor and word == "superseded"):
+            found.append(word)
+        if entry.content.conflicted:
+            found.append("unfinished merge: neither side is a rule yet")
         return (*found, *self.decay(entry))
+
+
+def _corrections(entry: Entry) -> Iterator[Link]:
+    """A superseded note's guards stop. Neither an unfinished merge nor a line of prose is enough for that."""
+    own = entry.content
+    if not own.conflicted:
+        yield from (link for link in own.links if link.kind in _CORRECTIONS)
+    if own.ended and own.ended.successor and own.fields.keys().isdisjoint(GUARD_KEYS):
+        yield own.ended.successor
 
 
 def expiry_warnings(entry: Entry) -> list[str]:

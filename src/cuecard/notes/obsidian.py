@@ -1,0 +1,105 @@
+"""Obsidian's "Excluded files": `userIgnoreFilters` in `.obsidian/app.json`.
+
+As in Obsidian, case is ignored, `/text/` is a regular expression, and anything else is the start of a path.
+"""
+
+import json
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from cuecard.files import printable
+from cuecard.results import Problem
+
+FOLDER = ".obsidian"
+
+_MAX_BYTES = 1024 * 1024
+_MAX_PATTERN = 500
+
+_Search = Callable[[str], object]
+
+
+class Exclusions:
+    """Those of the Obsidian vaults that a folder of notes is, lies in, or holds."""
+
+    def __init__(self) -> None:
+        self.problems: list[Problem] = []
+        self._settings: dict[Path, bytes] = {}  # by Obsidian vault
+        self._filters: dict[Path, list[_Search]] = {}
+
+    def update(self, root: Path, inner_vaults: Iterable[Path]) -> bool:
+        """Read the settings again. Gives whether they have changed."""
+        read = ((top, _read(top / FOLDER / "app.json")) for top in (root, *root.parents, *inner_vaults))
+        settings = {top: data for top, data in read if data}
+        if settings == self._settings:
+            return False
+        self._settings, self.problems = settings, []
+        self._filters = {top: self._parsed(top, data) for top, data in settings.items()}
+        for top in self._filters.keys() & root.parents:
+            # A folder that is excluded as a whole, such as a repository inside a vault, was given to cuecard by itself.
+            whole = f"{_name(root, top)}/"
+            self._filters[top] = [search for search in self._filters[top] if not search(whole)]
+        return True
+
+    def cover(self, root: str, name: str) -> bool:
+        for top, filters in self._filters.items():
+            if filters and (path := Path(root, name)).is_relative_to(top):
+                in_vault = _name(path, top)
+                if any(search(in_vault) for search in filters):
+                    return True
+        return False
+
+    def _parsed(self, top: Path, data: bytes) -> list[_Search]:
+        path, filters = top / FOLDER / "app.json", list[_Search]()
+        try:
+            written = [each.strip() for each in json.loads(data).get("userIgnoreFilters") or ()]
+        except (ValueError, AttributeError, TypeError, RecursionError):
+            message = "is not valid as Obsidian's settings, so the files that it excludes may be delivered. Repair it"
+            self.problems.append(Problem(path, None, message))
+            return self._filters.get(top, [])  # it may be half written
+        for each in (unicodedata.normalize("NFC", printable(each)) for each in written if each):
+            if len(each) <= 2 or not each[0] == each[-1] == "/":
+                filters.append(re.compile(re.escape(each), re.IGNORECASE).match)
+            elif search := _expression(each[1:-1]):
+                filters.append(search)
+            else:
+                message = (
+                    f"has the filter {each[:60]!r}, which cannot be used, so its files may be delivered. Simplify it"
+                )
+                self.problems.append(Problem(path, None, message))
+        return filters
+
+
+def _expression(pattern: str) -> _Search | None:
+    """RE2 takes linear time. It has no look-around, so Python's engine gets a pattern too plain to stall it."""
+    import re2
+
+    options = re2.Options()
+    options.log_errors, options.case_sensitive = False, False
+    try:
+        search: _Search = re2.compile(pattern, options).search
+        return search
+    except re2.error:
+        repeats, choices = (sum(map(pattern.count, marks)) for marks in ("*+{", "|?"))
+        if len(pattern) > _MAX_PATTERN or repeats > 2 or choices > 8 or re.search(r"\)[*+{]", pattern):
+            return None
+    try:
+        return re.compile(pattern, re.IGNORECASE).search
+    except re.error:
+        return None
+
+
+def _read(path: Path) -> bytes:
+    if not os.path.isfile(path):
+        return b""
+    try:
+        with path.open("rb") as file:
+            return file.read(_MAX_BYTES)
+    except OSError:
+        return b"unreadable"
+
+
+def _name(path: Path, top: Path) -> str:
+    return unicodedata.normalize("NFC", printable(path.relative_to(top).as_posix()))

@@ -1,0 +1,31 @@
+"""The facts in a note's frontmatter, such as Obsidian's `rating: 7`, as lines of text."""
+
+import re
+
+from cuecard.files import printable
+from cuecard.notes import hidden
+from cuecard.notes.frontmatter import CUE_KEYS, Value, flat
+from cuecard.notes.links import LIST_KEYS
+
+# These name the note, steer its delivery or keep its history.
+_OWN = frozenset(
+    {"id", "title", "name", "description", "summary", "tags", "tag", "type", "category", "aliases", "alias"}
+    | {"permalink", "folder", "agents", "checks", "stale_after", "split_from", "metadata", "sources", "verified"}
+    | {"generated", "created", "updated", "modified", "timestamp", "usage_window", *CUE_KEYS, *LIST_KEYS}
+)
+# These tell another program how to show it.
+_PRESENTATION = re.compile(
+    r"layout|slug|toc|publish|css-?class(?:es)?|(?:sidebar|nav|hide|excalidraw|kanban)(?:[_-].*)?"
+)
+_ACTOR = re.compile(r"(?:human|process):.*|[\w.@-]+/\S+")  # OKF's form, in which cuecard signs a note
+
+
+def as_text(fields: dict[str, Value]) -> str:
+    lines = []
+    for key, value in fields.items():
+        if key not in _OWN and not _PRESENTATION.fullmatch(key):
+            items = (" ".join(hidden.visible(printable(item)).split()) for item in flat(value))
+            text = ", ".join(item for item in items if item not in ("", "null", "~"))
+            if text and not (key == "author" and _ACTOR.fullmatch(text)):
+                lines.append(f"{key}: {text}")
+    return "\n".join(lines)
