@@ -80,7 +80,7 @@ def index_faults(mount: Mount, notes: list[Entry], indexes: Mapping[str, Source]
     for name in sorted({posixpath.join(note.folder, INDEX) for note in notes if note.name not in in_reach}):
         if name in indexes and name not in reached:
             message = "cannot be reached from the top index. List it in the one above it"
-            yield Fault(mount.root / name, None, "index", "error", message, relists=True)
+            yield Fault(mount.root / name, None, "index", "error" if kept else "warning", message, relists=True)
     listed = reached.union(*map(_targets, indexes, indexes.values()))
     for note in notes:
         own = posixpath.join(note.folder, INDEX)

@@ -88,15 +88,15 @@ def _comment(
     places = closers[_CLOSERS[mark]]
     first = bisect_left(places, start + 2)
     following = places[first : first + 100]
-    if mark == "%%":  # which also begins a comment in a Mermaid diagram
-        following = [place for place in following if not code.is_fenced(place)] or following
+    # In a fence, %% begins a comment of a Mermaid diagram.
+    closer = next((at for at in following if mark != "%%" or not code.is_fenced(at)), following[0] if following else 0)
     before = text[max(start - 40, 0) : start].rpartition("\n")[2]
     stands_apart = mark == "<!--" or (not before[-1:].strip() and not text[opener.end() : opener.end() + 1].strip())
     if not following:
         # Renderers hide all the rest, if it begins a line.
         return Comment(start, len(text), closed=False) if stands_apart and not before.strip() else None
-    in_one_paragraph = bisect_left(blank_lines, start) == bisect_left(blank_lines, following[0])
-    end = following[0] + len(_CLOSERS[mark])
+    in_one_paragraph = bisect_left(blank_lines, start) == bisect_left(blank_lines, closer)
+    end = closer + len(_CLOSERS[mark])
     if before.strip() and mark == "<!--" and not in_one_paragraph and text.find(mark, start + 2, end) >= 0:
         return None  # the closer is a later comment's
     ends_a_line = mark == "%%" and not text[end : end + 40].partition("\n")[0].strip()

@@ -15,7 +15,7 @@ _OWN = frozenset(
 )
 # These tell another program how to show it.
 _PRESENTATION = re.compile(
-    r"layout|slug|toc|publish|css-?class(?:es)?|(?:sidebar|nav|hide|excalidraw|kanban)(?:[_-].*)?"
+    r"layout|slug|toc|publish|has_children|redirect_from|eleventynavigation|css-?class(?:es)?|(?:sidebar|nav|hide|excalidraw|kanban)(?:[_-].*)?"
 )
 _ACTOR = re.compile(r"(?:human|process):.*|[\w.@-]+/\S+")  # OKF's form, in which cuecard signs a note
 
@@ -26,6 +26,7 @@ def as_text(fields: dict[str, Value]) -> str:
         if key not in _OWN and not _PRESENTATION.fullmatch(key):
             items = (" ".join(hidden.visible(printable(item)).split()) for item in flat(value))
             text = ", ".join(item for item in items if item not in ("", "null", "~"))
-            if text and not (key == "author" and _ACTOR.fullmatch(text)):
+            says_nothing = (key, text) == ("status", "stable") or (key == "author" and _ACTOR.fullmatch(text))
+            if text and not says_nothing:
                 lines.append(f"{key}: {text}")
     return "\n".join(lines)

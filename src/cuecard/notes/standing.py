@@ -7,6 +7,7 @@ the next heading, and a section called Status. So one that supersedes another, o
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from urllib.parse import unquote
 
 from cuecard.notes.frontmatter import Value, flat, listed
@@ -56,9 +57,9 @@ def ended(fields: dict[str, Value], title: str, body: str, blocks: list[Block]) 
             return Ended(word)
     if fields.get("deprecated") in ("true", "True", "yes"):
         return Ended("deprecated")
-    if match := _IN_TITLE.search(title):
+    if match := _IN_TITLE.search(title[:_MAX_LINE]):
         return _last_word([match[1] or match[2]])
-    return _last_word(list(_statements(body, blocks)))
+    return _last_word(list(islice(_statements(body, blocks), _MAX_LINES)))
 
 
 def names_a_successor(fields: dict[str, Value], key: str) -> bool:
@@ -93,7 +94,7 @@ def _statements(body: str, blocks: list[Block]) -> Iterator[str]:
     title = headings[0] if headings and headings[0] not in named else None
     if title and not named and any(each.level <= title.level for each in headings[1:]):
         # Either one of several subjects, each with a status, or a title over sections of its own level.
-        title = title if len(re.findall(r"(?im)^\W*status\W*[:|]", body)) < 2 and title.level == 1 else None
+        title = title if len(re.findall(r"(?im)^[^\w\n]*+status[*_ ]*+[:|]", body)) < 2 and title.level == 1 else None
     place, level = "head", 0  # of the last heading that began another subject
     for block in blocks:
         if block is title:
