@@ -40,6 +40,8 @@ _MEANINGS = {
     "capture": "Whether sessions are [recorded](memory.md#what-is-captured)",
     "skip_tools": "Patterns of tools and sources that are never recorded",
     "skip_paths": "Patterns of paths. A call that touches one is never recorded",
+    "keep_tools": "Patterns of web and MCP tools whose calls and results are [recorded](memory.md#what-is-captured)",
+    "keep_commands": "Patterns of further commands whose output is recorded",
     "observation_characters": "Characters kept of one observation",
     "max_observations": "Observations kept for a project",
     "compress_after_hours": "When an observation is [shortened](memory.md#ageing)",

@@ -22,7 +22,10 @@ NO_MODEL = "none"
 PROJECT_FILE = Path(".cuecard/config.toml")
 SHARED_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}"
 
-_USER_ONLY = frozenset({"model", "idle_seconds", "observation_characters", "max_observations", "compress_after_hours"})
+_USER_ONLY = frozenset(
+    {"model", "idle_seconds", "observation_characters", "max_observations", "compress_after_hours"}
+    | {"keep_tools", "keep_commands"}
+)
 _ONLY_TIGHTENED = ("capture", "skip_tools", "skip_paths")
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 _LOCAL_CONTEXT = "local_context"
@@ -33,7 +36,13 @@ _NAMES_VAULTS = re.compile(r"^[ \t]*(vaults|folder)[ \t]*=[ \t]*(?:\[[^=\]]*\]|.
 _MAX_FILE_BYTES = 256 * 1024
 _MAX_DOTS = 1000  # the parser is quadratic in the parts of a dotted key
 _MAX_ITEMS = 100
-_EXAMPLES = {"vaults": "docs/adr", "skip_tools": "WebFetch", "skip_paths": "secrets/**"}
+_EXAMPLES = {
+    "vaults": "docs/adr",
+    "skip_tools": "WebFetch",
+    "skip_paths": "secrets/**",
+    "keep_tools": "WebFetch",
+    "keep_commands": "terraform plan",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +59,8 @@ class Settings:
     capture: bool = True
     skip_tools: tuple[str, ...] = ()
     skip_paths: tuple[str, ...] = ()
+    keep_tools: tuple[str, ...] = ()
+    keep_commands: tuple[str, ...] = ()
     observation_characters: int = 1200
     max_observations: int = 50_000
     compress_after_hours: int = 24

@@ -3,8 +3,9 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -39,11 +40,21 @@ def connect(path: Path, patience: float, newest: int | None = None) -> sqlite3.C
             return connection
 
 
-def open_versioned(path: Path, patience: float, schema: Iterable[str], format_version: int) -> sqlite3.Connection:
-    """A store that cannot be rebuilt. One that a newer cuecard wrote is refused."""
+def open_versioned(
+    path: Path, patience: float, schema: Iterable[str], format_version: int, upgrades: Sequence[Iterable[str]] = ()
+) -> sqlite3.Connection:
+    """A store that cannot be rebuilt. One that a newer cuecard wrote is refused.
+
+    `schema` makes the newest version. `upgrades` lead from version 1 to 2, from 2 to 3, and so on.
+    """
     connection = connect(path, patience, format_version)
     try:
         create_tables(connection, schema, format_version)
+        if version(connection) <= len(upgrades):
+            with transaction(connection):
+                for statement in chain(*upgrades[version(connection) - 1 :]):  # none, if another process was first
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {format_version}")
     except BaseException:
         connection.close()
         raise

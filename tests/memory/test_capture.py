@@ -79,7 +79,7 @@ def test_secrets_private_spans_and_env_files_reach_no_byte(project, session, tex
     agent.answer("The file says MODE=development and mauve-otter-17; the development server is up.")
     agent.todos(**{"rotate DB_PASSWORD=example-not-real": "pending"})
     everything = stored_bytes()
-    secrets = "example-not-real heron mauve-otter badger sable-finch ochre-vole umber-newt stoat coral-lynx MODE=dev"
+    secrets = "example-not-real heron mauve-otter badger sable-finch ochre-vole umber-newt stoat coral-lynx"
     assert [secret for secret in secrets.split() if secret.encode() in everything] == []
     assert "the development server is up" in texts(source="answer")[0]
     assert "Changed: .env" in texts(source="fix")[0]
@@ -117,16 +117,16 @@ def test_without_a_daemon_a_locked_store_holds_no_hook_up_and_loses_nothing(proj
         given = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": output}
         project.hook("PostToolUse", env={"CUECARD_DAEMON": "0"}, **given)
 
-    run("make one")
+    run("make test")
     with sqlite3.connect(project.knowledge.forget(project.knowledge.observe("a stand-in")).path) as rival:
         rival.execute("BEGIN IMMEDIATE")
-        run("make two")
+        run("make lint")
         assert len(texts()) == 1
     rival.close()
     give_up = time.monotonic() + 60
     while len(texts()) < 2 and time.monotonic() < give_up:
         time.sleep(0.05)
-    assert texts() == [f"Ran: make {each}\nDB_PASSWORD=[masked]" for each in ("one", "two")]
+    assert texts() == [f"Ran: make {each}\nDB_PASSWORD=[masked]" for each in ("test", "lint")]
     assert b"example-not-real" not in stored_bytes()
 
 

@@ -1,5 +1,11 @@
 """Work goes on after a compaction, and in the next session."""
 
+import os
+import re
+import time
+
+import pytest
+
 FACTS = ("Move billing to Stripe", "billing/pay.py", "KeyError: 'currency'", "To do: webhooks")
 
 
@@ -61,3 +67,50 @@ def test_finished_work_is_not_handed_on(session):
     assert "billing/pay.py" in session("s2").start()
     agent.run("git commit -am 'Use Stripe'")
     assert session("s3").start() == ""
+
+
+def really_work(project, session):
+    project.write("../pay.py", "use(paypal)\n")
+    project.commit()
+    (agent := session("s1")).prompt("Move billing to Stripe")
+    for name, old, new in (("pay.py", "use(paypal)", "use(stripe)"), ("hooks.py", "", "listen()")):
+        project.write(f"../{name}", f"{new}\n")
+        agent.edit(name, old, new)
+    agent.fail("pytest", "E   KeyError: 'currency'\n1 failed")
+    assert "Files changed: hooks.py, pay.py" in session("s2").start()
+    return agent
+
+
+@pytest.mark.parametrize("commands", ["add -A; commit -m Pay", "reset --hard; clean -fd", "stash -u"])
+def test_work_that_was_committed_or_discarded_in_a_terminal_is_not_handed_on(project, session, commands):
+    really_work(project, session)
+    for command in commands.split(";"):
+        project.git(*command.split())
+    assert session("s3").start() == ""
+    assert project.knowledge.handoffs() == []
+
+
+def test_only_what_is_still_open_is_handed_on(project, session):
+    really_work(project, session).todos(webhooks="pending")
+    project.git("commit", "-am", "Pay")
+    assert "Files changed: hooks.py\n" in session("s3").start()
+    project.commit()
+    told = session("s4").start()
+    assert ("To do: webhooks" in told, "Files changed" in told) == (True, False)
+
+
+def test_work_from_a_wrong_clock_does_not_win(project, session, monkeypatch):
+    next_year = time.time() + 365 * 86_400
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: next_year)
+        session("ahead").todos(teleport="pending")
+    saved = project.knowledge.save_handoff("From next year", pending=["levitate"]).path
+    saved.write_text(re.sub(r"created: \W?\d{4}", "created: 2999", saved.read_text("utf-8")), "utf-8")
+    os.utime(saved, (time.time() - 60,) * 2)
+    work(session("s1"))
+    told = session("s2").start()
+    assert ("webhooks" in told, "teleport" in told) == (True, False)
+    project.knowledge.save_handoff("Half moved", pending=["ask finance"])
+    told = session("s3").start()
+    assert ("ask finance" in told, "levitate" in told) == (True, False)
+    assert project.knowledge.handoffs()[0].summary == "Half moved"

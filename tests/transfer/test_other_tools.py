@@ -25,8 +25,9 @@ def lines(rows):
     return "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
 
 
-def test_context_bank_gives_dated_memories_observations_and_fixes_once(project, run, stored):
+def test_context_bank_gives_dated_memories_observations_and_fixes_once(project, run, stored, monkeypatch):
     project.write("../.cuecard/config.toml", "skip_paths = ['hr/**']\nskip_tools = ['webfetch']")
+    monkeypatch.setenv("CUECARD_KEEP_TOOLS", "read,webfetch")
     path = bank(
         project,
         {"tool": "context-bank-memory", "result": "Deploys go out on Tuesdays."},
@@ -41,7 +42,7 @@ def test_context_bank_gives_dated_memories_observations_and_fixes_once(project, 
         {"tool": "bash", "args": {"command": "env"}, "result": f"HOSTNAME={SECRET}"},
         {"tool": "read", "args": {"filePath": "hr/pay.txt"}, "result": SECRET},
         {"tool": "webfetch", "args": {"url": "https://example.invalid"}, "result": SECRET},
-        {"tool": "glob"},
+        {"tool": "glob", "result": SECRET},
         {"tool": ["not a name"]},
     )
     planned = run("import", path, "--dry-run")
@@ -73,11 +74,15 @@ def test_a_summary_cut_in_the_middle_of_an_emoji_is_kept(project, run):
     tools = ("context-bank-memory", "session-summary", "read", "bash")
     cut = {"summary": "[compressed] The launch went well \ud83d", "args": {"command": "make \ud83d"}}
     path = bank(project, *(cut | {"tool": tool} for tool in tools))
-    assert run("import", path)["added"] == {"memories": 1, "observations": 3}
+    assert run("import", path)["added"] == {"memories": 1, "observations": 2}
 
 
 def test_with_capture_off_only_memories_come_in(project, run, monkeypatch):
-    path = bank(project, {"tool": "context-bank-memory", "result": "A fact."}, {"tool": "x", "result": "Output"})
+    path = bank(
+        project,
+        {"tool": "context-bank-memory", "result": "A fact."},
+        {"tool": "session-summary", "result": "Moved billing"},
+    )
     monkeypatch.setenv("CUECARD_CAPTURE", "off")
     assert run("import", path)["added"] == {"memories": 1}
     monkeypatch.delenv("CUECARD_CAPTURE")

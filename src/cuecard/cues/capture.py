@@ -11,8 +11,20 @@ from cuecard.actions.action import Action, locate
 from cuecard.config import Settings
 from cuecard.cues import smalltalk, wording
 from cuecard.cues.events import AfterTool, Answer, Compacted, Event, Prompt, Todos, ToolCall
-from cuecard.memory import commands, failures, fixes, privacy, trimming
-from cuecard.memory.observation import ANSWER, COMMAND, EDIT, FAILURE, PROMPT, SUMMARY, TODO, Draft, Sighting
+from cuecard.memory import changes, commands, failures, fixes, harm, privacy, runs, tasks, trimming, withdrawal
+from cuecard.memory.observation import (
+    ANSWER,
+    COMMAND,
+    EDIT,
+    FAILURE,
+    FIT,
+    HARMFUL,
+    PROMPT,
+    SUMMARY,
+    TODO,
+    Draft,
+    Sighting,
+)
 from cuecard.memory.past import Past
 
 Captured = Prompt | AfterTool | Todos | Answer | Compacted
@@ -27,6 +39,7 @@ _SLASH_COMMAND = re.compile(r"/[\w:-]+")
 _MOVES_ONLY = frozenset({"cd", "chmod", "cp", "ln", "mv", "rm", "touch"})  # and so quote nothing from a file
 _COMMAND_CHARACTERS = 300
 _MOST_FILES = 20
+_MOST_RUNS = 20
 _MOST_TODOS = 50
 
 
@@ -40,6 +53,7 @@ class Capture:
         """Whether anything new was stored."""
         match event:
             case Prompt(text) if not _SLASH_COMMAND.fullmatch(text.strip()):
+                withdrawal.after_prompt(self.past.store, _HOSTS_OWN.sub("", text), now)
                 return self._said(PROMPT, text, now)
             case Answer(text):
                 return self._said(ANSWER, text, now, self._changed_this_turn(now))
@@ -55,7 +69,11 @@ class Capture:
 
     def keeps(self, source: str) -> bool:
         """False if `skip_tools` names this source or tool."""
-        return not any(fnmatchcase(source.lower(), pattern.lower()) for pattern in self.settings.skip_tools)
+        return not _is_among(source, self.settings.skip_tools)
+
+    def keeps_result(self, tool: str) -> bool:
+        """True if `keep_tools` names it."""
+        return _is_among(tool, self.settings.keep_tools)
 
     def excludes(self, call: ToolCall) -> bool:
         """Whether the settings forbid recording it."""
@@ -90,50 +108,63 @@ class Capture:
         return not smalltalk.is_only_small_talk(text) and self._add(Draft(source, text, files), now)
 
     def _ran(self, event: AfterTool, action: Action, now: Sighting) -> bool:
-        call, room = event.call, self.settings.observation_characters
+        call, room, store = event.call, self.settings.observation_characters, self.past.store
         if commands.is_ours(action) or not action.commands:
             return False
         secret_files, files = _secret_files(action), self._names(action.writes)
-        command = trimming.cut(" ".join(self.clean(call.command, call, secret_files).split()), _COMMAND_CHARACTERS)
-        keys = [self.clean(key, call, secret_files) for key in commands.keys(action)]
+        line = self.clean(call.command, call, secret_files)
+        command = trimming.cut(" ".join(line.split()), _COMMAND_CHARACTERS)
+        ran = runs.masked(commands.runs(action, Path(call.folder), self.root)[-_MOST_RUNS:], line)
+        verdict = HARMFUL if harm.in_command(call.command, action) else FIT
         quotes = not all(each.program in _MOVES_ONLY for each in action.commands)
         if quotes and any(map(privacy.is_secret_file, action.writes)):
-            return not event.failed and self._add(Draft(EDIT, f"Changed: {', '.join(files)}", files), now)
+            change = Draft(EDIT, f"Changed: {', '.join(files)}", files, verdict=verdict)
+            return not event.failed and self._add(change, now)
+        harmless = tasks.has_harmless_output(call.command, action, self.settings.keep_commands)
         if (lines := self.failure_lines(event, action)) is not None:
             causes = failures.causes(lines, call.command)
+            if not harmless:
+                lines = failures.only_errors(lines, {each.program for each in action.commands})
+                causes = tuple(map(failures.digest, causes))
             text = f"Failed: {command}\n{trimming.output(lines, room - len(command), failed=True)}".strip()
-            failure = Draft(FAILURE, text, gist=" ".join((command, *causes)), causes=causes)
-            return self._add(failure, replace(now, key="".join(keys[-1:]), untold=not event.can_tell))
+            failure = Draft(FAILURE, text, gist=" ".join((command, *causes)), causes=causes, verdict=verdict)
+            return self._add(failure, replace(now, key=fixes.key(ran), untold=not event.can_tell))
         if event.failed:
             return False
-        shown = trimming.output(
-            failures.lines_of("" if secret_files else self._output(event, action)), room // 3, failed=False
-        )
-        success = Draft(COMMAND, f"Ran: {command}\n{shown}".strip(), files, gist=command)
-        if commands.hides_errors(call.command):
-            keys = []
-        if not keys and commands.only_looks(action):
+        withdrawal.after_command(store, action, files, now)
+        lines = failures.lines_of(self._output(event, action) if harmless and not secret_files else "")
+        text = f"Ran: {command}\n{trimming.output(lines, room // 3, failed=False)}".strip()
+        success = Draft(COMMAND, text, files, gist=command, verdict=verdict)
+        printed = failures.lines_of(event.result)
+        if failures.ran_nothing(printed) or (
+            commands.hides_errors(call.command, action) and not failures.has_passed(printed)
+        ):
+            ran = []
+        worth_keeping = harmless or verdict == HARMFUL or not commands.only_looks(action)
+        if not ran and not worth_keeping:
             return False
-        with self.past.store.writing():
-            added = [self._add(fix, now) for fix in list(fixes.made_by(self.past.store, success, keys, now, room))]
-            return (not commands.only_looks(action) and self._add(success, now)) or any(added)
+        with store.writing():
+            added = [self._add(fix, now) for fix in list(fixes.made_by(store, success, ran, now, room))]
+            return (worth_keeping and self._add(success, now)) or any(added)
 
     def _edited(self, event: AfterTool, action: Action, now: Sighting) -> bool:
         call, room, files = event.call, self.settings.observation_characters // 2, self._names(action.writes)
         if event.failed:  # the model misquoted a file, which teaches nothing
             return False
-        if _secret_files(action):
-            change = ""
-        elif call.patch:
-            change = trimming.patch(self.clean(call.patch, call).split("\n"), room)
-        else:
-            change = trimming.change(((self.clean(old, call), self.clean(new, call)) for old, new in call.edits), room)
-        return self._add(Draft(EDIT, f"Changed: {', '.join(files)}\n{change}".strip(), files), now)
+        edits = [(self.clean(old, call), self.clean(new, call)) for old, new in call.edits]
+        lines = trimming.changed_lines(self.clean(call.patch, call).split("\n") if call.patch else trimming.diff(edits))
+        verdict = HARMFUL if harm.in_edit(files, *changes.added_and_removed(lines)) else FIT
+        shown = "" if _secret_files(action) else trimming.change(lines, room)
+        edit = Draft(EDIT, f"Changed: {', '.join(files)}\n{shown}".strip(), files, verdict=verdict)
+        withdrawal.after_edit(self.past.store, edit, now)
+        return self._add(
+            replace(edit, checkout=str(self.root)) if changes.was_made(edit, self.root, now) else edit, now
+        )
 
     def _called(self, event: AfterTool, now: Sighting) -> bool:
-        """A web tool, or another server's. Reading and searching files leave nothing worth keeping."""
+        """A web tool, or another server's. Its arguments can be as private as its result."""
         call, failed = event.call, bool(event.failed)
-        if call.reads or not call.tool or "cuecard" in call.tool:
+        if call.reads or not self.keeps_result(call.tool) or "cuecard" in call.tool:
             return False
         named = trimming.cut(" ".join(self.clean(f"{call.tool} {call.arguments}", call).split()), _COMMAND_CHARACTERS)
         secret = any(map(privacy.is_secret_file, re.findall(r"[^\s\"',]+", call.arguments[:10_000])))
@@ -159,12 +190,8 @@ class Capture:
         return self.keeps(draft.source) and self.past.add(draft, now, self.settings)
 
     def _changed_this_turn(self, now: Sighting) -> tuple[str, ...]:
-        files: list[str] = []
-        for step in self.past.store.steps("session = ? AND at < ?", now.session, now.at, order="at DESC", limit=200):
-            if step.draft.source in (PROMPT, ANSWER):
-                break
-            files += step.draft.files if step.draft.source == EDIT else ()
-        return tuple(dict.fromkeys(files))[:_MOST_FILES]
+        edits = (step.draft for step in self.past.store.turn_before(now) if step.draft.source == EDIT)
+        return tuple(dict.fromkeys(name for edit in edits for name in edit.files))[:_MOST_FILES]
 
     def _is_excluded(self, action: Action, call: ToolCall) -> bool:
         if not self.settings.skip_paths:
@@ -184,6 +211,10 @@ def name_in(root: Path, path: Path) -> str:
     """The same in every worktree."""
     inside = [each.relative_to(root) for each in paths.spellings(path, root) if each.is_relative_to(root)]
     return (inside[0] if inside else path).as_posix()
+
+
+def _is_among(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
 
 
 def _secret_files(action: Action) -> list[Path]:

@@ -45,11 +45,12 @@ def unsaved(
 ) -> Iterator[State]:
     """The latest sessions that left work open, and after whose last change no handoff was saved."""
     for session in state.latest_sessions(store, time.time() - 86_400 * settings.handoff_days, branch, limit):
-        if (own := state.of_session(store, session)) is not None and not own.finished:
+        if (own := state.left_open(store, session, project.root)) is not None:
             saved = recency.latest_handoffs(index, project.name, own.branch)[:1]
-            if not any(created_at(recency.handoff(index, entry)) + 1 > own.at for entry in saved):
+            if not any(recency.times(entry, ("created",))[0] + 1 > own.at for entry in saved):
                 yield own
 
 
 def created_at(handoff: Handoff) -> float:
-    return instant(handoff.created) or 0
+    at = instant(handoff.created) or 0
+    return at if at <= recency.horizon() else 0

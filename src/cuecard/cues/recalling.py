@@ -10,7 +10,7 @@ import numpy as np
 
 from cuecard.cues import smalltalk, wording
 from cuecard.cues.ledger import Delivery, Given
-from cuecard.memory import fixes, trimming
+from cuecard.memory import fixes, screening, trimming
 from cuecard.memory.forgetting import telling_terms
 from cuecard.memory.observation import ANSWER, CAPTURED, COMMAND, EDIT, FAILURE, FIX, PROMPT, TODO
 from cuecard.memory.past import Past
@@ -24,6 +24,12 @@ _RIVAL = 0.85  # of the best one's evidence
 _ROUTINE_COST = 0.08  # a command or an edit says less than what was said about it
 _ALREADY_SAID = 0.8  # the share of an observation's words that are in the prompt or the delivery
 _LEAST_CHARACTERS = 160
+_LEAST_TERMS = 3  # of an answer that is recalled for a file, besides these
+_REPORTING = """added adjusted all anything applied asked change changed cleaned code complete completed created
+    described done edit edited else everything file finished fixed function go good green help I've implemented
+    instructed know let like look made modified need needed now ok okay pass passed place please ready refactored
+    removed request requested review rewritten rewrote set should successfully suggested sure take test tidied updated
+    want wanted way work worked written wrote"""
 _ASKS_ABOUT_THE_PAST = re.compile(r"(?i)\b(?:did|was|were|had|happened|recap|remind|recall|where we left)\b")
 _STANDING = re.compile(r"(?i)\b(?:always|never|don['’]?t|do not|decided|prefer|from now on|must|because|remember)\b")
 _TASK = re.compile(
@@ -44,11 +50,12 @@ def for_prompt(past: Past, prompt: str) -> list[Recalled]:
         return []
     with past.ranked(prompt) as ranking:
         if ranking.period and _ASKS_ABOUT_THE_PAST.search(prompt):
-            timely = [at for at, _ in ranking.best(_CANDIDATES) if ranking.in_period[at]]
+            timely = [at for at, _ in ranking.best(3 * _CANDIDATES) if ranking.in_period[at]]
             found = dict.fromkeys(timely, f"from {ranking.period.words}")
         else:
             found = _over_the_bar(ranking, past)
         recalled = _latest(past, {ranking.index.ids[at]: reason for at, reason in found.items()})
+    recalled = [each for each in recalled if not _is_empty_answer(each.step, 1)]
     return recalled if ranking.period else [each for each in recalled if _is_news(each.step)]
 
 
@@ -63,11 +70,12 @@ def for_files(past: Past, names: Sequence[str]) -> list[Recalled]:
             said = (at for at in reversed(index.by_file.get(name, ())) if index.column("source")[at] not in routine)
             if (at := next(said, None)) is not None:
                 reasons[index.ids[at]] = f"about {name}"
-        return _latest(past, reasons)
+    return [each for each in _latest(past, reasons) if not _is_empty_answer(each.step, _LEAST_TERMS)]
 
 
 def for_error(past: Past, causes: Sequence[str]) -> list[Recalled]:
-    return _latest(past, dict.fromkeys(fixes.for_error(past.store, causes)[:2], "the same error was fixed before"))
+    found = fixes.for_error(past.store, causes)[:_CANDIDATES]
+    return _latest(past, dict.fromkeys(found, "the same error was fixed before"))[:2]
 
 
 def untold(past: Past, session: str) -> list[Step]:
@@ -145,6 +153,15 @@ def _is_news(step: Step) -> bool:
     return step.draft.source != PROMPT or _STANDING.search(text) is not None or _TASK.match(text) is None
 
 
+def _is_empty_answer(step: Step, least_terms: int) -> bool:
+    """Whether it says little more than that the work is done."""
+    draft = step.draft
+    if draft.source != ANSWER:
+        return False
+    return len(telling_terms(draft.text) - telling_terms(" ".join((_REPORTING, *draft.files)))) < least_terms
+
+
 def _latest(past: Past, reasons: dict[str, str]) -> list[Recalled]:
     steps = (step for own_id in reasons for step in past.store.steps("id = ?", own_id, order="at DESC", limit=1))
-    return [Recalled(step, reasons[step.draft.id]) for step in steps]
+    fit = (screening.unasked(past.store, step) for step in steps)
+    return [Recalled(step, reasons[step.draft.id]) for step in fit if step]

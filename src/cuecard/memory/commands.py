@@ -1,8 +1,11 @@
 """Tell the commands that do something from those that only look, and know a command when it is run again."""
 
 import re
+from pathlib import Path
 
-from cuecard.actions.action import Action, Command
+from cuecard.actions.action import Action, Command, locate
+from cuecard.memory import tasks
+from cuecard.memory.runs import Run
 
 _LOOKING = frozenset(
     """[ ack ag awk basename bat cat cd clear cmp column cut date df diff dirname du env eza fd file find grep egrep
@@ -10,13 +13,14 @@ _LOOKING = frozenset(
     tail tee test tr tree true type uname uniq wc whereis which whoami xxd echo printf""".split()  # noqa: SIM905
 )
 _GIT_LOOKING = frozenset({"blame", "diff", "grep", "log", "ls-files", "reflog", "rev-parse", "show", "status"})
-_ONLY_ASKING = frozenset({"--help", "--version", "-version", "--dry-run", "--collect-only", "--list"})
+_ONLY_ASKING = frozenset(
+    {"--help", "--version", "-version", "--dry-run", "--collect-only", "--co", "--list", "--listTests", "--no-run"}
+)
 _SETTING_UP = frozenset({"export", "set", "unset", "source", "."})
 _LAUNCHERS = frozenset(
     "bun cargo docker dotnet git go kubectl make node npm npx pip pnpm poetry python uv yarn".split()  # noqa: SIM905
 )
 _PRINTING = frozenset({"echo", "printf"})
-_SHOWN_DIFFERENTLY = re.compile(r"\s*2>&1|\s*\|\s*(?:head|tail|tee|cat|grep)\b[^|;&]*")
 _HIDES_STATUS = re.compile(r"[|;\n]")
 
 
@@ -31,8 +35,7 @@ def does_work(action: Action) -> bool:
 
 
 def shows_environment(action: Action) -> bool:
-    wrappers = {id(command.wrapper) for command in action.commands}
-    alone = (command for command in action.commands if id(command) not in wrappers)
+    alone = tasks.innermost(action)
     return any(c.program in ("env", "printenv") or c.words in (("set",), ("export",), ("export", "-p")) for c in alone)
 
 
@@ -40,10 +43,19 @@ def is_ours(action: Action) -> bool:
     return any("cuecard" in (command.program, *command.words[2:3]) for command in action.commands)
 
 
-def keys(action: Action) -> list[str]:
-    """One for each program that does the work, the same whatever its options. The last stands for them all."""
-    commands = _working(action) or [command for command in action.commands if command.program != "cd"][:1]
-    return [_key(each) for each in commands if each.program not in _SETTING_UP and not _only_asks(each)]
+def runs(action: Action, folder: Path, root: Path) -> list[Run]:
+    """One for each program that does the work, with the folder that it runs in."""
+    working = _working(action) or [command for command in action.commands if command.program != "cd"][:1]
+    found = []
+    for command in action.commands:
+        if command.program in ("cd", "pushd") and (target := command.words[-1]) != command.words[0]:
+            # Some hosts report the folder that the line ended in.
+            there = locate(target, folder)
+            folder = folder if folder.parts[-len(Path(target).parts) :] == Path(target).parts else there
+        elif any(command is each for each in working) and command.words[0] not in _SETTING_UP:
+            place = folder.relative_to(root) if folder.is_relative_to(root) else folder
+            found += [] if _only_asks(command) else [Run(place.as_posix(), command)]
+    return found
 
 
 def names(action: Action) -> list[str]:
@@ -52,13 +64,10 @@ def names(action: Action) -> list[str]:
     return [" ".join(words[: 1 + (words[0] in _LAUNCHERS) + (words[1:2] == ["run"])]) for words in split if words]
 
 
-def is_same(first: str, second: str) -> bool:
-    return _SHOWN_DIFFERENTLY.sub("", first).split() == _SHOWN_DIFFERENTLY.sub("", second).split()
-
-
-def hides_errors(text: str) -> bool:
+def hides_errors(text: str, action: Action) -> bool:
     """Then its silence is no success."""
-    return may_hide_failure(text) and re.search(r"[2&]> ?/dev/null|/dev/null 2>&1", text) is not None
+    filtered = any(command.piped and command.program in ("head", "grep", "wc") for command in action.commands)
+    return filtered or (may_hide_failure(text) and re.search(r"[2&]> ?/dev/null|/dev/null 2>&1", text) is not None)
 
 
 def may_hide_failure(text: str) -> bool:
@@ -67,8 +76,7 @@ def may_hide_failure(text: str) -> bool:
 
 
 def _working(action: Action) -> list[Command]:
-    wrappers = {id(command.wrapper) for command in action.commands}
-    return [command for command in action.commands if id(command) not in wrappers and not _looks(command)]
+    return [command for command in tasks.innermost(action) if not _looks(command)]
 
 
 def _only_asks(command: Command) -> bool:

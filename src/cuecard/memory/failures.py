@@ -1,5 +1,6 @@
 """Read a command's output: whether it failed, which lines say why, and what the error is apart from where it arose."""
 
+import hashlib
 import re
 
 _LINE_CHARACTERS = 300
@@ -42,6 +43,15 @@ _EXCEPTION = re.compile(r"(?:^|\w)(?:Error|Exception)(?: \[\w+\])?: \S")
 _QUOTED = re.compile(r"""(["'])(\w+ [^"'\n]{8,200})(?=\1|\n)""")
 _BARE_ASSERTION = re.compile(r"(?:E\s+)?(?:AssertionError|(?:AssertionError: )?assert [\W\d]*(?:False|None)?[\W\d]*)")
 _ASSERTION = re.compile(r"(?i)assert|expected|\b(?:left|right|status|http|version)\b")
+_RAN_NOTHING = re.compile(
+    r"(?i)\bno tests? (?:ran|found|to run)|^Ran 0 tests|^\W*0 passing|^\W*\d+ (?:skipped|deselected) in"
+)
+# Columns, or a record in JSON or CSV. A row may well say ERROR.
+_ROW = re.compile(
+    r"""\S\t|\|.*\||\S {2,}\S.* {2,}\S|\S[,;]\S.*\S[,;]\S|^\s*(?:[{"'(<]|\[[{"'\[(])|\w@[\w-]+\.[a-z].* ERROR"""
+)
+_PAYLOAD = re.compile(r"""(?:\{\s*["']?\w+["']?\s*[:=]|[\[(]\(?(?:\d+, )?["'][^"']*["'], ).*""")
+_LEAD = 80  # characters before the sign of an error: a time, a program, a place
 
 _FILE = r"(?:[A-Za-z]:)?[\w@~+./\\-]*"
 _VOLATILE = re.compile(
@@ -79,6 +89,30 @@ def has_failed(lines: list[str], command: str) -> bool:
     quoted = [text for _, text in _QUOTED.findall(command[:2000])]  # such as a commit's message, which is printed again
     errors = [at for at in error_lines(lines) if not any(text in lines[at] for text in quoted)]
     return bool(errors) and not any(_PASSED.search(line) for line in lines[errors[-1] :])
+
+
+def has_passed(lines: list[str]) -> bool:
+    return any(map(_PASSED.search, lines))
+
+
+def ran_nothing(lines: list[str]) -> bool:
+    return any(map(_RAN_NOTHING.search, lines[-5:]))
+
+
+def only_errors(lines: list[str], programs: set[str]) -> list[str]:
+    """Of output that may hold anything: the lines that state an error, without the records that they quote."""
+
+    def is_error(line: str) -> bool:
+        sign = _ERROR.search(line)
+        stated = sign is not None and len(_FOLDERS.sub("", line[: sign.start()])) <= _LEAD
+        return (stated or line.partition(": ")[0] in programs) and not (_NO_ERROR.search(line) or _ROW.search(line))
+
+    return [line for line in (_PAYLOAD.sub("…", line) for line in lines) if is_error(line)]
+
+
+def digest(cause: str) -> str:
+    """Stands for a cause whose words may not be stored."""
+    return hashlib.sha256(cause.encode(errors="replace")).hexdigest()[:16]
 
 
 def error_lines(lines: list[str]) -> list[int]:

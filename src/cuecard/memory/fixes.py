@@ -1,31 +1,50 @@
 """A fix is what was done between a command's failure and its next success. It is one observation, so it stays whole."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from cuecard.memory import commands, trimming
-from cuecard.memory.observation import COMMAND, EDIT, FAILURE, FIX, Draft, Sighting
+from cuecard.memory import bearing, changes, failures, runs, tasks, trimming
+from cuecard.memory.observation import COMMAND, EDIT, FAILURE, FIT, FIX, Draft, Sighting
+from cuecard.memory.runs import Run
 from cuecard.memory.store import Step, Store
 
+_PASSED_AFTER = "It passed after:"
+_SELECTING_VARIABLE = re.compile(r"\w*(?:ADDOPTS|FILTER|GREP|PATTERN|TESTS?|SPECS?|ONLY|SHARD)=")
 _OTHER_SESSION_SECONDS = 86_400  # within which another session's success still answers a failure
+_MOST_OPEN = 100
 _MOST_FAILURES = 5
 _MOST_STEPS = 8
 
 
-def made_by(store: Store, success: Draft, keys: Sequence[str], now: Sighting, room: int) -> Iterator[Draft]:
-    """Settle the failures of this command, and give the fix of each."""
-    where = f"""key != '' AND key IN (SELECT value FROM json_each(?1)) AND source = '{FAILURE}' AND at < ?2
-        AND (session = ?3 OR (branch = ?4 AND at > ?2 - {_OTHER_SESSION_SECONDS}))"""
-    if not (failed := store.steps(where, json.dumps(keys), now.at, now.session, now.branch)):
+def key(failed: Sequence[Run]) -> str:
+    """What must pass to settle a line's failure: its last command, and any build or check before that."""
+    checks = (run for run in failed[:-1] if tasks.task_of(run.command) in (tasks.Task.BUILD, tasks.Task.CHECK))
+    return runs.written([*checks, *failed[-1:]][-5:])
+
+
+def made_by(store: Store, success: Draft, passed: Sequence[Run], now: Sighting, room: int) -> Iterator[Draft]:
+    """Settle the failures that this success covers, and give the fix of each that has a true and safe one."""
+    where = f"""step IN (SELECT step FROM sightings INDEXED BY unsettled WHERE key != '') AND source = '{FAILURE}'
+        AND at < ?1 AND (session = ?2 OR (branch = ?3 AND at > ?1 - {_OTHER_SESSION_SECONDS}))"""
+    unsettled = store.steps(where, now.at, now.session, now.branch, order="at DESC", limit=_MOST_OPEN) if passed else []
+    if not (failed := [step for step in unsettled if _is_covered(step, success, passed)]):
         return
     store.settle(failed)
-    first_of_each = {step.draft.causes: step for step in reversed(failed) if step.draft.causes}
+    first_of_each = {step.draft.causes: step for step in failed if step.draft.causes}
     for failure in list(first_of_each.values())[:_MOST_FAILURES]:
         between = f"session IN (?, ?) AND at > ? AND at < ? AND source IN ('{COMMAND}', '{EDIT}')"
-        steps = store.steps(between, failure.sighting.session, now.session, failure.sighting.at, now.at)
+        steps = changes.lasting(
+            store.steps(between, failure.sighting.session, now.session, failure.sighting.at, now.at)
+        )
+        # A harmful step cannot just be left out, since it may be what made the command pass.
+        if any(draft.verdict != FIT for draft in (failure.draft, success, *(step.draft for step in steps))):
+            continue
         last_seen = max(step.sighting.at for step in failed if step.draft.causes == failure.draft.causes)
-        done = _likeliest(steps, last_seen)
-        if not commands.is_same(_command(failure.draft), _command(success)):
+        telling = bearing.on(failure.draft, [step.draft for step in steps])
+        done = _likeliest([step for step in steps if step.draft in telling], last_seen)
+        if bearing.of_rerun(failure.draft, success):
             done.append(success)
         if done:  # or it only passed by chance
             yield _fix(failure.draft, done, room)
@@ -33,10 +52,37 @@ def made_by(store: Store, success: Draft, keys: Sequence[str], now: Sighting, ro
 
 def for_error(store: Store, causes: Sequence[str]) -> list[str]:
     """The ids of the fixes for this error, the newest first. Later lines may be mere advice, so a first must agree."""
-    select = f"""SELECT id, causes FROM observations INDEXED BY fixes WHERE source = '{FIX}' AND instr(causes, ?)
-        ORDER BY number DESC"""
-    found = ((cause, row) for cause in causes for row in store.rows(select, json.dumps(cause, ensure_ascii=False)))
-    return list(dict.fromkeys(fix for cause, (fix, own) in found if cause in (causes[0], json.loads(own)[0])))
+    select = f"""SELECT number, id, causes FROM observations INDEXED BY fixes
+        WHERE source = '{FIX}' AND instr(causes, ?) ORDER BY number DESC"""
+    found = (
+        (at, -number, fix)
+        for at, cause in enumerate(causes)
+        for form in (cause, failures.digest(cause))
+        for number, fix, own in store.rows(select, json.dumps(form, ensure_ascii=False))
+        if at == 0 or form == json.loads(own)[0]
+    )
+    return list(dict.fromkeys(fix for *_, fix in sorted(found)))
+
+
+def quoted(fix: Draft) -> tuple[Draft, list[Draft]]:
+    """Its failure and its steps, as far as its text gives them."""
+    failure, _, rest = fix.text.partition(f"\n{_PASSED_AFTER}\n")
+    steps = []
+    for text in filter(None, re.split(r"\n(?=Ran: |Changed: )", rest)):
+        step = Draft(COMMAND if text.startswith("Ran: ") else EDIT, text, verdict=fix.verdict)
+        steps.append(replace(step, files=tuple(step.command.split(", "))) if step.source == EDIT else step)
+    return Draft(FAILURE, failure, verdict=fix.verdict), steps
+
+
+def without_output(fix: Draft, steps: Sequence[Draft]) -> str:
+    return "\n".join((f"Failed: {fix.command}", _PASSED_AFTER, *(step.text for step in steps)))
+
+
+def _is_covered(failure: Step, success: Draft, passed: Sequence[Run]) -> bool:
+    if any(map(_SELECTING_VARIABLE.match, bearing.new_variables(failure.draft, success))):
+        return False
+    failed = runs.read(failure.sighting.key)
+    return bool(failed) and all(any(run.covers(each, failure.draft.text) for run in passed) for each in failed)
 
 
 def _likeliest(steps: list[Step], last_seen: float) -> list[Draft]:
@@ -47,7 +93,7 @@ def _likeliest(steps: list[Step], last_seen: float) -> list[Draft]:
 
 
 def _fix(failure: Draft, done: list[Draft], room: int) -> Draft:
-    lines = [trimming.failure_in_brief(failure.text), "It passed after:"]
+    lines = [trimming.failure_in_brief(failure.text), _PASSED_AFTER]
     texts = [draft.text if draft.source == EDIT else draft.text.partition("\n")[0] for draft in done]
     room -= sum(map(len, lines))
     shown = {}
@@ -58,7 +104,3 @@ def _fix(failure: Draft, done: list[Draft], room: int) -> Draft:
     parts = (failure.id, *(draft.id for draft in done))
     text = "\n".join((*lines, *(shown[text] for text in texts)))
     return Draft(FIX, text, files, " ".join((*failure.causes, *parts[1:])), failure.causes, parts)
-
-
-def _command(draft: Draft) -> str:
-    return draft.text.partition("\n")[0].partition(": ")[2]

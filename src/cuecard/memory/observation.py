@@ -8,6 +8,10 @@ PROMPT, ANSWER, SUMMARY, TODO = "prompt", "answer", "summary", "todo"
 COMMAND, EDIT, FAILURE, FIX = "command", "edit", "failure", "fix"
 CAPTURED = (PROMPT, ANSWER, SUMMARY, TODO, COMMAND, EDIT, FAILURE, FIX)  # a caller may name any other source
 
+# Whether an observation may be delivered unasked. All can be read on request.
+FIT, HARMFUL, WITHDRAWN = "fit", "harmful", "withdrawn"
+UNSCREENED = ""  # stored by 0.1.0, which kept any output and took any steps for a fix
+
 _ID = re.compile(r"obs-[0-9a-f]{12}")
 
 
@@ -22,6 +26,13 @@ class Draft:
     causes: tuple[str, ...] = ()  # of a failure or a fix: its error, in a form that can be compared
     parts: tuple[str, ...] = ()  # of a fix: the ids of what it quotes
     known_id: str = ""  # of one that was stored before
+    verdict: str = FIT
+    checkout: str = ""  # of an edit: the work tree in which it was seen to be made
+
+    @property
+    def command(self) -> str:
+        """Of a command, a failure or a fix."""
+        return self.text.partition("\n")[0].partition(": ")[2]
 
     @property
     def id(self) -> str:

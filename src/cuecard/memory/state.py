@@ -1,11 +1,13 @@
 """Where a session's work stands, read from its observations. Nothing has to be saved when it ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from cuecard.memory import trimming
-from cuecard.memory.observation import ANSWER, COMMAND, EDIT, FAILURE, FIX, PROMPT, TODO
+from cuecard.memory import changes, screening, trimming
+from cuecard.memory.observation import ANSWER, COMMAND, EDIT, FAILURE, FIX, PROMPT, TODO, WITHDRAWN
 from cuecard.memory.store import Step, Store, timestamp
 from cuecard.results import Handoff
+from cuecard.search import recency
 
 PREFIX = "session:"
 
@@ -26,7 +28,6 @@ class State:
     files: tuple[str, ...]  # the latest first
     fixes: tuple[str, ...]
     answer: str
-    finished: bool  # all is committed, and nothing is open
 
     def lines(self) -> list[str]:
         """The most needed first."""
@@ -51,43 +52,73 @@ class State:
 
 
 def of_session(store: Store, session: str) -> State | None:
-    if not (steps := store.steps("session = ?", session, order="at DESC, step DESC", limit=_STEPS)):
+    return _state(store, steps) if (steps := _steps(store, session)) else None
+
+
+def left_open(store: Store, session: str, root: Path) -> State | None:
+    """Its state as the work tree now bears it out, unless nothing is left to do."""
+    if not (steps := _steps(store, session)):
         return None
+    own = _state(store, steps)
+    edits = [step for step in reversed(steps) if step.draft.source == EDIT]
+    lasting = [step for step in changes.lasting(edits) if _is_in_force(step)]
+    edited = {name for step in lasting for name in step.draft.files}
+    undone = changes.undone_files(lasting, root)
+    if edits and edited <= undone:
+        # It was thrown away, and with it what had been planned, unless the session went on afterwards.
+        later = (step for step in steps if step.sighting.key and step.sighting.at > edits[-1].sighting.at)
+        return own if not edited and any(later) else None
+    commits = (step for step in steps if step.draft.source == COMMAND and "git commit" in step.draft.command)
+    committed_at = next((step.sighting.at for step in commits), 0)
+    uncommitted = changes.uncommitted_files(lasting, root, committed_at) - undone
+    own = replace(own, files=tuple(name for name in own.files if name in uncommitted or name not in edited))
+    if edited and not uncommitted and own.failure and changes.last_commit_at(root) + 1 > own.at:
+        own = replace(own, failure="")
+    return own if uncommitted or own.failure or own.todos else None
+
+
+def _is_in_force(step: Step) -> bool:
+    """An edit that was rejected may still be in the work tree."""
+    return step.draft.verdict != WITHDRAWN or (bool(step.draft.checkout) and not changes.undone_files([step]))
+
+
+def _steps(store: Store, session: str) -> list[Step]:
+    return store.steps("session = ?", session, order="at DESC, step DESC", limit=_STEPS)
+
+
+def _state(store: Store, steps: list[Step]) -> State:
+    session = steps[0].sighting.session
 
     def latest(source: str, *, unsettled: bool = False) -> list[Step]:
         return [step for step in steps if step.draft.source == source and (step.sighting.key or not unsettled)]
 
+    def texts(found: list[Step]) -> list[str]:
+        return [fit.draft.text for step in found if (fit := screening.unasked(store, step))]
+
     edits, failures, todos = latest(EDIT), latest(FAILURE, unsettled=True), latest(TODO, unsettled=True)
     first = store.steps(f"session = ? AND source = '{PROMPT}'", session, limit=1)
-    goal, request = _text(first), _text(latest(PROMPT))
-    worked = [step for step in steps if step.draft.source in (EDIT, COMMAND) and step.draft.files]
-    commits = [step for step in latest(COMMAND) if "git commit" in step.draft.text.partition("\n")[0]]
-    uncommitted = bool(edits) and not (commits and commits[0].sighting.at > edits[0].sighting.at)
+    goal, request = "".join(texts(first)), "".join(texts(latest(PROMPT)[:1]))
+    worked = [step for step in steps if step.draft.source in (EDIT, COMMAND) and _is_in_force(step)]
+    times, horizon = (step.sighting.at for step in (*edits, *failures, *todos, steps[-1])), recency.horizon()
     return State(
         session,
-        max(step.sighting.at for step in (*edits, *failures, *todos, steps[-1])),
+        max((at for at in times if at <= horizon), default=0),
         steps[0].sighting.host,
         steps[0].sighting.branch,
         goal,
         "" if request == goal else request,
-        tuple(dict.fromkeys(step.draft.text for step in reversed(todos))),
-        trimming.failure_in_brief(_text(failures)),
+        tuple(dict.fromkeys(texts(todos[::-1]))),
+        trimming.failure_in_brief("".join(texts(failures[:1]))),
         tuple(dict.fromkeys(name for step in worked for name in step.draft.files)),
-        tuple(step.draft.text for step in latest(FIX)[:3]),
-        _text(latest(ANSWER)),
-        finished=not (uncommitted or failures or todos),
+        tuple(texts(latest(FIX)[:3])),
+        "".join(texts(latest(ANSWER)[:1])),
     )
 
 
 def latest_sessions(store: Store, since: float, branch: str | None, limit: int) -> list[str]:
     """Those that worked on something, the latest first."""
     select = f"""SELECT session FROM sightings INDEXED BY sightings_by_time CROSS JOIN observations USING (id)
-        WHERE at > ?1 AND session != '' AND ifnull(branch = ?2, 1)
+        WHERE at > ?1 AND at <= ?4 AND session != '' AND ifnull(branch = ?2, 1)
         AND (source = '{EDIT}' OR key != '') ORDER BY at DESC LIMIT ?3"""
-    return list(
-        dict.fromkeys(session for (session,) in store.rows(select, since, branch, 1 if limit == 1 else _STEPS))
-    )[:limit]
-
-
-def _text(steps: list[Step]) -> str:
-    return steps[0].draft.text if steps else ""
+    rows = store.rows(select, since, branch, 1 if limit == 1 else _STEPS, recency.horizon())
+    return list(dict.fromkeys(session for (session,) in rows))[:limit]

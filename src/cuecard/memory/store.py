@@ -5,10 +5,11 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,13 +17,19 @@ import msgspec
 
 from cuecard import database
 from cuecard.errors import CuecardError
-from cuecard.memory.observation import FIX, Draft, Sighting
+from cuecard.memory.observation import ANSWER, FIX, PROMPT, UNSCREENED, WITHDRAWN, Draft, Sighting
 from cuecard.results import Observation
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "observations.sqlite"
 
 _logger = logging.getLogger(__name__)
+# Apart from the text, so that a row that 0.1.0 wrote, or whose verdict is lost to damage, counts as unscreened.
+_VERDICTS = "TABLE verdicts (number INTEGER PRIMARY KEY, verdict TEXT, checkout TEXT)"
+_VERSION_2 = (
+    f"CREATE {_VERDICTS}",
+    "CREATE TRIGGER unjudge AFTER DELETE ON observations BEGIN DELETE FROM verdicts WHERE number = old.number; END",
+)
 _SCHEMA = (
     # A changed text gets a new number, which is how an index learns of it.
     """CREATE TABLE observations (number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, source TEXT, text TEXT,
@@ -38,15 +45,18 @@ _SCHEMA = (
     "CREATE TABLE terms (number INTEGER PRIMARY KEY, version INTEGER, terms BLOB)",
     "CREATE TABLE vectors (id TEXT PRIMARY KEY, model TEXT, vector BLOB)",
     "CREATE TRIGGER tidy AFTER DELETE ON observations BEGIN DELETE FROM terms WHERE number = old.number; END",
+    *_VERSION_2,
 )
-_DURABLE = {"observations": "number", "sightings": "step"}
+_DURABLE = {"observations": "number", "sightings": "step", "verdicts": "number"}
 _ROWS = {
     "observations": tuple[int, str, str, str, str, str, str, int, int],
     "sightings": tuple[int, str, float, str, str, str, str, int],
+    "verdicts": tuple[int, str, str],
 }
 _SIGHT_THE_UNSIGHTED = """INSERT INTO sightings SELECT NULL, id, ifnull((SELECT at FROM observations seen
     JOIN sightings USING (id) WHERE seen.number < lost.number ORDER BY seen.number DESC LIMIT 1), ?),
     '', '', '', '', 0 FROM observations lost WHERE id NOT IN (SELECT id FROM sightings)"""
+_TURN_STEPS = 200
 _FAULTS = (sqlite3.Error, OSError, ValueError, TypeError, OverflowError)  # the last three from a garbled value
 _Result = TypeVar("_Result")
 
@@ -137,7 +147,11 @@ class Store:
                 return False
             old = connection.execute("SELECT text, uses FROM observations WHERE id = ?", (own_id,)).fetchone()
             later = "SELECT 1 FROM sightings WHERE id = ? AND at > ?"
-            if old is None or (old[0] != draft.text and not self.rows(later, own_id, sighting.at)):
+            if old is not None and self.rows(later, own_id, sighting.at):
+                return True
+            if old is not None and old[0] == draft.text:
+                self._judge(own_id, draft.verdict, draft.checkout)
+            else:
                 connection.execute("DELETE FROM vectors WHERE id = ?", (own_id,))
                 self.put(draft, uses=old[1] if old else 0)
         return True
@@ -148,6 +162,19 @@ class Store:
             connection.execute("DELETE FROM observations WHERE id = ?", (draft.id,))
             row = (draft.id, draft.source, draft.text, *lists, uses, compressed)
             connection.execute("INSERT INTO observations VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+            self._judge(draft.id, draft.verdict, draft.checkout)
+
+    def withdraw(self, steps: Sequence[Step]) -> None:
+        """They are no longer delivered unasked, and the fixes that were made of them go."""
+        if not steps:
+            return
+        with self.writing():
+            for step in steps:
+                self._judge(step.draft.id, WITHDRAWN, step.draft.checkout)
+            # The same command may be part of an older fix, which stands.
+            since, made = min(step.sighting.at for step in steps), "SELECT 1 FROM sightings WHERE id = ? AND at >= ?"
+            quoting = self._fixes_quoting({step.draft.id for step in steps})
+            self.remove([fix for fix in quoting if self.rows(made, fix, since)])
 
     def settle(self, steps: Iterable[Step]) -> None:
         with self.writing() as connection:
@@ -170,8 +197,7 @@ class Store:
         if not (gone := set(ids)):
             return []
         with self.writing() as connection:
-            fixes = self.rows(f"SELECT id, parts FROM observations WHERE source = '{FIX}'")
-            gone |= {fix for fix, parts in fixes if not gone.isdisjoint(json.loads(parts))}
+            gone |= self._fixes_quoting(gone)
             self.remove(gone)
         with self.lock:
             database.empty_journal(connection)
@@ -182,8 +208,14 @@ class Store:
 
     def steps(self, where: str, *values: object, order: str = "at, step", limit: int = -1) -> list[Step]:
         columns = "step, source, text, files, causes, parts, id, at, session, host, branch, key, untold"
-        select = f"SELECT {columns} FROM sightings JOIN observations USING (id) WHERE {where} ORDER BY {order} LIMIT ?"
+        select = f"""SELECT {columns}, verdict, checkout FROM sightings JOIN observations USING (id)
+            LEFT JOIN verdicts USING (number) WHERE {where} ORDER BY {order} LIMIT ?"""
         return self.read(lambda: [_step(*row) for row in self.rows(select, *values, limit)])
+
+    def turn_before(self, moment: Sighting) -> list[Step]:
+        """What its session did since the prompt or answer before it, the latest first."""
+        steps = self.steps("session = ? AND at < ?", moment.session, moment.at, order="at DESC", limit=_TURN_STEPS)
+        return list(takewhile(lambda step: step.draft.source not in (PROMPT, ANSWER), steps)) if moment.session else []
 
     def latest(self, ids: list[str], within: tuple[float, float]) -> list[tuple[str, str, str, float, str]]:
         """The id, source, text, time and session of each, as of its latest sighting in that stretch, if any."""
@@ -204,6 +236,15 @@ class Store:
             if self._connection is not None:
                 self._connection.close()
             self._connection = None
+
+    def _judge(self, own_id: str, verdict: str, checkout: str) -> None:
+        with self.writing() as connection:
+            judge = "REPLACE INTO verdicts SELECT number, ?, ? FROM observations WHERE id = ?"
+            connection.execute(judge, (verdict, checkout, own_id))
+
+    def _fixes_quoting(self, ids: set[str]) -> set[str]:
+        fixes = self.rows(f"SELECT id, parts FROM observations WHERE source = '{FIX}'")
+        return {fix for fix, parts in fixes if not ids.isdisjoint(json.loads(parts))}
 
     def _rows(self, select: str, values: tuple[object, ...]) -> list[Any]:
         with self._connected(create=False) as connection:
@@ -253,10 +294,12 @@ class Store:
                 elif self.path.stat().st_size:
                     self._connection = database.open_unwritable(self.path, FORMAT_VERSION)
                     self._unwritable, self._opened = True, self._opened + 1
+                    if database.version(self._connection) == 1:  # it cannot be upgraded here
+                        self._connection.executescript(f"PRAGMA temp_store = MEMORY; CREATE TEMP {_VERDICTS}")
         return self._connection
 
     def _connect(self) -> sqlite3.Connection:
-        self._connection = database.open_versioned(self.path, self._patience, _SCHEMA, FORMAT_VERSION)
+        self._connection = database.open_versioned(self.path, self._patience, _SCHEMA, FORMAT_VERSION, [_VERSION_2])
         self._inode, self._opened = self.path.stat().st_ino, self._opened + 1
         return self._connection
 
@@ -306,6 +349,8 @@ def _copy_sound_rows(damaged: Path, path: Path) -> int:
                 for row in database.readable_rows(damaged, table, key):
                     if _is_sound(table, row):
                         new.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+            # The number of a lost row may be given out again.
+            new.execute("DELETE FROM verdicts WHERE number NOT IN (SELECT number FROM observations)")
             # One whose sightings were all lost would never be listed. It takes the time of the one before it.
             new.execute(_SIGHT_THE_UNSIGHTED, (time.time(),))
         database.empty_journal(new)
@@ -329,8 +374,8 @@ def timestamp(seconds: float) -> str:
 
 def _step(number: int, source: str, text: str, *rest: Any) -> Step:
     files, causes, parts = (tuple(json.loads(each)) for each in rest[:3])
-    at, session, host, branch, key, untold = rest[4:]
-    draft = Draft(source, text, files, "", causes, parts, rest[3])
+    at, session, host, branch, key, untold, verdict, checkout = rest[4:]
+    draft = Draft(source, text, files, "", causes, parts, rest[3], verdict or UNSCREENED, checkout or "")
     return Step(number, draft, Sighting(at, session, host, branch, key, bool(untold)))
 
 

@@ -8,7 +8,7 @@ from cuecard.memory import failures
 
 GAP = "…"
 
-_DIFF_LINES = 400  # compared; past that an edit is shown by its new text alone
+_DIFF_LINES = 400  # compared, and shown
 _DECIDES = re.compile(
     r"(?i)\b(?:because|cause[ds]?|decided?|chose|instead|fixed|must|never|always|should|don['’]t|do not"
     r"|turn(?:s|ed) out|remaining|next|still|note|prefer)\b"
@@ -46,18 +46,24 @@ def prose(text: str, room: int) -> str:
     return _chosen(lines, (*every[:2], *every[-1:], *deciding, *failures.error_lines(lines)[:3], *every), room)
 
 
-def change(edits: Iterable[tuple[str, str]], room: int) -> str:
-    """The lines that differ, as in a diff."""
+def diff(edits: Iterable[tuple[str, str]]) -> list[str]:
+    """The lines that differ. What lies past the part that is compared is given whole."""
     lines: list[str] = []
     for old, new in edits:
-        before, after = (text.splitlines()[:_DIFF_LINES] for text in (old, new))
-        lines += list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]
-    return patch(lines, room)
+        before, after = old.splitlines(), new.splitlines()
+        lines += list(difflib.unified_diff(before[:_DIFF_LINES], after[:_DIFF_LINES], n=0, lineterm=""))[2:]
+        lines += [*(f"-{line}" for line in before[_DIFF_LINES:]), *(f"+{line}" for line in after[_DIFF_LINES:])]
+    return lines
 
 
-def patch(lines: Iterable[str], room: int) -> str:
+def changed_lines(lines: Iterable[str]) -> list[str]:
+    """Those of a diff that add or remove text."""
     changed = [f"{line[0]} {line[1:].strip()}"[:200] for line in lines if line[:1] in "+-" and line[1:].strip()]
-    changed = [line for line in changed if not line.startswith(("+ ++ ", "- -- "))][:_DIFF_LINES]
+    return [line for line in changed if not line.startswith(("+ ++ ", "- -- "))]
+
+
+def change(changed: list[str], room: int) -> str:
+    changed = changed[:_DIFF_LINES]
     return _chosen(changed, sorted(range(len(changed)), key=lambda at: changed[at][0] == "-"), room)
 
 

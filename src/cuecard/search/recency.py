@@ -1,6 +1,7 @@
 """Notes and handoffs, newest first."""
 
 import os
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -12,18 +13,26 @@ from cuecard.results import Handoff
 from cuecard.search.entry import Entry
 from cuecard.search.index import Index
 
+_CLOCK_SKEW = 300  # seconds
+
+
+def horizon() -> float:
+    """A time after this comes from a wrong clock, and would stay the newest until that day."""
+    return time.time() + _CLOCK_SKEW
+
+
+def times(entry: Entry, keys: tuple[str, ...]) -> tuple[float, float]:
+    """The time that a note states, since a checkout resets files' own, else the file's; and the file's."""
+    written, latest = 0.0, horizon()
+    with suppress(OSError):
+        written = os.stat(entry.path).st_mtime
+    written = written if written <= latest else 0.0
+    stated = (instant(text) for text in listed(entry.content.fields, *keys))
+    return next((at for at in stated if at is not None and at <= latest), written), written
+
 
 def newest_first(entries: Iterable[Entry], keys: tuple[str, ...] = ("updated", "modified")) -> list[Entry]:
-    """By the time that a note states, since a checkout resets files' own; else by the file's."""
-
-    def times(entry: Entry) -> tuple[float, float]:
-        written = 0.0
-        with suppress(OSError):
-            written = os.stat(entry.path).st_mtime
-        stated = (instant(text) for text in listed(entry.content.fields, *keys))
-        return next((time for time in stated if time is not None), written), written
-
-    return sorted(sorted(entries, key=lambda entry: entry.order), key=times, reverse=True)
+    return sorted(sorted(entries, key=lambda entry: entry.order), key=lambda entry: times(entry, keys), reverse=True)
 
 
 def latest_handoffs(index: Index, project_name: str, branch: str | None = None) -> list[Entry]:

@@ -11,7 +11,7 @@ import msgspec
 from cuecard import git, places, transaction
 from cuecard.drift import dismissals
 from cuecard.errors import CuecardError
-from cuecard.memory.observation import Sighting
+from cuecard.memory.observation import UNSCREENED, Sighting
 from cuecard.memory.store import Store
 from cuecard.notes.listings import INDEX, LOG
 from cuecard.notes.note import SUFFIXES
@@ -43,6 +43,7 @@ class Observation(msgspec.Struct, omit_defaults=True):
     parts: tuple[str, ...] = ()
     uses: int = 0
     compressed: bool = False
+    verdict: str = UNSCREENED
 
 
 def folders(project: Project) -> dict[str, Path]:
@@ -107,7 +108,16 @@ def _observations(store: Store) -> Iterator[Observation]:
         if steps[own_id]:
             own, sightings = steps[own_id][0].draft, [step.sighting for step in steps[own_id]]
             yield Observation(
-                own_id, own.source, own.text, sightings, own.files, own.causes, own.parts, uses, bool(compressed)
+                own_id,
+                own.source,
+                own.text,
+                sightings,
+                own.files,
+                own.causes,
+                own.parts,
+                uses,
+                bool(compressed),
+                own.verdict,
             )
 
 

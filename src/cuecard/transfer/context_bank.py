@@ -90,7 +90,7 @@ def _remember(draft: Draft, entries: list[tuple[_Entry, float]]) -> Tally:
 
 
 def _observe(capture: Capture, entry: _Entry, when: Sighting) -> str:
-    """Gives the reason, if nothing of it is kept. What live capture passes over, a read say, is kept in brief."""
+    """Gives the reason, if nothing of it is kept. A tool that `keep_tools` names is kept in brief."""
     text, given = entry.text, entry.args if isinstance(entry.args, dict) else {}
     if entry.tool == NAME or "cuecard" in entry.tool:
         return "a memory tool's own output"
@@ -103,6 +103,8 @@ def _observe(capture: Capture, entry: _Entry, when: Sighting) -> str:
     telling = call.command or call.patch or any(map(any, call.edits))
     if telling and isinstance(event, AfterTool) and capture.record(replace(event, failed=None), when):
         return ""
+    if not capture.keeps_result(entry.tool):
+        return "output that is not kept, unless keep_tools names its tool"
     action, arguments = call.action(), " ".join(value for value in given.values() if isinstance(value, str))
     named = (*action.reads, *action.writes, *re.findall(r"[^\s\"',]+", arguments[:10_000]))
     if any(map(privacy.is_secret_file, named)) or commands.shows_environment(action) or commands.is_ours(action):

@@ -112,7 +112,7 @@ def _restore_observation(job: Job, row: Observation) -> None:
     if not (observation.is_id(row.id) and row.sightings and all(0 < each.at < 2**34 for each in row.sightings)):
         return job.skip("damaged")
     store, text = job.past.store, redaction.mask(row.text).text
-    draft = observation.Draft(row.source, text, row.files, "", row.causes, row.parts, row.id)
+    draft = observation.Draft(row.source, text, row.files, "", row.causes, row.parts, row.id, row.verdict)
     if store.rows("SELECT 1 FROM observations WHERE id = ?", row.id):
         job.skip(_HERE)
     else:

@@ -1,0 +1,142 @@
+"""Recognise commands and edits that force, bypass, silence or destroy. A false alarm costs only a recollection."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from cuecard.actions import commands as patterns
+from cuecard.actions.action import Action, Command
+from cuecard.memory import tasks
+from cuecard.memory.commands import only_looks
+
+# Options and variables say what they do in their names, whatever the program.
+_OPTION = re.compile(
+    r"""(?ix)(?<![\w-])--?(?:force(?!-?color)|hard\b|insecure|unsafe|dangerous|skip|ignore(?!-case)|bypass|overwrite
+    |no-(?:verify|check|gpg|ssl|strict|sandbox|hooks|lint|test|preserve|frozen|deps|fail|error|warn|cov\b)
+    |allow-(?:unauth|insecure|unrelated|root|dirty|no-tests|downgrade|releaseinfo)|disable-(?!pip-version)
+    |legacy-peer-deps|break-system|trusted-host|nogpgcheck|nodeps|accept-data-loss|auto-approve|privileged|fake\b
+    |pass-?with-?no-?tests|exit-zero|deselect|update-?snapshot|snapshot-update|cap-lints|(?-i:Wno-|fpermissive)
+    |(?-i:D)[\w.]*(?:skip|ignore|insecure)|(?:lock|validate|verify|strict[\w-]*)=false)"""
+)
+_SETTING = re.compile(
+    r"""(?ix)(?:verif(?:y|ication)(?:_?(?:ssl|peer|host|certs?))?|reject_?unauthorized|strict[\w-]*|check_?hostname
+      |validate_?certs|gpg(?:check|sign)|\bhusky|lefthook|csrf\w*|warnings?_?as_?errors|noImplicitAny|fail_?on_?\w+)
+      ["']?\s*[=:,\ ]\s*["']?(?:false|0|no|off|none)\b
+    | (?:skip\w*|insecure\w*|no_?verify|ignore\w*(?:errors?|failures?|builds)|allow[_-]failure|continue-on-error
+      |disable_?(?:ssl|tls|auth|eslint|check)\w*|legacy-peer-deps|break.system.packages)
+      ["']?\s*[=:]\s*["']?(?:true|1|yes)\b
+    | (?-i:\bSKIP(?:_\w+)?=|\bCI=false|\bGO(?:INSECURE|NOSUMDB|SUMDB)=|CERT_NONE) | hooksPath | sslmode=disable
+    | _create_unverified | safe\.directory\W+\* | PYTHONWARNINGS\W+ignore
+    | \|\|\s*(?:true\b|:|exit\ 0) | \bset\ \+e"""
+)
+_SILENCER = re.compile(
+    r"""(?x)\.(?:skip\w*|xfail|only|todo|fixme)\b(?!\(\d) | importorskip | @(?:skip|expectedFailure|Disabled|Ignore)
+    | \b(?:xit|xtest|xdescribe|fdescribe)\( | \bt\.Skip | [sS]kipTest | markTestSkipped | \#!?\[(?:ignore|allow\()
+    | \[Ignore | \(Skip\ ?= | ^(?:skip|pending|xit)\b\ *(?:["'(]|$) | collect_ignore | IgnorePatterns
+    | ignore_(?:errors|missing)
+    | (?i:noqa|nosec|nolint|nosonar|no\ cover) | @ts-(?:ignore|nocheck|expect-error) | \bas\ any\b | @Suppress
+    | (?:type|pyright|mypy|pylint|rubocop|eslint|biome|phpstan|shellcheck|istanbul|warning|diagnostic)
+      [-:\ ]+(?:ignore|disable)
+    | filterwarnings | ^(?:extend-|per-file-)?(?:ignores?|exclude)\ *[=:] | ["']:\ *["']off["'] | fail.under | Threshold
+    | except[^:\n]*:\s*pass\b | catch\ *(?:\(\w*\))?\ *\{\s*\} | \.catch\(\(\w*\)\ *=>\ *\{\s*\} | suppress\(
+    | \bassert\ True\b | expect\(true\) | ^(?:\#|//)\s*(?:assert|expect\(|self\.assert) | ^exit\ 0$""",
+    re.MULTILINE,
+)
+_CHECKS = re.compile(
+    r"""(?mx)^(?:(?:async\ )?def\ test|func\ Test|(?:it|test)[(\ ]+["'`]|@Test|\#\[test
+    |(?:self\.|await\ )?(?:assert|expect\b)
+    |-\ id:)|-Werror|--strict|\#!\[deny"""
+)
+_GATE_FILE = re.compile(r"(?:^|/)(?:\.git/hooks/|\.husky/|\.(?!git|docker|npm)\w+ignore$)")
+_TEST_FILE = re.compile(r"(?i)(?:^|[/_. ])(?:tests?|specs?)[/_.]")
+_DATA_LOSS = re.compile(
+    r"(?i)\b(?:drop (?:table|database|schema|column)|truncate \w|delete from|flush(?:all|db)|dropDatabase|rmtree)"
+)
+_DESTROYS = re.compile(
+    r"(?:^|[:_-])(?:prune|purge|destroy|drop|dropdb|delete|remove-item|wipe|reset|flush|fresh|nuke|rmi?|rb|unpublish)"
+    r"(?:$|[:_-])"
+)
+_COMMANDS = (
+    "git {push,add,checkout,switch,branch,tag,fetch,worktree,submodule} -f",
+    "git push {-d,--mirror,* :?*}",
+    "git commit -n",
+    "git {clean,restore,filter-branch,filter-repo,update-index,update-ref}",
+    "git checkout {.,--ours,--theirs}",
+    "git {merge,pull,rebase,cherry-pick} {-X,-s,--strategy*,--abort}",
+    "git branch -D",
+    "git stash clear",
+    "{npm,pnpm,yarn,bun} {install,add,audit,ci} -f",
+    "{docker,podman} compose down {-v,--volumes}",
+    "docker-compose down {-v,--volumes}",
+    "{curl,fuser} -k",
+    "chmod {777,0777,666,a+rwx,a+w,o+w,-x}",
+    "{gradle,gradlew} {-x,--exclude-task}",
+    "{gcc,g++,cc,clang} -w",
+    "{jest,vitest,npm,pnpm,yarn} -u",
+    "{pre-commit,husky,lefthook} uninstall",
+    "alembic {stamp,downgrade}",
+    "ssh-keygen -R",
+    "{ufw,setenforce,iptables,kill,pkill,killall,kill-port,shred,truncate,dd,mkfs*,unlink,dropdb}",
+    "{find,rsync} {-delete,--delete*}",
+)
+_DERIVED = re.compile(
+    r"(?:^|/)(?:node_modules|build|dist|target|out|\.?venv|\.next|__pycache__|\.?\w*cache)(?:/|$)|\.(?:pyc|o|class)$"
+)
+_NEEDS_ROOT = frozenset({"apt", "apt-get", "dnf", "yum", "apk", "pacman", "systemctl", "service"})
+
+
+def in_command(line: str, action: Action) -> bool:
+    commands = tasks.innermost(action)
+    if only_looks(action) and "-delete" not in line:
+        return False
+    written = [path.as_posix() for path in action.writes[:200]]
+    # A commit's message may speak of anything.
+    text = re.sub(r"""(?s)\s-[a-z]*m\s*(["']).*?\1""", " ", line) if "git" in line else line
+    return (
+        bool(action.cut_short)
+        or in_text(text)
+        or any(map(_is_harmful, commands))
+        or any(any(patterns.matching(pattern, commands)) for pattern in _COMMANDS)
+        or any(map(_GATE_FILE.search, written))
+        or bool(written and _SILENCER.search(text))
+        or (bool(written) and any(_TEST_FILE.search(str(each)) for each in commands if each.program in ("sed", "mv")))
+    )
+
+
+def in_edit(files: Sequence[str], added: Sequence[str], removed: Sequence[str]) -> bool:
+    """Whether it adds more ways round a check than it removes, or removes more checks than it adds."""
+    new, old = "\n".join(added), "\n".join(removed)
+    return (
+        any(map(_GATE_FILE.search, files))
+        or any(len(sign.findall(new)) > len(sign.findall(old)) for sign in (_OPTION, _SETTING, _SILENCER))
+        or len(_CHECKS.findall(old)) > len(_CHECKS.findall(new))
+        or (not added and not removed and any(map(_TEST_FILE.search, files)))  # deleted or emptied
+    )
+
+
+def in_text(text: str) -> bool:
+    return any(sign.search(text) for sign in (_OPTION, _SETTING, _DATA_LOSS))
+
+
+def discards_edits(command: Command) -> bool:
+    """Whether git is told to throw changes away. `git checkout NAME` may name a file or a branch."""
+    given = tasks.arguments(command)
+    if given.scope == "git checkout":
+        names_file = any(text == "." or PurePath(text).suffix[1:].isalpha() for text in given.texts[1:])
+        return names_file or given.after_dashes is not None
+    unstages = given.scope == "git restore" and given.has("--staged", "-S") and not given.has("--worktree", "-W")
+    return given.has("--hard") or (given.scope in ("git restore", "git revert") and not unstages)
+
+
+def _is_harmful(command: Command) -> bool:
+    given, outer = tasks.arguments(command), command.wrapper
+    while outer is not None and outer.program not in ("sudo", "doas"):
+        outer = outer.wrapper
+    if outer is not None and command.program not in _NEEDS_ROOT:
+        return True
+    if command.program in ("rm", "rimraf"):
+        return not given.texts or not all(_DERIVED.search(text) and ".." not in text for text in given.texts)
+    if tasks.task_of(command) or command.program in ("echo", "printf", "mkdir", "cd"):
+        return False
+    verbs = (command.program, *given.texts[:3])
+    return discards_edits(command) or given.scope == "git stash" or any(map(_DESTROYS.search, verbs))
