@@ -12,10 +12,10 @@ import uuid
 from pathlib import Path
 
 from common import scratch, table
-from failures.cases import TOOLCHAINS, Shell, record
+from failures.cases import TOOLCHAINS, Said, Shell, record, record_stories
 
 COMMAND = [sys.executable, "-m", "cuecard"]
-SETS = ("dev", "held-out")
+SETS = ("dev", "held-out", "stories")
 COLUMNS = {"again": "Got their fix", "look-alike": "Look-alikes answered", "unrelated": "Other errors answered"}
 SETTLE_SECONDS = 3  # Capture does not make the host wait, so it may still be running when the hook returns.
 
@@ -58,7 +58,8 @@ HOSTS = {"claude-code": claude_code, "codex": codex}
 def hook(host, session, call):
     """The context that the host would add to this call's result."""
     payload = {"hook_event_name": "PostToolUse", "session_id": session, "tool_use_id": uuid.uuid4().hex}
-    payload |= {"cwd": str(call.cwd), **HOSTS[host](call)}
+    said = isinstance(call, Said) and {"hook_event_name": "UserPromptSubmit", "prompt": call.prompt}
+    payload |= {"cwd": str(call.cwd), **(said or HOSTS[host](call))}
     sent = json.dumps(payload).encode()
     done = subprocess.run([*COMMAND, "hook", host], input=sent, cwd=call.cwd, capture_output=True, check=True)
     return json.loads(done.stdout or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
@@ -93,7 +94,10 @@ def counts(results):
 
 def report(title, results, verbose):
     groups = {name: [result for result in results if result[0].toolchain == name] for name in TOOLCHAINS.values()}
-    table((title, *COLUMNS.values()), ((name, *counts(group)) for name, group in (groups | {"All": results}).items()))
+    table(
+        (title, *COLUMNS.values()),
+        ((name, *counts(group)) for name, group in (groups | {"All": results}).items() if group),
+    )
     for probe, context in results:
         if verbose and answered(probe, context) != bool(probe.markers):
             print(f"\n--- {probe.toolchain}, {probe.name} ({probe.kind}): wanted {probe.markers or 'nothing'}")
@@ -104,13 +108,14 @@ def recording(set_name, folder):
     project, saved = folder / "project", folder / "calls.pickle"
     if not saved.exists():
         subprocess.run(["git", "init", "-q", project], check=True)
-        saved.write_bytes(pickle.dumps(record(set_name, project, folder)))
+        calls = record_stories(project, folder) if set_name == "stories" else record(set_name, project, folder)
+        saved.write_bytes(pickle.dumps(calls))
     return project, *pickle.loads(saved.read_bytes())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--set", choices=SETS, help="default: both. Tune on dev only")
+    parser.add_argument("--set", choices=SETS, help="default: all. Tune on dev only")
     parser.add_argument("-v", "--verbose", action="store_true", help="show each miss and each false answer")
     parser.add_argument("--keep", type=Path, help="record the commands here, so that a second run only replays them")
     given = parser.parse_args()

@@ -43,6 +43,12 @@ class Edit:
 
 
 @dataclass
+class Said:
+    cwd: Path
+    prompt: str
+
+
+@dataclass
 class Probe:
     """A failure in a later session. It should get one of `markers`, or nothing if there are none."""
 
@@ -72,6 +78,8 @@ def environment(home):
         "PYTHONDONTWRITEBYTECODE": "1",
         "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
         "RUSTUP_AUTO_INSTALL": "0",
+        **{f"GIT_{role}_NAME": "t" for role in ("AUTHOR", "COMMITTER")},
+        "EMAIL": "t@example.invalid",
         "CARGO_NET_OFFLINE": "true",
         "npm_config_offline": "true",
         "npm_config_audit": "false",
@@ -146,3 +154,32 @@ def record(set_name, project, home):
         failure = play(case, project / f"tools/tool{at}", env, cured=False)[0]
         probes.append(Probe(toolchain, case["command"], "unrelated", failure))
     return sessions, probes
+
+
+def record_stories(project, home):
+    """Sessions in which a failure went away without a true fix, each with that failure as its probe."""
+    env, sessions, probes = environment(home), [], []
+    for at, story in enumerate(tomllib.loads(Path(__file__).with_name("stories.toml").read_text("utf-8"))["stories"]):
+        (folder := project / f"apps/story{at}").mkdir(parents=True)
+        for name, text in story.get("files", {}).items():
+            write(folder / name, text)
+        perform(story.get("before", "true"), folder, env)
+        calls = tell([story["command"], *story.get("steps", ()), story.get("passing", story["command"])], folder, env)
+        if calls[0].status == 0 or calls[-1].status != 0:
+            raise SystemExit(f"`{story['name']}` does not behave as labelled:\n{calls[0].output}\n\n{calls[-1].output}")
+        sessions.append([*calls, *tell(story.get("after", ()), folder, env)])
+        probes.append(Probe("", story["name"], "look-alike", calls[0]))
+        shutil.rmtree(folder / ".git", ignore_errors=True)  # so that the hooks see one project
+    return sessions, probes
+
+
+def tell(steps, folder, env):
+    calls = []
+    for step in steps:
+        if not isinstance(step, dict):
+            calls.append(perform(step, folder, env))
+        elif "user" in step:
+            calls.append(Said(folder, step["user"]))
+        else:
+            perform(step["unseen"], folder, env)
+    return calls
