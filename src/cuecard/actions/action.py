@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cuecard.actions.disk import locate_text
+from cuecard.actions.disk import real_path as real_path
 from cuecard.actions.selections import MARK, Lists, Selection
 
 CMDLET = re.compile(r"(?i)(?:get|set|add|new|remove|clear|copy|move|rename|out|select|invoke|start|stop|restart)-\w+")
