@@ -10,7 +10,7 @@ from cuecard.notes.markdown import Code, Span
 _CLOSERS = {"<!--": "-->", "%%": "%%", "{/*": "*/}"}  # HTML's, Obsidian's and MDX's
 _OPENER = re.compile(
     r"(?<!\\)(?:<!--|\{/\*|(?<!%)(?!(?<=\d)%%\W)%%)"  # but not the 100%% of a format string
-    r"""|^(?P<definition>\[(?://\w*|comment)\]: +(?:#|<>) +["'(].*)""",
+    r"""|^(?P<definition>\[(?://\w*|comment)\]: (?:#|<>) +["'(].*)""",
     re.MULTILINE,
 )
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
@@ -25,6 +25,8 @@ _DATA = re.compile(
     r"|(?<![A-Za-z0-9+/])(?P<encoded>(?:[A-Za-z0-9+/]{60,}+\s*+)++(?:[A-Za-z0-9+/]*+=+)?)",
     re.MULTILINE | re.ASCII,
 )
+_DATA_MARKS = ("data:", "<svg", "```compressed-json", '"excalidraw"')
+_LONG_RUN = re.compile(r"[A-Z][A-Za-z0-9+/]{40}")
 _LONGEST_EXAMPLE = 1000  # characters: a public key, or a small data URI in code, is there to be used
 
 
@@ -42,7 +44,7 @@ def visible(text: str) -> str:
 
 def comments(text: str) -> list[Comment]:
     """In order. What looks like one inside code is code."""
-    if not _OPENER.search(text):
+    if not any(mark in text for mark in (*_CLOSERS, "]: #", "]: <>")):
         return []
     closers = {mark: [found.start() for found in re.finditer(re.escape(mark), text)] for mark in _CLOSERS.values()}
     blank_lines = [found.start() for found in _BLANK_LINE.finditer(text)]
@@ -105,6 +107,8 @@ def _comment(
 
 
 def _data(text: str) -> Iterator[Span]:
+    if not any(mark in text for mark in _DATA_MARKS) and not _LONG_RUN.search(text):  # far quicker than _DATA
+        return
     code = None
     for match in _DATA.finditer(text):
         kind = match.lastgroup or ""

@@ -14,7 +14,7 @@ from cuecard.search.passages import Passage
 from cuecard.search.terms import terms
 
 # Raise with any change to how notes are read, cut or turned into terms: every index then rebuilds itself.
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 
 _NO_BRACKETS = str.maketrans("", "", "[]")
 
@@ -106,7 +106,9 @@ def analyse(data: bytes, name: str) -> Analysis:
 
 def _meaning(content: Content, passage: Passage) -> str:
     if passage == passages.LABEL:
-        labels = (*content.aliases, *content.tags, *content.properties.translate(_NO_BRACKETS).splitlines())
+        # A description says better what the note is about, and properties would blur it.
+        facts = "" if content.description else content.properties.translate(_NO_BRACKETS)
+        labels = (*content.aliases, *content.tags, *facts.splitlines())
         return f"{content.title}: {content.description} {', '.join(labels)}"[:1000]
     if passages.is_apparatus(content.body[passage.start : passage.end]):
         return content.title
