@@ -75,3 +75,12 @@ def test_a_person_writes_in_their_editor_under_their_name(project):
 def test_a_hit_shows_its_warning(project):
     project.write("a.md", "---\nstatus: deprecated\n---\nBody")
     assert "deprecated" in on_terminal(project, "search", "--regex", "Body")
+
+
+def test_an_edit_by_hand_is_recorded_and_cannot_take_another_notes_id(project):
+    project.write("b.md", "B.\n")
+    path = project.write("a.md", "---\nid: own\ngenerated: {by: tool/1, at: 2020-01-01}\n---\nOld.\n")
+    change = "import sys, pathlib; p = pathlib.Path(sys.argv[1]); p.write_text(p.read_text().replace('own', 'b') + '.')"
+    editor = shlex.join([sys.executable, "-c", change])
+    assert "has it already" in on_terminal(project, "edit", "own", status=2, EDITOR=editor, LOGNAME="ada")
+    assert re.fullmatch(r"---\nid: own\ngenerated: {by: human:ada, at: (?!2020).*}\n---\nOld.\n\.", path.read_text())

@@ -85,7 +85,6 @@ def test_each_error_tells_the_model_what_to_do(tools, engineering):
     assert "Not a note" not in tools.load(["../private.md", str(engineering.root / "private.md")], fails=True)
     assert "Name from 1 to" in tools.load([], fails=True)
     assert "takes: paths, section" in tools.call("knowledge_load", {"file": "logging"}, fails=True)
-    assert "knowledge_search, knowledge_load" in tools.call("knowledge_index", {}, fails=True)
     for empty in ({}, {"query": " "}, {"tags": [""]}):
         assert "Give a query" in tools.search(**empty, fails=True)
     assert "regular expression" in tools.search(query="(", regex=True, fails=True)

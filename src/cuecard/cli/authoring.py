@@ -1,6 +1,5 @@
 """What the commands that write share: the text, who wrote it, and the report."""
 
-import getpass
 import re
 import sys
 from typing import Any
@@ -27,10 +26,9 @@ def author() -> dict[str, Any]:
     """As a keyword argument. Away from a terminal the caller may be a script or an agent, so there is none."""
     if not (sys.stdin.isatty() or sys.stderr.isatty()):
         return {}
-    try:
-        return {"author": f"human:{getpass.getuser()}"}
-    except (OSError, KeyError):  # a container's user may have no name
-        return {"author": "human:unknown"}
+    from cuecard.writing import provenance
+
+    return {"author": provenance.person()}
 
 
 def report(what: str, change: Change, as_json: bool) -> None:

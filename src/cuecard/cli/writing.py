@@ -91,13 +91,18 @@ def edit(
 
 
 def _open_in_editor(note: str, vault: str | None, as_json: bool) -> None:
-    with console.opened(vault) as knowledge:
-        before = knowledge.note(note)
+    from cuecard.knowledge import Knowledge
+    from cuecard.writing import by_hand
+
+    with console.workspace(vault) as workspace:
+        before = (knowledge := Knowledge(workspace)).note(note)
         if before.scope not in WRITABLE:
             raise CuecardError(
                 f"{before.id} is in a shared vault, which is read-only here. Change it where it is kept."
             )
+        opened = before.path.read_bytes()
         click.edit(filename=str(before.path))
+        by_hand.follow(workspace, before.path, opened)
         after = knowledge.note(str(before.path))
         notices = [str(problem) for problem in knowledge.problems() if problem.path == after.path]
     change = Change(after.id, after.scope, after.path, after.revision, (), tuple(notices))

@@ -9,7 +9,7 @@ from cuecard.cues import wording
 from cuecard.errors import CuecardError
 from cuecard.knowledge import Knowledge
 from cuecard.mcp import past, replies
-from cuecard.mcp.editing import Steps
+from cuecard.mcp.editing import Editing, Steps
 from cuecard.mcp.tools import Arguments, Caller, Listed, Tool, ToolSet, Writing, note_names, texts
 from cuecard.memory import observation
 from cuecard.notes.note import as_list
@@ -107,7 +107,7 @@ class Save(Writing):
         return replies.changed("Saved", [change])
 
 
-class Edit(Writing):
+class Edit(Editing):
     id: str
     append: str | None = None
     section: str | None = None

@@ -1,6 +1,6 @@
 """A call that changes one note in several steps. If one fails, the reply says which were done."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from functools import partial
 from typing import Any
 
@@ -8,9 +8,18 @@ from cuecard.errors import CuecardError, OutdatedError
 from cuecard.knowledge import Knowledge
 from cuecard.mcp import replies
 from cuecard.mcp.revisions import Revisions
-from cuecard.mcp.tools import PartlyDoneError
-from cuecard.notes.note import as_list
+from cuecard.mcp.tools import PartlyDoneError, Writing
 from cuecard.results import Change
+
+
+class Editing(Writing):
+    @classmethod
+    def meant_empty(cls, given: Set[str], empty: Set[str]) -> Set[str]:
+        """An empty `new` deletes `old`. Any other empty value clears something only if it is the call's one change."""
+        if given - {"id", "revision", "section"}:
+            return {"new"} if "old" in given else set()
+        clearing = empty & ({"content"} if "section" in given else {"content", "description", "tags", "related"})
+        return clearing if len(clearing) == 1 else set()
 
 
 class Steps:
@@ -18,7 +27,6 @@ class Steps:
         self._knowledge, self._revisions, self._revision = knowledge, revisions, (revision or "").strip()
         self.note = knowledge.note(name)
         self._steps: list[tuple[str, Callable[[], Change]]] = []
-        self._clears_tags = False
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -26,9 +34,6 @@ class Steps:
     def edit(self, load_tool: str, **wanted: Any) -> None:
         """Takes the arguments of `Knowledge.edit`, with None for those not given."""
         wanted = {key: value for key, value in wanted.items() if value is not None}
-        if "tags" in wanted and not as_list(wanted["tags"]):  # beside any other change, it is a model's filler
-            del wanted["tags"]
-            self._clears_tags = True
         if not wanted:
             return
         if wanted.get("append", "").strip().lower() in ("true", "false"):
@@ -49,8 +54,6 @@ class Steps:
         self._steps.append((f"move to {to}", partial(self._move, to)))
 
     def run(self) -> str:
-        if self._clears_tags and not self._steps:
-            self._steps.append(("change tags", partial(self._edit, {"tags": []})))
         if not self._steps:
             raise CuecardError("Nothing was changed, as no change was given. Say what to change.")
         if self._revision not in ("", self.note.revision):

@@ -15,6 +15,7 @@ from cuecard.results import Graph, Handoff, Hit, Hits, Node, Note, Recollection
 from cuecard.search.entry import Entry, analyse
 from cuecard.search.relations import Relations
 from cuecard.workspace import WITHOUT_MODEL, View
+from cuecard.writing import provenance
 from cuecard.writing.protection import Protection
 from cuecard.writing.writer import Writer
 
@@ -24,9 +25,9 @@ _Item = TypeVar("_Item", Hit, Note, Handoff, Recollection, Node)
 class GuardedKnowledge(Knowledge):
     """Refuses a guarded write, and a note that is named but may not be read. Lists leave such a note out."""
 
-    def __init__(self, knowledge: Knowledge, layout: str) -> None:
+    def __init__(self, knowledge: Knowledge, layout: str, author: str = provenance.PROGRAM) -> None:
         super().__init__(knowledge._workspace, layout)
-        self._writer = Writer(self._workspace, layout, obeys_guards=True)
+        self._writer = Writer(self._workspace, layout, obeys_guards=True, author=author)
 
     def search(self, query: str = "", tags: str | Iterable[str] = (), limit: int = 10, **filters: Any) -> Hits:
         search, notices = super().search, list[str]()

@@ -8,7 +8,7 @@ from cuecard.cues import wording
 from cuecard.errors import CuecardError, NotFoundError
 from cuecard.knowledge import Knowledge
 from cuecard.mcp import core, replies
-from cuecard.mcp.editing import Steps
+from cuecard.mcp.editing import Editing, Steps
 from cuecard.mcp.tools import Arguments, Caller, Listed, Tool, ToolSet, Writing, note_names, texts
 from cuecard.notes.note import as_list
 
@@ -56,7 +56,7 @@ class Read(Arguments):
         return "\n".join((text, *lines))
 
 
-class Update(Writing):
+class Update(Editing):
     spellings: ClassVar[Mapping[str, str]] = _ID | _TAGS | _CONTENT
     id: str
     title: str | None = None

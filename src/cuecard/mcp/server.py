@@ -2,7 +2,7 @@
 
 import logging
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, TextIO, cast
 
@@ -90,7 +90,7 @@ class _Handlers:
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         if params.name not in self._tools:
-            return tool_result(f"There is no tool {params.name}. Call one of: {', '.join(self._tools)}.", failed=True)
+            raise unknown_tool(params.name, self._tools)
         if (client := context.session.client_params) and client.client_info.name.strip():
             self._caller.author = {"author": f"{client.client_info.name}/{client.client_info.version}"[:100]}
         tools, tool = self._tools[params.name]
@@ -101,7 +101,7 @@ class _Handlers:
             if arguments.writes and not self._channel.may_write(context.request_id, if_unanswered):
                 raise CuecardError("The connection was lost, and nothing was done.")
             with self._opened(tools.layout) as knowledge:
-                return arguments.run(GuardedKnowledge(knowledge, tools.layout), self._caller)
+                return arguments.run(GuardedKnowledge(knowledge, tools.layout, **self._caller.author), self._caller)
 
         try:
             parsed = tool.parse(params.arguments or {})
@@ -133,6 +133,10 @@ class _Handlers:
             raise MCPError(types.INTERNAL_ERROR, printable(str(error))) from error
         contents = types.TextResourceContents(uri=params.uri, mime_type=resources.MARKDOWN, text=text)
         return types.ReadResourceResult(contents=[contents])
+
+
+def unknown_tool(name: str, known: Iterable[str]) -> MCPError:
+    return MCPError(types.INVALID_PARAMS, printable(f"There is no tool {name[:80]}. Call one of: {', '.join(known)}."))
 
 
 def tool_result(text: str, *, failed: bool) -> types.CallToolResult:

@@ -1,6 +1,6 @@
 """What a tool is made of. Schemas give names and types only, because a model pays for every byte on every turn."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
@@ -43,6 +43,11 @@ class Arguments(msgspec.Struct, kw_only=True):
     def as_meant(cls, given: dict[str, Any]) -> dict[str, Any]:
         """Puts right a slip that can mean only one thing."""
         return given
+
+    @classmethod
+    def meant_empty(cls, given: Set[str], empty: Set[str]) -> Set[str]:
+        """Which of the `empty` arguments mean something beside those `given`. The rest count as not given."""
+        return set()
 
     @property
     def writes(self) -> bool:
@@ -94,18 +99,27 @@ class Tool:
         )
 
     def parse(self, arguments: Mapping[str, Any]) -> Arguments:
-        names = [each.name for each in self._fields]
+        """Some clients send every argument, with null or an empty value in those that they do not use."""
+        kinds = {each.name: each.type for each in self._fields}
         given: dict[str, Any] = {}
+        empty: dict[str, Any] = {}
         try:
             for key, value in arguments.items():
                 name = self.arguments.spellings.get(key, key)
-                if name not in (*names, "session", _ADDED_BY_GEMINI):
+                if _is_empty(value, kinds.get(name)):
+                    empty[name] = value
+                elif name not in (*kinds, "session", _ADDED_BY_GEMINI):
                     raise msgspec.ValidationError(f"There is no argument `{key[:80]}`")
-                if value is not None and given.setdefault(name, value) != value:
+                elif given.setdefault(name, value) != value:
                     raise msgspec.ValidationError(f"`{name}` is given twice, once as `{key}`")
+            # Null, zero and false are never a text or a list that was meant to be empty.
+            empty = {name: value for name, value in empty.items() if name in kinds and isinstance(value, str | list)}
+            meant = {each.name for each in self._fields if each.required}
+            meant |= self.arguments.meant_empty(given.keys() & kinds.keys(), empty.keys())
+            given = {name: value for name, value in empty.items() if name in meant} | given
             return msgspec.convert(self.arguments.as_meant(given), self.arguments, strict=False)
         except msgspec.ValidationError as error:
-            advice = f"Nothing was done. Call {self.name} again; it takes: {', '.join(names)}."
+            advice = f"Nothing was done. Call {self.name} again; it takes: {', '.join(kinds)}."
             raise CuecardError(f"{error}. {advice}") from error
 
 
@@ -140,6 +154,12 @@ class ToolSet:
             case _:
                 advice = "" if f"{tool.name} again" in str(error) else f"Then call {tool.name} again."
         return f"{error} {advice}".rstrip()
+
+
+def _is_empty(value: object, kind: object) -> bool:
+    if kind in (Listed, Listed | None) and isinstance(value, str | list):
+        return not as_list(str(item) for item in ([value] if isinstance(value, str) else value) if item is not None)
+    return not value or (kind is int and value == "0")
 
 
 def texts(listed: Listed) -> list[str]:

@@ -67,6 +67,8 @@ def create(draft: Draft, mount: Mount, new: NewNote) -> str:
         _check_for_duplicate(draft, mount, title, body)
     if stem != wanted and not new.stem:
         draft.notices.append(f"{wanted}.md is in use and stays as it is, so this note is {stem}.md.")
+    if not (new.stem or new.type == memories.TYPE):
+        draft.notices += _namesakes(draft, title, new.supersedes)
 
     def default(key: str, value: str, fallback: str) -> str:
         return draft.clean_line(value) or (given[key] if isinstance(given.get(key), str) else "") or fallback
@@ -136,7 +138,7 @@ def memory(draft: Draft, mount: Mount, text: str, author: str) -> str:
     if not (words := draft.clean_line(text)):
         raise CuecardError("There is nothing to remember. Give the fact, in a sentence.")
     new = new_memory(redaction.mask(text).text, author)
-    likeness = duplicates.closest(draft.index, new.title, words)
+    likeness = duplicates.closest(draft.index, new.title, words, mount.scope)
     if likeness and likeness.says_the_same and likeness.entry.mount == mount and memories.is_memory(likeness.entry):
         old = likeness.entry
         draft.update(old, keys.set_text(draft.source(old), "updated", (time := now()), written=time))
@@ -152,7 +154,8 @@ def new_memory(text: str, author: str) -> NewNote:
 
 
 def _check_for_duplicate(draft: Draft, mount: Mount, title: str, body: str) -> None:
-    if (likeness := duplicates.closest(draft.index, title, body)) is None or not draft.may_read(likeness.entry):
+    likeness = duplicates.closest(draft.index, title, body, mount.scope)
+    if likeness is None or not draft.may_read(likeness.entry):
         return
     old = shown(old_id := draft.names.id_of(likeness.entry))
     if likeness.says_the_same and likeness.entry.mount.scope == mount.scope:
@@ -167,6 +170,17 @@ def _check_for_duplicate(draft: Draft, mount: Mount, title: str, body: str) -> N
         f"{old} says much the same. If it is the same fact, delete this note{instead}. "
         f"If this corrects it, edit this note to supersede {old}."
     )
+
+
+def _namesakes(draft: Draft, title: str, superseded: Sequence[str]) -> list[str]:
+    """A notice, if other notes have this title as their file name, title or alias, however its words are joined."""
+    words = naming.slug(title).split("-")
+    spellings = (title, *(gap.join(words) for gap in ("-", " ", "_", "")))
+    found = {entry for spelling in spellings for entry in draft.names.called(spelling) if not memories.is_memory(entry)}
+    found -= {entry for name in superseded for entry in draft.names.candidates(name)}
+    if not (ids := sorted(shown(draft.names.id_of(entry)) for entry in found)):
+        return []
+    return [f"An older note has the same name: {', '.join(ids[:5])}. If it is on this subject, edit that one instead."]
 
 
 def _with_related(draft: Draft, mount: Mount, note_id: str, source: Source, names: Sequence[str]) -> Source:

@@ -86,8 +86,21 @@ class Draft:
 
     def update(self, entry: Entry, source: Source) -> None:
         if source.data != self.files.read(source.path):
+            if source.front.fields.get("id", "") != entry.content.fields.get("id", ""):
+                self.check_id(entry, source, entry.name)
             self.touched[entry] = None
             self.put(entry.mount, entry.name, source)
+
+    def check_id(self, entry: Entry, source: Source, name: str, scope: str | None = None) -> None:
+        """Refuse to give a note the id of another, in that scope or in any, since one would hide the other."""
+        new_id = note.read(source.data, name)[0].id
+        for other in self.index:
+            same = other is not entry and note.fold(other.content.id) == note.fold(new_id)
+            if same and scope in (None, other.mount.scope):
+                raise CuecardError(
+                    f"The id {naming.shown(new_id)} is refused: {printable(other.path)} has it already, "
+                    "and one note would hide the other. Choose another."
+                )
 
     def put(self, mount: Mount, name: str, source: Source) -> None:
         for other in self.index.mounts:

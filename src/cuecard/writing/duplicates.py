@@ -35,7 +35,8 @@ class Likeness:
     says_the_same: bool
 
 
-def closest(index: Index, title: str, text: str) -> Likeness | None:
+def closest(index: Index, title: str, text: str, scope: str) -> Likeness | None:
+    """A rewording in `scope`, else one in another scope, else a note that is close."""
     if not len(index):
         return None
     signals, relations = rank.Signals.measure(index, f"{title}: {text}"), index.relations
@@ -50,7 +51,9 @@ def closest(index: Index, title: str, text: str) -> Likeness | None:
         new, old = _said(title, text), _said(own.title, own.body)
         shared = overlap(new, old)
         if shared >= _SAME_WORDS and _is_rewording(title, new, own.title, old):
-            return Likeness(entry, True)
+            if entry.mount.scope == scope:
+                return Likeness(entry, True)
+            close = close if close and close.says_the_same else Likeness(entry, True)
         cosine = float(cosines[entry.number]) if signals.query.fluency > 0.8 else 0.0
         if not close and _WORTH_COMPARING <= cosine < _CLOSE:  # that was of one passage; now compare the wholes
             cosine = max(_cosine(index, new, old), _cosine(index, f"{title}: {new}", f"{own.title}: {old}"))

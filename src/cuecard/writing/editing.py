@@ -9,7 +9,7 @@ from cuecard.notes import markdown
 from cuecard.notes.note import as_list, distinct_tags
 from cuecard.phrases import counted
 from cuecard.search.entry import Entry
-from cuecard.writing import edits, keys, relating
+from cuecard.writing import edits, keys, provenance, relating
 from cuecard.writing.bundle import is_kept
 from cuecard.writing.creating import first_sentence, now
 from cuecard.writing.draft import Draft
@@ -43,7 +43,7 @@ class Edit:
             )
 
 
-def edit(draft: Draft, entry: Entry, wanted: Edit, revision: str | None) -> None:
+def edit(draft: Draft, entry: Entry, wanted: Edit, revision: str | None, author: str) -> None:
     before = draft.source(entry)
     if revision and revision.strip() != (current := revision_of(before.data)):
         raise OutdatedError(
@@ -58,6 +58,7 @@ def edit(draft: Draft, entry: Entry, wanted: Edit, revision: str | None) -> None
         raise CuecardError(f"{source.path}: would lose its `type`, which OKF requires. Change the value instead.")
     if entry.mount.layout == "kb" and "updated" in source.front.fields:  # as mcp-knowledge does
         source = keys.set_text(source, "updated", (time := now()), written=time)
+    source = provenance.updated(draft, before, source, author)
     if wanted.title is not None:
         relinker = Relinker(draft, entry, Spot(entry.mount, entry.name), source)
         draft.update(entry, relinker.repair_own())

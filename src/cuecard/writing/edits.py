@@ -1,6 +1,7 @@
 """Partial edits of one note's text."""
 
 import re
+import time
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from cuecard import redaction
 from cuecard.errors import CuecardError, NotFoundError
 from cuecard.files import line_end
 from cuecard.notes import frontmatter, markdown
-from cuecard.notes.note import fold, tags_in
+from cuecard.notes.note import fold, instant, tags_in
 from cuecard.writing import definitions, keys
 from cuecard.writing.source import Source, Splice, lines_of
 
@@ -102,6 +103,13 @@ def set_title(source: Source, title: str) -> Source:
             if block.level == 1 and (line := re.compile(r" {0,3}#[ \t]+(.*\S)").match(source.text, start)):
                 return source.spliced([Splice(*line.span(1), title)])
     return keys.set_text(source, "title", title)
+
+
+def set_expiry(source: Source, date: str) -> Source:
+    if (moment := instant(date)) is None or moment <= time.time():
+        raise CuecardError(f"{date[:40]!r} is not a date in the future. Write one as 2031-06-01.")
+    written = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
+    return keys.set_text(source, "stale_after", written, written=written)
 
 
 def set_tags(source: Source, tags: tuple[str, ...] | None, add: tuple[str, ...], remove: tuple[str, ...]) -> Source:

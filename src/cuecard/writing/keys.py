@@ -113,6 +113,26 @@ def append_mapping(source: Source, key: str, written: str) -> Source:
     return _checked(source, changed, key, changed.front.fields.get(key) == wanted)
 
 
+def set_in_mapping(source: Source, key: str, texts: dict[str, str]) -> Source:
+    """Set some entries of a mapping that has at least one. Each keeps its place and its quotes."""
+    place, before = find(source, key), source.front.fields.get(key)
+    splices = []
+    if place and isinstance(mapping := place.node, yaml.MappingNode) and mapping.value:
+        nodes = {name.value: node for name, node in mapping.value}
+        first = place.span(mapping.value[0][0])[0]
+        gap = ", " if mapping.flow_style else f"\n{' ' * mapping.start_mark.column}"
+        for name, text in texts.items():
+            quote = getattr(nodes.get(name), "style", None)
+            if re.fullmatch(r"\w+[:/-][\w./:-]*\w", text):  # an actor or a time
+                written = f"{quote}{text}{quote}" if quote in ("'", '"') else text
+            else:
+                written = scalar(text)
+            at = place.span(nodes[name]) if name in nodes else None
+            splices.append(Splice(*at, written) if at else Splice(first, first, f"{name}: {written}{gap}"))
+    changed = source.spliced(splices)
+    return _checked(source, changed, key, isinstance(before, dict) and changed.front.fields.get(key) == before | texts)
+
+
 def rename_item(source: Source, key: str, old: str, new: str) -> Source:
     wanted = [new if item == old else item for item in listed(source.front.fields, key)]
     place = find(source, key)

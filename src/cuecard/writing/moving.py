@@ -29,6 +29,8 @@ def move(draft: Draft, entry: Entry, to: str, scope: str | None) -> Spot:
     siblings = os.listdir(path.parent) if path.parent.is_dir() else []
     if any(fold(name) == fold(path.name) and path.with_name(name) != source.path for name in siblings):
         raise CuecardError(f"{path}: exists already and stays as it is. Choose another name.")
+    if mount.scope != entry.mount.scope or not entry.content.fields.get("id"):
+        draft.check_id(entry, source, new.name, mount.scope)
     relinker = Relinker(draft, entry, new, Source(path, source.data))
     draft.files.move(source.path, path)
     source = relinker.repair_own()
@@ -41,6 +43,8 @@ def move(draft: Draft, entry: Entry, to: str, scope: str | None) -> Spot:
     relinker.repair_others()
     if entry.content.fields.get("id"):
         draft.notices.append(f"It keeps its id, and its file is now {shown(printable(new.name))}.")
+    if entry.mount.scope == "user" != mount.scope:
+        draft.notices.append("It has left the user scope, so your other projects no longer have it.")
     if mount == entry.mount:
         draft.log(mount, "Move", new.name, entry.name)
     else:

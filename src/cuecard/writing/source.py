@@ -3,22 +3,16 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.errors import CuecardError
-from cuecard.files import Decoded, decode
+from cuecard.files import Decoded, decode, printable
 from cuecard.notes import frontmatter
+from cuecard.writing.differences import Splice as Splice
+from cuecard.writing.differences import narrowed
 
 _LINE_END = re.compile(r"\r\r\n|\r\n?")
 _TRAILING_JUNK = "\x1a\0"
-
-
-@dataclass(frozen=True, slots=True)
-class Splice:
-    start: int
-    end: int
-    text: str
 
 
 class Source:
@@ -37,10 +31,12 @@ class Source:
         for match in _LINE_END.finditer(raw):
             self._breaks.append(match.start() - self._extra[-1])
             self._extra.append(self._extra[-1] + len(match[0]) - 1)
-        # A stray byte stands as one character that parsers accept.
-        self.text = re.sub("[\udc80-\udcff]", "\ufffd", _LINE_END.sub("\n", raw))
+        plain = _LINE_END.sub("\n", raw)
+        # A stray byte stands as one character that parsers accept, and for a person as the one that it likely means.
+        self.text, self.readable = re.sub("[\udc80-\udcff]", "\ufffd", plain), printable(plain)
         first = _LINE_END.search(raw)
         self._newline = first[0] if first and 2 * len(self._breaks) >= self.text.count("\n") else "\n"
+        self._is_uniform = stored.exact and self.text.replace("\n", self._newline) == raw
         self.front = frontmatter.parse(self.text)
 
     @property
@@ -49,12 +45,14 @@ class Source:
 
     def spliced(self, splices: Iterable[Splice]) -> "Source":
         raw, parts, at = self._stored.text, [], 0
+        if not self._is_uniform:  # text that is only written again would lose its own line ends and stray bytes
+            splices = [part for splice in splices for part in narrowed(self.readable, splice)]
         for splice in sorted(splices, key=lambda splice: (splice.start, splice.end)):
             parts += [raw[at : self._raw(splice.start)], splice.text.replace("\n", self._newline)]
             at = self._raw(splice.end)
         if not parts:
             return self
-        text = "".join((*parts, raw[at:]))
+        text = _joined([*parts, raw[at:]])
         try:
             if self._stored.encoding == "utf-8":
                 return Source(self.path, self._stored.mark + text.encode("utf-8", "surrogateescape"))
@@ -67,6 +65,16 @@ class Source:
 
     def _raw(self, position: int) -> int:
         return self._skipped + position + self._extra[bisect_left(self._breaks, position)]
+
+
+def _joined(parts: list[str]) -> str:
+    """A lone CR that comes to stand before another line end gets an LF, or the two would read as one."""
+    kept = [part for part in parts if part]
+    for at in reversed(range(len(kept) - 1)):
+        if kept[at + 1].startswith(("\n", "\r\n")):
+            bare = kept[at].rstrip("\r")
+            kept[at] = bare + "\r\n" * (len(kept[at]) - len(bare))
+    return "".join(kept)
 
 
 def lines_of(text: str) -> str:

@@ -16,7 +16,7 @@ from cuecard.results import Change
 from cuecard.search import cache, recency
 from cuecard.search.entry import Entry, analyse, cache_key
 from cuecard.workspace import WITHOUT_MODEL, Patience, Workspace
-from cuecard.writing import creating, deleting, editing, moving, relating
+from cuecard.writing import creating, deleting, editing, moving, provenance, relating
 from cuecard.writing.creating import NewNote
 from cuecard.writing.draft import Draft
 from cuecard.writing.editing import Edit
@@ -32,13 +32,16 @@ _FOR_DUPLICATES = Patience(notes=None, model=5, download=0, vectors=1)
 class Writer:
     """`layout` sends new project notes to another tool's vault, which is made if need be.
 
-    An agent's writer `obeys_guards`; a person's does not.
+    An agent's writer `obeys_guards`; a person's does not. Its edits are put down to `author`.
     """
 
-    def __init__(self, workspace: Workspace, layout: str = "", *, obeys_guards: bool = False) -> None:
+    def __init__(
+        self, workspace: Workspace, layout: str = "", *, obeys_guards: bool = False, author: str = provenance.PROGRAM
+    ) -> None:
         self._workspace = workspace
         self._layout = layout
         self._obeys_guards = obeys_guards
+        self._author = author
 
     def save(self, scope: str, new: NewNote) -> Change:
         self._prepare(scope)
@@ -72,7 +75,7 @@ class Writer:
     def edit(self, name: str, wanted: Edit, revision: str | None) -> Change:
         def plan(draft: Draft) -> Spot:
             entry = draft.names.resolve(name)
-            editing.edit(draft, entry, wanted, revision)
+            editing.edit(draft, entry, wanted, revision, self._author)
             return Spot(entry.mount, entry.name)
 
         return self._change(plan)
