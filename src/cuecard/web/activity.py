@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -12,7 +13,8 @@ from cuecard.errors import NotFoundError
 from cuecard.knowledge import Knowledge
 from cuecard.memory import observation
 from cuecard.results import Decision
-from cuecard.web import chart
+from cuecard.startup import share
+from cuecard.web import chart, trial
 from cuecard.web.site import Site, number, paged
 from cuecard.workspace import Workspace
 
@@ -20,7 +22,7 @@ _SESSIONS = 30
 _EVENTS = 200
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Activity:
     site: Site
     workspace: Workspace
@@ -28,12 +30,13 @@ class Activity:
 
     def sessions(self, request: Request) -> Response:
         prompt, file = (request.query_params.get(name, "").strip() for name in ("q", "file"))
-        values = {"prompt": prompt, "file": file}
-        if prompt or file:  # with no session, so that nothing is recorded
-            trial = Knowledge(self.workspace).context(prompt, files=[file] if file else ())
-            return self.site.page(
-                request, "sessions.html", **values, trial=trial, recalled=self._recalled(trial.observations)
-            )
+        host = chosen if (chosen := request.query_params.get("host", "")) in trial.HOSTS else self._usual_host
+        values = {"prompt": prompt, "file": file, "host": host, "hosts": trial.HOSTS}
+        if prompt or file:
+            tried = trial.run(self.workspace, host, prompt, file)
+            steps = filter(None, (tried.start, tried.prompt, tried.file))
+            recalled = self._recalled(each for step in steps for each in step.observations)
+            return self.site.page(request, "sessions.html", **values, trial=tried, recalled=recalled)
         sessions, more = paged(request, stats.measure(self.workspace, self.tool_tokens()).sessions, _SESSIONS)
         return self.site.page(request, "sessions.html", **values, sessions=sessions, more=more)
 
@@ -50,6 +53,11 @@ class Activity:
         days = number(request, "days", 0, 36500)
         found = stats.measure(self.workspace, self.tool_tokens(), days)
         return self.site.page(request, "usage.html", days=days, stats=found, chart=chart.of(found.sessions))
+
+    @cached_property
+    def _usual_host(self) -> str:
+        """The first that `init` has set up."""
+        return next((host for host in trial.HOSTS if share.is_connected(host, self.workspace.project)), "claude-code")
 
     def _recalled(self, decisions: Iterable[Decision]) -> dict[str, str]:
         """The text of each observation that is still kept. The ledger has only its id, so that it can be forgotten."""

@@ -2,26 +2,26 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
-from itertools import accumulate, islice
+import secrets
+import threading
+from collections.abc import Callable, Iterator, Mapping
 
 from starlette.requests import Request
 from starlette.responses import Response
 
 from cuecard import redaction
-from cuecard.errors import CuecardError, OutdatedError
+from cuecard.errors import CuecardError, NotFoundError, OutdatedError
 from cuecard.files import revision_of
 from cuecard.phrases import shortened
+from cuecard.results import Change
 from cuecard.search.entry import Entry
+from cuecard.web import merging
 from cuecard.web.site import Site, number, redirect
 from cuecard.workspace import WITHOUT_MODEL, Workspace
+from cuecard.writing import differences, provenance
 from cuecard.writing.draft import Draft
 from cuecard.writing.source import Source, Splice
 from cuecard.writing.writer import Writer
-
-_DIFFERENCE_LINES = 400
 
 
 class _ChangedError(OutdatedError):
@@ -30,22 +30,32 @@ class _ChangedError(OutdatedError):
         self.text = _as_shown(newer)
 
 
-@dataclass(frozen=True, slots=True)
 class Editor:
-    site: Site
-    workspace: Workspace
+    """A form names its `file`, the `revision` that its text started from, and any newer one that it has `shown`.
+
+    Each page also has a `token` of its own, by which a page that the browser goes back to can save again.
+    """
+
+    def __init__(self, site: Site, workspace: Workspace) -> None:
+        self._site, self._workspace = site, workspace
+        self._versions: dict[str, Source] = {}  # those that were opened or saved here, by revision
+        self._saved: dict[str, str] = {}  # the revision that each page last wrote, by token
+        self._saving = threading.Lock()
 
     def show(self, request: Request) -> Response:
-        with self.workspace.current(WITHOUT_MODEL) as view:
+        with self._workspace.current(WITHOUT_MODEL) as view:
             entry = view.index.names.resolve(request.query_params.get("id", ""))
             source, id = Draft(view.index).source(entry), view.index.names.id_of(entry)
             warnings = view.index.relations.warnings(entry)
-        return self.site.page(
+        self._versions[revision := revision_of(source.data)] = source
+        return self._page(
             request,
-            "edit.html",
+            200,
             id=id,
+            file=entry.path,
             text=_as_shown(source),
-            revision=revision_of(source.data),
+            revision=revision,
+            shown="",
             back=request.query_params.get("back", ""),
             line=number(request, "line", entry.content.body_line, len(source.text) + 1),
             warnings=warnings,
@@ -53,29 +63,58 @@ class Editor:
 
     def save(self, request: Request) -> Response:
         form = request.state.form
-        typed, revision = form["text"].replace("\r\n", "\n"), form["replacing"] or form["revision"]
-        kept = {"id": form["id"], "text": typed, "revision": form["revision"], "back": form["back"]}
-        try:
-            change = Writer(self.workspace).rewrite(form["id"], partial(_rewrite, typed, revision))
-        except _ChangedError as error:
-            lines = difflib.unified_diff(error.text.split("\n"), typed.split("\n"), lineterm="", n=2)
-            difference = list(islice(lines, 2, 2 + _DIFFERENCE_LINES))
-            return self.site.page(request, "edit.html", 409, **kept, error=error, newer=error, difference=difference)
-        except CuecardError as error:
-            return self.site.page(request, "edit.html", 400, **kept, error=error)
-        self.site.news.append(" ".join(("Saved.", *change.notices)))
+        form["text"] = form["text"].replace("\r\n", "\n")
+        with self._saving:
+            form["revision"] = self._saved.get(form["token"], form["revision"])
+            kept = {name: form[name] for name in ("id", "file", "text", "revision", "shown", "back")}
+            try:
+                change = self._write(form)
+            except _ChangedError as error:
+                lines = difflib.unified_diff(error.text.split("\n"), form["text"].split("\n"), lineterm="", n=2)
+                kept["shown"] = error.revision
+                return self._page(request, 409, **kept, error=error, difference=list(lines)[2:])
+            except CuecardError as error:
+                return self._page(request, 400, **kept, error=error)
+            if form["token"]:
+                self._saved[form["token"]] = change.revision
+        self._site.news.append(" ".join(("Saved.", *change.notices)))
         return redirect(request, "/audit") if form["back"] else redirect(request, "/note", id=change.id)
+
+    def _page(self, request: Request, status: int, **values: object) -> Response:
+        return self._site.page(request, "edit.html", status, token=secrets.token_hex(8), **values)
+
+    def _write(self, form: Mapping[str, str]) -> Change:
+        def rewrite(draft: Draft, entry: Entry) -> None:
+            if not self._may_replace(before := draft.source(entry), form):
+                raise _ChangedError(before)
+            after = _rewritten(draft, before, form["text"])
+            if after.data != before.data:
+                draft.update(entry, after)
+                draft.log(entry.mount, "Update", entry.name)
+            self._versions[revision_of(after.data)] = after
+
+        try:
+            # By its path, since once the file is renamed its id may mean another note.
+            return Writer(self._workspace).rewrite(form["file"] or form["id"], rewrite)
+        except NotFoundError as error:
+            gone = f'Not saved. No note is called "{form["id"]}" any more: its file was moved or deleted.'
+            raise NotFoundError(gone) from error
+
+    def _may_replace(self, present: Source, form: Mapping[str, str]) -> bool:
+        revision = revision_of(present.data)
+        if revision in (form["revision"], form["replacing"]) or form["text"] == _as_shown(present):
+            return True
+        base = self._versions.get(form["revision"])
+        typed = Source(present.path, form["text"].encode())
+        return revision == form["shown"] and base is not None and merging.includes(typed, base, present)
 
 
 def _as_shown(source: Source) -> str:
     """As a browser holds it."""
-    return source.text.replace("\0", "\ufffd")
+    return source.readable.replace("\0", "\ufffd")
 
 
-def _rewrite(typed: str, revision: str, draft: Draft, entry: Entry) -> None:
-    before = draft.source(entry)
-    if revision != revision_of(before.data):
-        raise _ChangedError(before)
+def _rewritten(draft: Draft, before: Source, typed: str) -> Source:
     if not typed.strip():
         raise CuecardError("Not saved: that would erase the whole note. To delete it, run `cuecard rm`.")
     after = before.spliced(_splices(_as_shown(before), typed, draft.clean))
@@ -87,9 +126,7 @@ def _rewrite(typed: str, revision: str, draft: Draft, entry: Entry) -> None:
             f"Not saved: that would break the frontmatter, and make plain text of `{line}`. "
             "It must stand at the very top, between two lines of `---`."
         )
-    if after.data != before.data:
-        draft.update(entry, after)
-        draft.log(entry.mount, "Update", entry.name)
+    return provenance.updated(draft, before, after, provenance.person())
 
 
 def _spilled(before: Source, after: Source) -> str:
@@ -103,22 +140,11 @@ def _spilled(before: Source, after: Source) -> str:
 
 
 def _splices(old: str, new: str, mask: Callable[[str], str]) -> Iterator[Splice]:
-    """Only what differs is replaced, so all else keeps its line ends and any bytes that do not decode."""
-    old_lines, new_lines = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
-    starts = [0, *accumulate(map(len, old_lines))]
-    for verb, first, last, new_first, new_last in difflib.SequenceMatcher(None, old_lines, new_lines).get_opcodes():
-        if verb == "equal":
-            continue
-        was, now = "".join(old_lines[first:last]), "".join(new_lines[new_first:new_last])
+    """Only what differs is masked and replaced."""
+    for run in differences.by_lines(old, new):
         # A new value may be a secret only by the name before it. One that was there already is the user's to keep.
-        had_secret = bool(redaction.mask(was).kinds)
-        now = now if had_secret else mask(now)
-        head = _shared(was, now)
-        tail = _shared(was[head:][::-1], now[head:][::-1])
-        added = now[head : len(now) - tail]
-        yield Splice(starts[first] + head, starts[last] - tail, mask(added) if had_secret else added)
-
-
-def _shared(one: str, other: str) -> int:
-    """How many characters two texts start with in common."""
-    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+        if redaction.mask(old[run.start : run.end]).kinds:
+            added = differences.trimmed(old, run)
+            yield from differences.narrowed(old, added._replace(text=mask(added.text)))
+        else:
+            yield from differences.narrowed(old, run._replace(text=mask(run.text)))

@@ -3,18 +3,25 @@
 import threading
 from collections import Counter
 from concurrent.futures import Future, wait
+from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
 
 from starlette.requests import Request
 from starlette.responses import Response
 
-from cuecard.audit import KINDS, Finding, Findings, auditing
+from cuecard.audit import KINDS, Finding, Findings, auditing, decay
 from cuecard.drift import dismissals
+from cuecard.drift.monitor import Monitor
 from cuecard.errors import CuecardError
 from cuecard.phrases import counted, path_from
+from cuecard.results import Change
+from cuecard.search.entry import Entry
 from cuecard.web.site import MOST_ITEMS, Site, number, paged, redirect
 from cuecard.workspace import WITHOUT_MODEL, Workspace
+from cuecard.writing import edits, provenance
+from cuecard.writing.draft import Draft
+from cuecard.writing.writer import Writer
 
 _PATIENCE_SECONDS = 2
 _FINDINGS = 50
@@ -25,6 +32,7 @@ class Inbox:
     def __init__(self, site: Site, workspace: Workspace) -> None:
         self._site, self._workspace = site, workspace
         self._run: Future[Findings] | None = None
+        self._acting = threading.Lock()
 
     def show(self, request: Request) -> Response:
         """With no `show` in the address, the audit runs again."""
@@ -54,37 +62,58 @@ class Inbox:
         )
 
     def act(self, request: Request) -> Response:
+        """One at a time, so that the same request sent again finds its finding settled."""
         form, news = request.state.form, self._site.news
-        match form["action"]:
-            case "dismiss" | "restore" as action:
+        with self._acting:
+            if (action := form["action"]) in ("dismiss", "restore"):
                 dismissals.change(self._workspace.project, {form["id"]}, dismissed=action == "dismiss")
                 news.append(
                     "Dismissed. To undo that, look under Dismissed."
                     if action == "dismiss"
                     else "It is back in the inbox."
                 )
-            case "verify":
-                change = auditing.verify(self._workspace, form["note"], stale_after=form["stale_after"] or None)
-                settled = self._settle(form["note"], {"drifted", "expired"} if form["stale_after"] else {"drifted"})
-                effect = f", which settles {counted(settled, 'finding')}" * (settled > 1)
-                news.append(" ".join((f"Marked {change.id} as verified{effect}.", *change.notices)))
-            case "accept":
-                change = auditing.accept(self._workspace, form["id"])
-                news.append(" ".join(("Saved as a project note.", *change.notices)))
-                self._run = None
-                return redirect(request, "/note", id=change.id)
-            case _:
+            elif action not in ("verify", "renew", "accept"):
                 raise CuecardError("That is not something to do with a finding.")
+            elif (finding := next((each for each in self._findings() if each.id == form["id"]), None)) is None:
+                news.append("That finding is settled already.")
+            elif action == "accept":
+                change = auditing.accept(self._workspace, finding.id)
+                news.append(" ".join(("Saved as a project note.", *change.notices)))
+                self._settle(finding)
+                return redirect(request, "/note", id=change.id)
+            elif finding.kind == "expired":
+                change = self._renew(finding.path, form["stale_after"])
+                news.append(" ".join((f"Renewed {change.id}.", *change.notices)))
+                self._settle(finding)
+            else:
+                change = auditing.verify(self._workspace, str(finding.path), author=provenance.person())
+                settled = self._settle(finding)
+                effect = f", which settles {counted(settled, 'finding')}" if settled > 1 else ""
+                news.append(" ".join((f"Marked {change.id} as verified{effect}.", *change.notices)))
         return redirect(request, "/audit", show=form["show"] or "all", limit=form["limit"])
 
-    def _settle(self, note: str, kinds: set[str]) -> int:
-        """Take out what verifying a note has ended, so that a long audit need not run again."""
-        if self._run is None or not self._run.done() or self._run.exception():
-            self._run = None
-            return 0
-        findings = self._run.result()
+    def _renew(self, path: Path, until: str) -> Change:
+        """A stamp would also settle the note's drift, so a note that has any gets only the new date."""
+
+        def renew(draft: Draft, entry: Entry) -> None:
+            if not any(monitor.drifts(entry)):
+                return decay.stamp(draft, entry, monitor.seen(entry), provenance.person(), until)
+            draft.update(entry, edits.set_expiry(draft.source(entry), until))
+            return draft.log(entry.mount, "Update", entry.name)
+
+        with closing(Monitor(self._workspace.project)) as monitor:
+            monitor.history()  # read before the lock is taken, so that other writers do not wait for git
+            return Writer(self._workspace).rewrite(str(path), renew)
+
+    def _findings(self) -> Findings:
+        self._run = self._run or self._start()
+        return self._run.result()
+
+    def _settle(self, finding: Finding) -> int:
+        """Take out the file's findings of that kind, so that a long audit need not run again. Gives how many."""
+        findings = self._findings()
         before = len(findings)
-        findings[:] = [each for each in findings if each.note != note or each.kind not in kinds]
+        findings[:] = [each for each in findings if (each.path, each.kind) != (finding.path, finding.kind)]
         return before - len(findings)
 
     def _start(self) -> Future[Findings]:

@@ -75,15 +75,29 @@ addEventListener("click", async (event) => {
   all("[data-step]")[place]?.focus();
 });
 
+// One click has one effect. By the second half of a double click, the next item's button may be under the pointer.
+const DOUBLE_CLICK_MS = 500;
+let sent = new WeakSet(); // the forms that await an answer
+let settling;
+addEventListener("pageshow", () => (sent = new WeakSet()));
+addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] :is(button, a)")) event.preventDefault();
+});
+
 addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
   const { confirm: question, inPlace } = submitter?.dataset ?? {};
-  if (question && !confirm(question)) return event.preventDefault();
+  if (sent.has(form) || (question && !confirm(question))) return event.preventDefault();
+  if (form.matches("[method=post]:not(.editor)")) sent.add(form);
   if (inPlace === undefined) return;
   event.preventDefault();
+  document.body.classList.add("settling");
+  clearTimeout(settling);
+  settling = setTimeout(() => document.body.classList.remove("settling"), DOUBLE_CLICK_MS);
   const place = all("[data-step]").indexOf(form.closest("[data-step]"));
   // Not `form.action`, which a button of that name hides.
   await show(form.getAttribute("action"), new URLSearchParams(new FormData(form, submitter)));
+  sent.delete(form);
   const stops = all("[data-step]");
   (stops[place] ?? stops.at(-1))?.focus();
 });
@@ -118,7 +132,9 @@ function press({ key, target }) {
 
 // News stays until the user moves on. It may say that a secret was masked, so it does not time out.
 for (const name of ["keydown", "click"]) {
-  addEventListener(name, () => getSelection().isCollapsed && document.getElementById("news").replaceChildren());
+  addEventListener(name, ({ detail }) => {
+    if (detail < 2 && getSelection().isCollapsed) document.getElementById("news").replaceChildren();
+  });
 }
 
 addEventListener("keydown", (event) => {
