@@ -143,8 +143,8 @@ def test_a_session_has_a_timeline_and_a_bar_and_a_trial_leaves_no_trace(engineer
     expect(page.locator("#top")).to_contain_text("Backups")
     expect(page.locator("#blocks")).to_contain_text("No force")
     expect(page.locator("#latency")).to_contain_text(re.compile(r"Prompt\s*2\s*[\d,]+ ms"))
-    expect(page.locator("#chart .saved")).to_be_visible()
-    expect(page.locator("#chart text:is(.share, .day)")).to_have_text([re.compile(r"\d+%"), re.compile(r"\d\d \w+")])
+    expect(page.locator("main")).not_to_contain_text(re.compile("saved|%", re.IGNORECASE))
+    expect(page.locator("#chart text:is(.share, .day)")).to_have_text([re.compile(r"\d\d \w+")])
     page.locator("#chart .overhead").click()
     events = page.locator(".event")
     expect(events.nth(1)).to_contain_text(
@@ -181,9 +181,17 @@ def test_a_timeline_says_what_was_recalled_and_all_its_links_lead_somewhere(proj
     check(re.compile("^Prompt, "))
 
 
-def test_usage_says_so_when_cuecard_cost_more_than_it_saved(project, site, page):
-    project.write("a.md", "Tiny.")
+def test_usage_shows_what_a_split_saved_and_a_loss_as_a_loss(project, site, page):
+    topics = (f"## Topic {n}\n\n" + f"Crate {n} is weighed at the dock each day. " * 30 for n in range(20))
+    (project.root / "CLAUDE.md").write_text("\n\n".join(topics))
+    project.run("split", "--yes")
     project.knowledge.context("anything at all", "s1")
+    page.goto(f"{site}usage")
+    expect(page.locator("#chart .share")).to_have_text(re.compile(r"\d+%"))
+    page.locator("#chart .saved").click()
+    expect(page.locator(".gain")).to_contain_text("Saved")
+    for number in range(1, 20):
+        (project.vault / f"topic-{number}.md").unlink(missing_ok=True)
     page.goto(f"{site}usage")
     expect(page.locator(".loss")).to_contain_text("Extra cost")
     expect(page.locator("#chart .saved")).to_have_count(0)

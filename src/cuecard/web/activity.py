@@ -44,7 +44,7 @@ class Activity:
         id = request.query_params.get("id", "")
         if not id or not (records := Knowledge(self.workspace).ledger(id)):
             raise NotFoundError(f'No session "{id[:80]}" is recorded in this project.')
-        session = stats.session_cost(records, sum(stats.note_sizes(self.workspace)), self.tool_tokens())
+        session = stats.session_cost(records, stats.Baseline(self.workspace), self.tool_tokens())
         records, more = paged(request, records, _EVENTS)
         recalled = self._recalled(each for record in records for each in record.decisions)
         return self.site.page(request, "timeline.html", session=session, records=records, more=more, recalled=recalled)

@@ -17,7 +17,7 @@ class Bar:
     session: Session
     x: float
     parts: list[tuple[str, float, float]]  # each one's name, top and height
-    everything: float  # where the mark for loading every note is
+    everything: float  # where the mark for what was always-on is
     day: str  # on a day's first bar, if there is room
 
 
