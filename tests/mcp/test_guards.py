@@ -58,7 +58,7 @@ def test_no_tool_changes_a_guarded_file_directly_or_on_the_side(project, tools):
         assert REASON in answer and "again" not in answer, (name, arguments)
         assert files(project) == before, (name, arguments)
     assert REASON in json.loads(tools.call("context-bank", {"mode": "forget", "memoryId": "fact"}))["error"]
-    assert files(project) == before
+    assert files(project) == before and not (project.root / ".knowledge").exists()
 
     tools.edit("other", append="Allowed.")
     project.knowledge.edit("guide", append="By a program.")

@@ -184,6 +184,10 @@ class Writer:
             if scope == "local" and not self._workspace.lone_vault:
                 project.make_data_dir()
             if scope == "project" and self._layout and not self._workspace.lone_vault:
+                folder = project.root / os.path.expanduser(self._workspace.environ.get("KNOWLEDGE_DIR") or ".knowledge")
+                if self._obeys_guards and not (folder / "notes").exists():  # even empty, it would become a vault
+                    with self._workspace.current(WITHOUT_MODEL) as view:
+                        Protection.of(self._workspace, view.index).check(writes=[folder / "notes"])
                 project.make_kb_vault(self._workspace.environ)
 
     def _vault(self, draft: Draft, scope: str) -> Mount:
