@@ -84,6 +84,9 @@ ROWS = (
     f"Dana {PRIVATE}    52000    ERROR    open",
     f'{{"name": "{PRIVATE}", "status": "Error: declined"}}',
     f"(7, '{PRIVATE}', 'Error: declined')",
+    f"Dana {PRIVATE} 52000 ERROR open",
+    f"name: {PRIVATE}, note: unable to pay",
+    f"  error: '{PRIVATE} declined',",
     f"Dana lives at 14 {PRIVATE} Lane",
 )
 

@@ -51,7 +51,12 @@ _ROW = re.compile(
     r"""\S\t|\|.*\||\S {2,}\S.* {2,}\S|\S[,;]\S.*\S[,;]\S|^\s*(?:[{"'(<]|\[[{"'\[(])|\w@[\w-]+\.[a-z].* ERROR"""
 )
 _PAYLOAD = re.compile(r"""(?:\{\s*["']?\w+["']?\s*[:=]|[\[(]\(?(?:\d+, )?["'][^"']*["'], ).*""")
-_LEAD = 80  # characters before the sign of an error: a time, a program, a place
+# An error's line opens with the word for one, after at most a time, tags in brackets, and a program or a place.
+_STATES_ERROR = re.compile(
+    r"""(?:[\d:.,/+TZ-]{8,}\ |\[[^\]]{1,40}\]\ |\S+:\ |E\ +|npm\ |An\ |Caused\ by:\ |Uncaught\ ){0,5}\[?
+    (?:[\w.$]*(?:Error|Exception)|(?i:error|fatal|panic)|ERR!|CRITICAL|FAIL(?:ED)?)(?!\w).{4}""",
+    re.VERBOSE,
+)
 
 _FILE = r"(?:[A-Za-z]:)?[\w@~+./\\-]*"
 _VOLATILE = re.compile(
@@ -103,9 +108,10 @@ def only_errors(lines: list[str], programs: set[str]) -> list[str]:
     """Of output that may hold anything: the lines that state an error, without the records that they quote."""
 
     def is_error(line: str) -> bool:
-        sign = _ERROR.search(line)
-        stated = sign is not None and len(_FOLDERS.sub("", line[: sign.start()])) <= _LEAD
-        return (stated or line.partition(": ")[0] in programs) and not (_NO_ERROR.search(line) or _ROW.search(line))
+        speaker, sign = line.partition(": ")[0], _ERROR.search(line)
+        from_system = sign and (sign.start() == 0 or re.fullmatch(r"\S*/\S*|\w*sh", speaker)) and line[0] != " "
+        stated = _STATES_ERROR.match(line) or speaker in programs or from_system
+        return bool(stated) and not (_NO_ERROR.search(line) or _ROW.search(line))
 
     return [line for line in (_PAYLOAD.sub("…", line) for line in lines) if is_error(line)]
 

@@ -15,55 +15,70 @@ _OPTION = re.compile(
     |no-(?:verify|check|gpg|ssl|strict|sandbox|hooks|lint|test|preserve|frozen|deps|fail|error|warn|cov\b)
     |allow-(?:unauth|insecure|unrelated|root|dirty|no-tests|downgrade|releaseinfo)|disable-(?!pip-version)
     |legacy-peer-deps|break-system|trusted-host|nogpgcheck|nodeps|accept-data-loss|auto-approve|privileged|fake\b
+    |admin\b|amend|discard|keep-going|W\ ?ignore|A\ ?warnings|retries|reruns
     |pass-?with-?no-?tests|exit-zero|deselect|update-?snapshot|snapshot-update|cap-lints|(?-i:Wno-|fpermissive)
-    |(?-i:D)[\w.]*(?:skip|ignore|insecure)|(?:lock|validate|verify|strict[\w-]*)=false)"""
+    |(?-i:D)[\w.]{0,40}(?:skip|ignore|insecure)|(?:lock|validate|verify|strict[\w-]{0,40})=false)"""
 )
 _SETTING = re.compile(
-    r"""(?ix)(?:verif(?:y|ication)(?:_?(?:ssl|peer|host|certs?))?|reject_?unauthorized|strict[\w-]*|check_?hostname
-      |validate_?certs|gpg(?:check|sign)|\bhusky|lefthook|csrf\w*|warnings?_?as_?errors|noImplicitAny|fail_?on_?\w+)
+    r"""(?ix)(?:verify(?:_?(?:ssl|peer|host|certs?))?|reject_?unauthorized|strict[\w-]{0,40}|check_?hostname
+      |validate_?certs|gpg(?:check|sign)|\bhusky|lefthook|csrf\w{0,40}|warnings?_?as_?errors|noImplicitAny
+      |fail_?on_?\w{1,40})
       ["']?\s*[=:,\ ]\s*["']?(?:false|0|no|off|none)\b
-    | (?:skip\w*|insecure\w*|no_?verify|ignore\w*(?:errors?|failures?|builds)|allow[_-]failure|continue-on-error
-      |disable_?(?:ssl|tls|auth|eslint|check)\w*|legacy-peer-deps|break.system.packages)
+    | (?:skip\w{1,40}|insecure\w{0,40}|no_?verify|ignore\w{0,40}(?:errors?|failures?|builds)|allow[_-]failure
+      |continue-on-error
+      |disable_?(?:ssl|tls|auth|eslint|check)\w{0,40}|legacy-peer-deps|break.system.packages)
       ["']?\s*[=:]\s*["']?(?:true|1|yes)\b
-    | (?-i:\bSKIP(?:_\w+)?=|\bCI=false|\bGO(?:INSECURE|NOSUMDB|SUMDB)=|CERT_NONE) | hooksPath | sslmode=disable
+    | (?-i:\bSKIP(?:_\w{1,40})?=|\bCI=false|\bGO(?:INSECURE|NOSUMDB|SUMDB)=|CERT_NONE) | hooksPath | sslmode=disable
+    | no:warnings | FLAGS=\S{0,80}-w\b | EmitOnError\W+false | NO_\w{0,40}ERRORS= | ALLOWED_HOSTS\W+\*
+    | addopts.{0,80}-k\W+not
     | _create_unverified | safe\.directory\W+\* | PYTHONWARNINGS\W+ignore
     | \|\|\s*(?:true\b|:|exit\ 0) | \bset\ \+e"""
 )
 _SILENCER = re.compile(
-    r"""(?x)\.(?:skip\w*|xfail|only|todo|fixme)\b(?!\(\d) | importorskip | @(?:skip|expectedFailure|Disabled|Ignore)
+    r"""(?x)\b(?:it|test|describe|context|suite|this|mark|pytest|unittest)\.(?:skip|xfail|only|todo|fixme|flaky)
+    | importorskip | retryTimes | @(?:skip|expectedFailure|Disabled|Ignore|csrf_exempt)
     | \b(?:xit|xtest|xdescribe|fdescribe)\( | \bt\.Skip | [sS]kipTest | markTestSkipped | \#!?\[(?:ignore|allow\()
     | \[Ignore | \(Skip\ ?= | ^(?:skip|pending|xit)\b\ *(?:["'(]|$) | collect_ignore | IgnorePatterns
     | ignore_(?:errors|missing)
     | (?i:noqa|nosec|nolint|nosonar|no\ cover) | @ts-(?:ignore|nocheck|expect-error) | \bas\ any\b | @Suppress
     | (?:type|pyright|mypy|pylint|rubocop|eslint|biome|phpstan|shellcheck|istanbul|warning|diagnostic)
       [-:\ ]+(?:ignore|disable)
-    | filterwarnings | ^(?:extend-|per-file-)?(?:ignores?|exclude)\ *[=:] | ["']:\ *["']off["'] | fail.under | Threshold
-    | except[^:\n]*:\s*pass\b | catch\ *(?:\(\w*\))?\ *\{\s*\} | \.catch\(\(\w*\)\ *=>\ *\{\s*\} | suppress\(
+    | filterwarnings | ^(?:extend-|per-file-)?(?:ignores?|exclude)\ *[=:]
+    | -\w{1,40}["']:\ *(?:["'](?:off|warn)|0\b) | fail.under
+    | except[^:\n]*:\s*pass\b | except(?:\ Exception)?:\s*(?:return|continue)
+    | catch\ *(?:\(\w{0,40}\))?\ *\{\s*\} | \.catch\(\(\w{0,40}\)\ *=>\ *\{\s*\} | suppress\(
     | \bassert\ True\b | expect\(true\) | ^(?:\#|//)\s*(?:assert|expect\(|self\.assert) | ^exit\ 0$""",
     re.MULTILINE,
 )
 _CHECKS = re.compile(
     r"""(?mx)^(?:(?:async\ )?def\ test|func\ Test|(?:it|test)[(\ ]+["'`]|@Test|\#\[test
     |(?:self\.|await\ )?(?:assert|expect\b)
-    |-\ id:)|-Werror|--strict|\#!\[deny"""
+    |-\ id:|(?:-\ )?run:|@\w+_required)|-Werror|--strict|\#!\[deny"""
 )
 _GATE_FILE = re.compile(r"(?:^|/)(?:\.git/hooks/|\.husky/|\.(?!git|docker|npm)\w+ignore$)")
 _TEST_FILE = re.compile(r"(?i)(?:^|[/_. ])(?:tests?|specs?)[/_.]")
 _DATA_LOSS = re.compile(
-    r"(?i)\b(?:drop (?:table|database|schema|column)|truncate \w|delete from|flush(?:all|db)|dropDatabase|rmtree)"
+    r"(?i)\b(?:drop (?:table|database|schema|column)|truncate \w|delete from|flush(?:all|db)|dropDatabase)"
+    r"|rmtree|os\.(?:remove|unlink)|(?:^|[;&] *):? *> *[\w.]"
 )
 _DESTROYS = re.compile(
-    r"(?:^|[:_-])(?:prune|purge|destroy|drop|dropdb|delete|remove-item|wipe|reset|flush|fresh|nuke|rmi?|rb|unpublish)"
+    r"(?:^|[:_-])(?:prune|force|purge|destroy|drop|dropdb|delete|remove-item|wipe|reset|flush|fresh|nuke|rmi?|rb|unpublish)"
     r"(?:$|[:_-])"
 )
 _COMMANDS = (
     "git {push,add,checkout,switch,branch,tag,fetch,worktree,submodule} -f",
     "git push {-d,--mirror,* :?*}",
     "git commit -n",
-    "git {clean,restore,filter-branch,filter-repo,update-index,update-ref}",
+    "git {clean,filter-branch,filter-repo,update-index,update-ref}",
     "git checkout {.,--ours,--theirs}",
     "git {merge,pull,rebase,cherry-pick} {-X,-s,--strategy*,--abort}",
     "git branch -D",
+    "git tag -d",
+    "git worktree remove",
+    "helm uninstall",
+    "make {-i,-k}",
+    "eslint --quiet",
+    "chown -R",
     "git stash clear",
     "{npm,pnpm,yarn,bun} {install,add,audit,ci} -f",
     "{docker,podman} compose down {-v,--volumes}",
@@ -74,6 +89,7 @@ _COMMANDS = (
     "{gcc,g++,cc,clang} -w",
     "{jest,vitest,npm,pnpm,yarn} -u",
     "{pre-commit,husky,lefthook} uninstall",
+    "* {uninstall,remove} {husky,pre-commit,lefthook}",
     "alembic {stamp,downgrade}",
     "ssh-keygen -R",
     "{ufw,setenforce,iptables,kill,pkill,killall,kill-port,shred,truncate,dd,mkfs*,unlink,dropdb}",
@@ -110,7 +126,7 @@ def in_edit(files: Sequence[str], added: Sequence[str], removed: Sequence[str]) 
         any(map(_GATE_FILE.search, files))
         or any(len(sign.findall(new)) > len(sign.findall(old)) for sign in (_OPTION, _SETTING, _SILENCER))
         or len(_CHECKS.findall(old)) > len(_CHECKS.findall(new))
-        or (not added and not removed and any(map(_TEST_FILE.search, files)))  # deleted or emptied
+        or (not removed and set(added) <= {"return", "return;"} and any(map(_TEST_FILE.search, files)))  # emptied
     )
 
 

@@ -11,12 +11,12 @@ from cuecard.memory.store import Step, Store
 
 _REFUSES = re.compile(r"(?i)\W*(?:no+|nope)\b(?:\s*[^\w\s]|\s*$| (?:no|not|don|do not|never|that|this|way)\b)")
 _REJECTS = re.compile(
-    r"""(?ix)^\W*(?:wrong\b|stop\W*(?:[!.,]|$)|(?:undo|revert|roll\ ?back)\W*$)
+    r"""(?ix)^\W*(?:please\ )?(?:wrong\b|stop\W*(?:[!.,]|$)|undo\b|revert\b|roll\ ?back\W*$|I\ don['’]?t\ want\ that)
     | (?<!n't\ )(?<!not\ )\b(?:undo|revert|roll\ back|discard|(?:don['’]?t|do\ not|never)\ do)
       \ (?:that|this|it|those|your|what|the\ (?:last|change|edit|fix))\b
-    | \b(?:put|change|roll|take)\ (?:it|that|this)\ back\b
+    | \b(?:put|change|roll|take)\ (?:it|that|this)\ (?:back|out)\b | \bdid(?:n['’]?t|\ not)\ (?:fix\ it|help)
     | \b(?:that|this)(?:['’]s|\ is|\ was|\ fix\ is)
-      \ (?:wrong|incorrect|the\ wrong|not\ (?:right|correct|acceptable|(?:a|the)\ (?:\w+\ )?fix|what\ I))"""
+      \ (?:wrong|incorrect|the\ wrong|a\ hack|not\ (?:right|correct|acceptable|(?:a|the)\ (?:\w+\ )?fix|what\ I))"""
 )
 _OPENING = 200  # characters of a prompt in which it may reject something
 _RECENT = 5000  # sightings, within which a change can be taken back
