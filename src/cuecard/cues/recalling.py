@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -164,4 +165,4 @@ def _is_empty_answer(step: Step, least_terms: int) -> bool:
 def _latest(past: Past, reasons: dict[str, str]) -> list[Recalled]:
     steps = (step for own_id in reasons for step in past.store.steps("id = ?", own_id, order="at DESC", limit=1))
     fit = (screening.unasked(past.store, step) for step in steps)
-    return [Recalled(step, reasons[step.draft.id]) for step in fit if step]
+    return [Recalled(step, reasons[step.draft.id]) for step in islice(filter(None, fit), _CANDIDATES)]

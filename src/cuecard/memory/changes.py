@@ -1,7 +1,6 @@
 """What became of recorded edits: whether a later edit undid them, and whether the work tree still holds them."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -16,7 +15,7 @@ from cuecard.project import Project
 _GIT_SECONDS = 0.5
 _FILE_BYTES = 2_000_000
 _MOST_FILES = 100
-_LAYOUT = re.compile(r"""[\s"',;…]+""")  # what a formatter may change
+_LAYOUT = str.maketrans("", "", " \t\r\"',;…")  # what a formatter may change
 
 
 def added_and_removed(lines: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -107,7 +106,7 @@ def _net(edits: Iterable[Draft]) -> tuple[set[str], set[str]]:
     added, removed = set[str](), set[str]()
     for edit in edits:
         plus, minus = (
-            {_LAYOUT.sub("", line.partition(redaction.MASK)[0]) for line in lines} - {""}
+            {line.partition(redaction.MASK)[0].translate(_LAYOUT) for line in lines} - {""}
             for lines in added_and_removed(edit.text.split("\n"))
         )
         plus, minus = plus - minus, minus - plus
@@ -133,5 +132,5 @@ def _content(root: Path, files: Sequence[str]) -> str | None:
         with suppress(OSError, ValueError):
             if path.is_file():
                 with path.open("rb") as file:
-                    texts += [_LAYOUT.sub("", line) for line in decode(file.read(_FILE_BYTES)).text.split("\n")]
+                    texts.append(decode(file.read(_FILE_BYTES)).text.translate(_LAYOUT))
     return "\n".join(texts) if texts else None
