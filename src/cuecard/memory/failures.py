@@ -1,6 +1,8 @@
 """Read a command's output: whether it failed, which lines say why, and what the error is apart from where it arose."""
 
+import errno
 import hashlib
+import os
 import re
 
 _LINE_CHARACTERS = 300
@@ -51,6 +53,7 @@ _ROW = re.compile(
     r"""\S\t|\|.*\||\S {2,}\S.* {2,}\S|\S[,;]\S.*\S[,;]\S|^\s*(?:[{"'(<]|\[[{"'\[(])|\w@[\w-]+\.[a-z].* ERROR"""
 )
 _PAYLOAD = re.compile(r"""(?:\{\s*["']?\w+["']?\s*[:=]|[\[(]\(?(?:\d+, )?["'][^"']*["'], ).*""")
+_SYSTEM_ERRORS = (*(f": {os.strerror(code)}" for code in errno.errorcode), ": command not found", ": not found")
 # An error's line opens with the word for one, after at most a time, tags in brackets, and a program or a place.
 _STATES_ERROR = re.compile(
     r"""(?:[\d:.,/+TZ-]{8,}\ |\[[^\]]{1,40}\]\ |\S+:\ |E\ +|npm\ |An\ |Caused\ by:\ |Uncaught\ ){0,5}\[?
@@ -110,7 +113,7 @@ def only_errors(lines: list[str], programs: set[str]) -> list[str]:
     def is_error(line: str) -> bool:
         speaker, sign = line.partition(": ")[0], _ERROR.search(line)
         from_system = sign and (sign.start() == 0 or re.fullmatch(r"\S*/\S*|\w*sh", speaker)) and line[0] != " "
-        stated = _STATES_ERROR.match(line) or speaker in programs or from_system
+        stated = _STATES_ERROR.match(line) or speaker in programs or from_system or line.endswith(_SYSTEM_ERRORS)
         return bool(stated) and not (_NO_ERROR.search(line) or _ROW.search(line))
 
     return [line for line in (_PAYLOAD.sub("…", line) for line in lines) if is_error(line)]
