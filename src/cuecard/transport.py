@@ -13,6 +13,7 @@ import time
 from cuecard import places
 
 GREETING = b"+"
+RECEIVED = b"!"
 SECRET_BYTES = 32
 MAX_FRAME = 32 * 1024 * 1024
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
@@ -142,6 +143,15 @@ def receive(connection: _socket.socket) -> object:
     if length > MAX_FRAME:
         raise ConnectionError("the message is too long")
     return marshal.loads(read(connection, length))
+
+
+def confirm(connection: _socket.socket) -> None:
+    """Tell the daemon that the host has a hook's answer, and wait until that is on record."""
+    try:
+        connection.sendall(RECEIVED)
+        connection.recv(1)
+    except OSError:
+        pass  # it had nothing to record, or has gone, and the next hook looks in the transcript
 
 
 def read(connection: _socket.socket, length: int) -> bytes:

@@ -17,6 +17,7 @@ from cuecard.drift.monitor import Monitor
 from cuecard.errors import CuecardError
 from cuecard.memory import store
 from cuecard.memory.past import Past
+from cuecard.notes import submodules
 from cuecard.project import Mount, Project
 from cuecard.remote import login
 from cuecard.remote.team import Team
@@ -115,6 +116,9 @@ class Workspace:
             else:
                 self.project = Project.around(root)
                 mounts, warnings = sharing.mounts(self.project, loaded, self.environ)
+                mounts += [
+                    m for m in submodules.inherited_mounts(self.project) if all(m.root != o.root for o in mounts)
+                ]
             model, old = loaded.settings.model or NO_MODEL, self._view
             ledger_path = self.project.data_dir / "ledger.sqlite"
             held = old and (old.index.mounts, old.index.model.name, old.ledger.path)

@@ -20,7 +20,7 @@ def ask(project, home):
         details = request("hook", host="opencode", payload=payload, began=time.time(), deadline=4e9, started_in="")
         known = variables or {}
         return json.loads(
-            requests.hook_without_daemon(details, lambda names: {n: known[n] for n in names if n in known})
+            requests.hook_without_daemon(details, lambda names: {n: known[n] for n in names if n in known})[0]
         )
 
     return ask

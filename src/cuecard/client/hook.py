@@ -1,5 +1,7 @@
-"""Run one hook. Whatever goes wrong, it exits 0 within its deadline, with nothing for the host and a line
-in the log."""
+"""Run one hook. Whatever goes wrong, it exits 0 within its deadline and leaves a line in the log.
+
+A failure costs the host its answer, but never a guard: a call that could not be checked is refused.
+"""
 
 import _thread
 import os
@@ -13,19 +15,20 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 DEADLINE_SECONDS = 4.0
-GUARD_DEADLINE_SECONDS = 8.0  # hosts are told to wait 10
+GUARD_DEADLINE_SECONDS = 7.5  # hosts are told to wait 10
 MAX_PAYLOAD = 16 * 1024 * 1024
 
 _START_SECONDS = 1.5
 _SLOW_SECONDS = 1.5
-_HAND_OVER_SECONDS = 0.5
+_LAST_STEP_SECONDS = 0.5
+_PAYLOAD_END = 64 * 1024  # bytes kept from each end of a payload that is too large
 _BEFORE_TOOL = (b'"PreToolUse"', b'"BeforeTool"', b'"before"')  # each host's name for the event
 
 
 class _Attempt:
     """Work on a thread, so that a deadline holds over a stdin that never closes or a disk that hangs."""
 
-    def __init__(self, host: str, work: "Callable[[], bytes]") -> None:
+    def __init__(self, host: str, work: "Callable[[], bytes | None]") -> None:
         self.answer: bytes | None = None
         self._running = _thread.allocate_lock()
         self._running.acquire()
@@ -36,7 +39,7 @@ class _Attempt:
             self._running.release()
         return ended
 
-    def _run(self, host: str, work: "Callable[[], bytes]") -> None:
+    def _run(self, host: str, work: "Callable[[], bytes | None]") -> None:
         try:
             self.answer = work()
         except BaseException as error:  # noqa: BLE001
@@ -46,83 +49,134 @@ class _Attempt:
             self._running.release()
 
 
+class _Hook:
+    def __init__(self, host: str) -> None:
+        self._host = host
+        self._began = time.time()
+        self._request: dict[str, object] | None = None
+        self._before_tool = False
+        self._confirm: Callable[[], None] | None = None  # tells the ledger that the host has the full answer
+
+    def run(self) -> None:
+        whole = _Attempt(self._host, self._answer)
+        fallback = self._await(whole)
+        answer = whole.answer
+        sys.stdout.buffer.write(fallback if answer is None else answer)
+        sys.stdout.buffer.flush()
+        if answer and self._confirm:
+            self._briefly(self._confirm)
+
+    def _await(self, whole: _Attempt) -> bytes:
+        """Wait for the full answer, and give what to say without it. Before a tool, also read the guards here."""
+        guards = None
+        whole.ends_by(self._began + _SLOW_SECONDS)
+        if whole.answer is None and self._before_tool:
+            guards = _Attempt(self._host, self._guards_alone)
+        ended = whole.ends_by(self._began + DEADLINE_SECONDS)
+        while guards and whole.answer is None and time.time() < self._began + GUARD_DEADLINE_SECONDS:
+            if guards.ends_by(time.time() + 0.02):
+                break
+        if whole.answer is not None:
+            return b""
+        if not ended:
+            transport.log(f"the {self._host} hook gave up after {time.time() - self._began:.0f} seconds.")
+        if guards and guards.answer is not None:
+            return guards.answer
+        if self._before_tool:
+            return self._briefly(self._refusal)
+        return b"" if ended else self._briefly(self._hand_over)
+
+    def _briefly(self, work: "Callable[[], bytes | None]") -> bytes:
+        attempt = _Attempt(self._host, work)
+        attempt.ends_by(time.time() + _LAST_STEP_SECONDS * (3 if self._before_tool else 1))
+        return attempt.answer or b""
+
+    def _answer(self) -> bytes | None:
+        payload = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
+        if places.switched_on("CUECARD_OFF"):
+            return b""
+        if too_large := len(payload) > MAX_PAYLOAD:
+            transport.log(f"the {self._host} hook's payload is over {MAX_PAYLOAD >> 20} MB and was not read.")
+            payload = _ends(payload)
+        self._request = request = transport.request(
+            "hook",
+            host=self._host,
+            payload=payload,
+            too_large=too_large,
+            began=self._began,
+            deadline=self._began + DEADLINE_SECONDS,
+            started_in=os.environ.get("CLAUDE_PROJECT_DIR", ""),
+            host_process=os.environ.get("CLAUDE_PID", ""),
+            process=os.getpid(),
+        )
+        self._before_tool = any(name in payload for name in _BEFORE_TOOL)
+        if too_large:
+            return None if self._before_tool else b""
+        if (answer := self._from_daemon(request)) is not None:
+            return answer
+        transport.find_libraries()
+        from cuecard.daemon import requests
+
+        answer, self._confirm = requests.hook_without_daemon(request, _variables)
+        return answer
+
+    def _from_daemon(self, request: dict[str, object]) -> bytes | None:
+        # A new daemon serves all the hooks that lost the old one sooner than each could load everything for itself.
+        for _ in range(2):
+            if not (connection := transport.connect(start_within=_START_SECONDS)):
+                return None
+            try:
+                connection.settimeout(DEADLINE_SECONDS)
+                transport.send(connection, request)
+                while isinstance(answer := transport.receive(connection), list):
+                    transport.send(connection, _variables(answer))
+            except OSError as error:
+                transport.log(f"the daemon went away during a {self._host} hook.")
+                request["again"] = True  # it may have recorded an answer that never came
+                if isinstance(error, TimeoutError):
+                    return None
+            else:
+                self._confirm = lambda: transport.confirm(connection)
+                return answer if isinstance(answer, bytes) else None
+        return None
+
+    def _guards_alone(self) -> bytes | None:
+        transport.find_libraries()
+        from cuecard.daemon import requests
+
+        return requests.guards_alone(self._request or {})
+
+    def _refusal(self) -> bytes:
+        from cuecard import unchecked
+
+        request = self._request or {}
+        payload = request["payload"]
+        if isinstance(payload, bytes) and unchecked.is_before_tool(payload) and unchecked.is_marked(request):
+            cause = "the check did not finish. Try again, in smaller steps if it is long, or run `cuecard doctor`."
+            return unchecked.refusal(self._host, cause)
+        return b""
+
+    def _hand_over(self) -> None:
+        """The answer is lost, but the event need not be. Storing it twice does no harm."""
+        from cuecard.daemon import standby
+
+        if self._request:
+            standby.leave(self._request)
+
+
 def main(host: str) -> None:
     try:
-        sys.stdout.buffer.write(_in_time(host, time.time()))
-        sys.stdout.buffer.flush()
+        _Hook(host).run()
     finally:
         os._exit(0)
 
 
-def _in_time(host: str, began: float) -> bytes:
-    """A slow answer may be lost, but not a block: before a tool, this process also reads the guards itself."""
-    guardable: list[dict[str, object]] = []
-    recordable: list[dict[str, object]] = []
-    whole, guards = _Attempt(host, lambda: _answer(host, began, guardable, recordable)), None
-    whole.ends_by(began + _SLOW_SECONDS)
-    if whole.answer is None and guardable:
-        guards = _Attempt(host, lambda: _guards_alone(guardable[0]))
-    ended = whole.ends_by(began + DEADLINE_SECONDS)
-    while guards and whole.answer is None and time.time() < began + GUARD_DEADLINE_SECONDS:
-        if guards.ends_by(time.time() + 0.02):
-            break
-    if whole.answer is not None:
-        return whole.answer
-    if not ended:
-        unchecked = ", with the guards unchecked" if guards and guards.answer is None else ""
-        transport.log(f"the {host} hook gave up after {time.time() - began:.0f} seconds{unchecked}.")
-        if recordable:
-            _Attempt(host, lambda: _hand_over(recordable[0])).ends_by(time.time() + _HAND_OVER_SECONDS)
-    return (guards and guards.answer) or b""
-
-
-def _hand_over(request: dict[str, object]) -> bytes:
-    """The answer is lost, but the event need not be. Storing it twice does no harm."""
-    from cuecard.daemon import standby
-
-    standby.leave(request)
-    return b""
-
-
-def _guards_alone(request: dict[str, object]) -> bytes:
-    transport.find_libraries()
-    from cuecard.daemon import requests
-
-    return requests.guards_alone(request)
-
-
-def _answer(host: str, began: float, guardable: list[dict[str, object]], recordable: list[dict[str, object]]) -> bytes:
-    payload = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
-    if places.switched_on("CUECARD_OFF"):
-        return b""
-    if len(payload) > MAX_PAYLOAD:
-        transport.log(f"the {host} hook's payload is over {MAX_PAYLOAD >> 20} MB and was ignored.")
-        return b""
-    home = os.environ.get("CLAUDE_PROJECT_DIR", "")
-    request = transport.request(
-        "hook", host=host, payload=payload, began=began, deadline=began + DEADLINE_SECONDS, started_in=home
-    )
-    (guardable if any(name in payload for name in _BEFORE_TOOL) else recordable).append(request)
-    # A new daemon serves all the hooks that lost the old one sooner than each could load everything for itself.
-    for _ in range(2):
-        if not (connection := transport.connect(start_within=_START_SECONDS)):
-            break
-        try:
-            connection.settimeout(DEADLINE_SECONDS)
-            transport.send(connection, request)
-            while isinstance(answer := transport.receive(connection), list):
-                transport.send(connection, _variables(answer))
-            if isinstance(answer, bytes):
-                return answer
-            break
-        except OSError as error:
-            transport.log(f"the daemon went away during a {host} hook.")
-            if isinstance(error, TimeoutError):
-                break
-    transport.find_libraries()
-    from cuecard.daemon import requests
-
-    return requests.hook_without_daemon(request, _variables)
+def _ends(start: bytes) -> bytes:
+    """Read the rest of the payload, and give its two ends. They name the event and the folder."""
+    end = start[-_PAYLOAD_END:]
+    while more := sys.stdin.buffer.read(MAX_PAYLOAD):
+        end = (end + more)[-_PAYLOAD_END:]
+    return start[:_PAYLOAD_END] + end
 
 
 def _variables(names: list[str]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from cuecard.actions.action import Action, locate
+from cuecard.cues.typed import typed
 
 MAIN_AGENT = "main"
 
@@ -31,6 +32,10 @@ class Start:
 class Prompt:
     text: str
 
+    def __post_init__(self) -> None:
+        """Only what the user typed is a prompt, whichever host or transcript it comes from."""
+        object.__setattr__(self, "text", typed(self.text))
+
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
@@ -44,22 +49,18 @@ class ToolCall:
     tool: str = ""  # the host's name for it
     edits: tuple[tuple[str, str], ...] = ()  # the old and the new text of each change to `writes`
     arguments: str = ""  # of a tool that is none of the above, such as a web fetch or another server's
+    powershell: bool = False  # the language of `command`, if not the POSIX shell's
 
     def action(self) -> Action:
-        from cuecard.actions import patches, shell
+        from cuecard.actions import patches, powershell, shell
 
         folder = Path(self.folder)
-        parts = [shell.of_command(self.command, folder)] if self.command else []
+        parts = [(powershell if self.powershell else shell).of_command(self.command, folder)] if self.command else []
         parts += [patches.of_patch(self.patch, folder)] if self.patch else []
         reads, writes = (
-            [locate(name, folder) for name in names if "\0" not in name] for names in (self.reads, self.writes)
+            tuple(locate(name, folder) for name in names if "\0" not in name) for names in (self.reads, self.writes)
         )
-        return Action(
-            tuple(command for part in parts for command in part.commands),
-            (*reads, *(path for part in parts for path in part.reads)),
-            (*writes, *(path for part in parts for path in part.writes)),
-            any(part.cut_short for part in parts),
-        )
+        return Action.joined((Action(reads=reads, writes=writes), *parts))
 
 
 @dataclass(frozen=True, slots=True)

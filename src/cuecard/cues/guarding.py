@@ -12,7 +12,7 @@ from cuecard.cues import wording
 from cuecard.cues.certain import is_for
 from cuecard.cues.events import Audience
 from cuecard.files import revision_of
-from cuecard.notes import note
+from cuecard.notes import note, submodules
 from cuecard.notes.cueing import Cues, cues_of
 from cuecard.notes.frontmatter import MAX_CHARACTERS
 from cuecard.notes.note import Content
@@ -30,6 +30,7 @@ class Guarded:
     revision: str
     content: Content
     cues: Cues
+    mount: Mount
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,10 @@ def guarded_notes(index: Index) -> list[Guarded]:
         return list(read_from(index.mounts))
     current = (entry for entry, cues in index.cued.items() if cues.guards and entry not in index.relations.successors)
     ordered = sorted(current, key=lambda entry: entry.order)
-    return [Guarded(index.names.id_of(entry), entry.revision, entry.content, index.cued[entry]) for entry in ordered]
+    return [
+        Guarded(index.names.id_of(entry), entry.revision, entry.content, index.cued[entry], entry.mount)
+        for entry in ordered
+    ]
 
 
 def read_from(mounts: Sequence[Mount]) -> Iterator[Guarded]:
@@ -69,7 +73,7 @@ def read_from(mounts: Sequence[Mount]) -> Iterator[Guarded]:
                 if data and b"guard" in data[: 4 * MAX_CHARACTERS].replace(b"\0", b"").lower():
                     content, _ = note.read(data, name)
                     if (cues := cues_of(content.fields)) and cues.guards:
-                        yield Guarded(content.id, revision_of(data), content, cues)
+                        yield Guarded(content.id, revision_of(data), content, cues, mount)
 
 
 def block_for(notes: Iterable[Guarded], action: Action, root: Path, audience: Audience | None) -> Block | None:
@@ -78,7 +82,7 @@ def block_for(notes: Iterable[Guarded], action: Action, root: Path, audience: Au
     for each in notes:
         if audience is None or is_for(each.cues, audience):
             roots = roots or [root, *_other_worktrees(root, action)]
-            for top in roots:
+            for top in roots if (own := submodules.top_for(each.mount, root)) == root else [own]:
                 if violation := guards.violation(list(each.cues.guards), action, top):
                     return Block(each, violation)
     return None

@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,16 +15,19 @@ from typing import Any, TypeVar
 import msgspec
 
 from cuecard import database
+from cuecard.cues import holdings, mutes
+from cuecard.cues.conversation import Conversation, marks_in
+from cuecard.cues.holdings import MINE, Holding, Receipt
 from cuecard.errors import CuecardError
 from cuecard.files import printable
 from cuecard.results import Context, Decision, Record
 from cuecard.search.passages import Span
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 POINTED_TO: Span = (-1, -1)
 
 _logger = logging.getLogger(__name__)
-_SCHEMA = (
+_FIRST_SCHEMA = (
     """CREATE TABLE records (number INTEGER PRIMARY KEY, at TEXT, session TEXT, agent TEXT, event TEXT,
        prompt TEXT, tokens INTEGER, decisions TEXT, reason TEXT, notices TEXT, milliseconds REAL)""",
     "CREATE INDEX records_by_session ON records (session, agent)",
@@ -33,6 +36,17 @@ _SCHEMA = (
     "CREATE INDEX given_by_session ON given (session, agent)",
     "CREATE TABLE muted (note TEXT PRIMARY KEY)",
 )
+_TO_VERSION_2 = (
+    "ALTER TABLE given ADD COLUMN at TEXT DEFAULT ''",
+    "ALTER TABLE given ADD COLUMN marks TEXT DEFAULT ''",
+    "ALTER TABLE given ADD COLUMN position INTEGER",
+    "ALTER TABLE given ADD COLUMN hook INTEGER DEFAULT 0",
+    "CREATE INDEX given_by_marks ON given (marks)",
+    "CREATE INDEX given_by_hook ON given (hook) WHERE hook",
+)
+_SCHEMA = (*_FIRST_SCHEMA, *_TO_VERSION_2)
+_ANCESTOR = "session "  # before its id, where a note's revision would stand
+_LOST = "the hook ended before the host had its answer"
 _ADD_RECORD = "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _Result = TypeVar("_Result")
 
@@ -61,6 +75,7 @@ class Given:
     spans: defaultdict[str, list[Span]] = field(default_factory=lambda: defaultdict(list))  # by revision
     tokens: int = 0  # delivered on prompts and tool calls
     since: float = 0  # when it was last emptied
+    ancestors: list[str] = field(default_factory=list)  # the sessions that it was forked from
 
     def has(self, revision: str, start: int, end: int) -> bool:
         return any(first <= start and end <= last for first, last in self.spans.get(revision, ()))
@@ -83,7 +98,13 @@ class Ledger:
         self._last_stored = 0  # the number of the last record before the fault
 
     def deliver(
-        self, listener: Listener, event: str, prompt: str, decide: Callable[[Given], Delivery], began: float = 0
+        self,
+        listener: Listener,
+        event: str,
+        prompt: str,
+        decide: Callable[[Given], Delivery],
+        began: float = 0,
+        receipt: Receipt | None = None,
     ) -> Context:
         """Decide and record in one transaction, so that two hooks at once cannot both deliver a note.
 
@@ -97,7 +118,7 @@ class Ledger:
                 delivery = decide(_given(connection, listener))
                 context = delivery.context
                 decisions = _json((*context.notes, *context.pointers, *context.observations, *context.withheld))
-                now = datetime.now(UTC).isoformat(timespec="milliseconds")
+                now = _unused_time(connection, listener)
                 row = (
                     now,
                     *_who(listener),
@@ -110,11 +131,60 @@ class Ledger:
                     round(1000 * (time.time() - began), 1) if began else 0,
                 )
                 connection.execute(_ADD_RECORD, row)
-                rows = [(*_who(listener), revision, *span) for revision, span in delivery.spans]
-                connection.executemany("INSERT INTO given VALUES (?, ?, ?, ?, ?)", rows)
+                holding = _holding(connection, listener, now, context, receipt)
+                holdings.add(connection, _who(listener), holding, delivery.spans)
             return context
 
         return self._run(work, create=True)
+
+    def settle(self, hook: int, *, received: bool) -> None:
+        """Record whether the host got what this hook process was given for it."""
+
+        def work(connection: sqlite3.Connection) -> None:
+            select = "SELECT DISTINCT session, agent, at, marks, position, hook FROM given WHERE hook AND hook = ?"
+            with database.transaction(connection):
+                for session, agent, *holding in [] if received else connection.execute(select, (hook,)).fetchall():
+                    _lose(connection, (session, agent), [Holding(*holding)])
+                holdings.confirm(connection, hook)
+
+        if hook:
+            self._run(work)
+
+    def follow(
+        self, listener: Listener, conversation: Conversation | None, *, between_turns: bool, may_inherit: bool
+    ) -> bool:
+        """Stop counting what the conversation does not hold, and count what it has inherited.
+
+        Gives whether a rewind took anything out.
+        """
+        who, shown = _who(listener), conversation or Conversation()
+
+        def work(connection: sqlite3.Connection) -> bool:
+            held = holdings.of(connection, who)
+            abandoned = [each for each in held if each.is_abandoned]
+            rewound = [each for each in held if each.is_rewound(shown)]
+            missing = [each for each in held if between_turns and each.is_missing(shown)]
+            inherited = holdings.inherited(connection, who, shown) if may_inherit else []
+            if shown.parent and may_inherit and shown.parent not in _given(connection, listener).ancestors:
+                inherited.append((Holding("", "", None, 0), [(_ANCESTOR + shown.parent, (0, 0))]))
+            if abandoned or rewound or missing or inherited:
+                with database.transaction(connection):
+                    _lose(connection, who, [each for each in abandoned if not each.is_in(shown)])
+                    holdings.remove(connection, who, (*rewound, *missing))
+                    for each in abandoned:
+                        if each.is_in(shown):
+                            holdings.confirm(connection, each.hook)
+                    for holding, spans in inherited:
+                        holdings.add(connection, who, holding, spans)
+            return bool(rewound)
+
+        return self._run(work)
+
+    def has_lost(self, listener: Listener, opening: str) -> bool:
+        """Whether the context had a start, and does not hold what that gave."""
+        select = f"""SELECT 1 FROM records WHERE {MINE} AND event IN ('start', 'compact', 'clear')
+            AND NOT EXISTS (SELECT 1 FROM given WHERE {MINE} AND revision = ?3) LIMIT 1"""
+        return self._run(lambda connection: bool(connection.execute(select, (*_who(listener), opening)).fetchall()))
 
     def restore(self, records: Iterable[Record]) -> None:
         """Add records from an export."""
@@ -150,11 +220,17 @@ class Ledger:
         return self._run(lambda connection: int(connection.execute(select, (session,)).fetchone()[0]))
 
     def muted(self) -> set[str]:
-        return self._run(lambda connection: {note for (note,) in connection.execute("SELECT note FROM muted")})
+        return self._run(_muted)
 
     def set_muted(self, note: str, muted: bool) -> None:
         change = "INSERT OR IGNORE INTO muted VALUES (?)" if muted else "DELETE FROM muted WHERE note = ?"
-        self._change(lambda connection: connection.execute(change, (note,)), create=True)
+
+        def work(connection: sqlite3.Connection) -> None:
+            with database.transaction(connection):
+                connection.execute(change, (note,))
+                mutes.save(self.path, _muted(connection))
+
+        self._change(work, create=True)
 
     def erase(self, scope: str, note_id: str, revisions: set[str], titles: set[str]) -> None:
         """Forget a note. A record whose prompt shared words with it is emptied, as it may quote the note."""
@@ -176,7 +252,8 @@ class Ledger:
                             "UPDATE records SET decisions = ?, reason = '' WHERE number = ?", (rest, row[0])
                         )
                 connection.executemany("DELETE FROM given WHERE revision = ?", [(each,) for each in revisions])
-                connection.execute("DELETE FROM muted WHERE note = ?", ids[1:])
+                if connection.execute("DELETE FROM muted WHERE note = ?", ids[1:]).rowcount:
+                    mutes.save(self.path, _muted(connection))
             database.empty_journal(connection)
 
         self._change(work)
@@ -223,6 +300,7 @@ class Ledger:
                     or "Could not decode" in str(error)
                 ):
                     cause = database.cause(error)
+                    self._save_readable_mutes()
                     database.discard(self.path, keep_as=f".damaged-{time.time_ns()}")
                     _logger.warning("%s: damaged (%s), so it was set aside and a new one begun", self.path, cause)
                     with suppress(sqlite3.Error, OSError):
@@ -233,6 +311,14 @@ class Ledger:
                 _logger.warning("%s", self.fault)
                 return work(self._copy_to_memory())
 
+    def _save_readable_mutes(self) -> None:
+        """For a ledger that was damaged before a copy of its mutes was made."""
+        with suppress(sqlite3.Error, OSError, UnicodeDecodeError, TypeError):
+            with closing(database.open_unwritable(self.path, FORMAT_VERSION)) as damaged:
+                muted = _muted(damaged)
+            if muted and not mutes.saved(self.path):
+                mutes.save(self.path, muted)
+
     def _copy_to_memory(self) -> sqlite3.Connection:
         """With what the file holds, if that can be read, so that mutes still count."""
         self.close()
@@ -240,6 +326,7 @@ class Ledger:
         with suppress(sqlite3.Error, OSError), closing(database.open_unwritable(self.path, FORMAT_VERSION)) as file:
             self._last_stored = file.execute("SELECT ifnull(max(number), 0) FROM records").fetchone()[0]
             file.backup(memory)
+            _upgrade(memory)
         return memory
 
     def _return_to_file(self) -> None:
@@ -249,13 +336,14 @@ class Ledger:
         records = memory.execute("SELECT * FROM records WHERE number > ?", (self._last_stored,)).fetchall()
         self._prepare_folder()
         file = database.open_versioned(self.path, 0.1, _SCHEMA, FORMAT_VERSION)
+        _upgrade(file)
         with closing(file), database.transaction(file):
             file.execute(f"PRAGMA user_version = {FORMAT_VERSION}")  # a write, even with nothing to store
             file.executemany(_ADD_RECORD, [row[1:] for row in records])
             for who in {row[2:4] for row in records}:
                 file.execute("DELETE FROM given WHERE session = ? AND agent = ?", who)
                 given = memory.execute("SELECT * FROM given WHERE session = ? AND agent = ?", who)
-                file.executemany("INSERT INTO given VALUES (?, ?, ?, ?, ?)", given)
+                file.executemany(holdings.INSERT, given)
         self.close()
         self.fault = ""
 
@@ -286,15 +374,75 @@ class Ledger:
         else:
             connection = database.open_versioned(path, 2, _SCHEMA, FORMAT_VERSION)
         self._connection, self._inode = connection, path.stat().st_ino if path else 0
+        was_old = _upgrade(connection)
+        if muted := _muted(connection):
+            if was_old:
+                mutes.save(self.path, muted)
+        elif not connection.execute("SELECT 1 FROM records LIMIT 1").fetchall():  # it may replace a damaged one
+            connection.executemany("INSERT OR IGNORE INTO muted VALUES (?)", zip(mutes.saved(self.path)))
         return connection
 
 
+def _upgrade(connection: sqlite3.Connection) -> bool:
+    """Bring a ledger of version 1 up to date. Gives whether it was one."""
+    if database.version(connection) != 1:
+        return False
+    with database.transaction(connection):
+        if database.version(connection) == 1:  # or another process was first
+            for statement in (*_TO_VERSION_2, "PRAGMA user_version = 2"):
+                connection.execute(statement)
+    return True
+
+
+def _unused_time(connection: sqlite3.Connection, listener: Listener) -> str:
+    """Now. A delivery is known by its record's time, so no two of a context share one."""
+    select = f"SELECT at FROM records WHERE {MINE} ORDER BY number DESC LIMIT 1"
+    last = connection.execute(select, _who(listener)).fetchone()
+    while ((now := datetime.now(UTC).isoformat(timespec="milliseconds")),) == last:
+        time.sleep(0.0002)
+    return now
+
+
+def _muted(connection: sqlite3.Connection) -> set[str]:
+    return {note for (note,) in connection.execute("SELECT note FROM muted")}
+
+
+def _holding(
+    connection: sqlite3.Connection, listener: Listener, at: str, context: Context, receipt: Receipt | None
+) -> Holding:
+    if receipt is None:  # a load, which knows no transcript but comes after the context's other deliveries
+        select = f"SELECT ifnull(max(position), 0) FROM given WHERE {MINE}"
+        receipt = Receipt(position=connection.execute(select, _who(listener)).fetchone()[0])
+    if not (context.text or context.notes):  # nothing was said, so nothing can be lost
+        return Holding(at, "", None, 0)
+    return Holding(at, " ".join(marks_in(context.text)) or receipt.call, receipt.position, receipt.hook)
+
+
+def _lose(connection: sqlite3.Connection, who: tuple[str, str], lost: list[Holding]) -> None:
+    """Take back deliveries that never reached the host, and say so in their records."""
+    holdings.remove(connection, who, lost)
+    for holding in lost:
+        for row in connection.execute(f"SELECT * FROM records WHERE {MINE} AND at = ?3", (*who, holding.at)).fetchall():
+            decisions = [
+                each if each.outcome == "withheld" else replace(each, outcome="withheld", reason=_LOST, tokens=0)
+                for each in _record(row).decisions
+            ]
+            update = "UPDATE records SET tokens = 0, decisions = ?, reason = ? WHERE number = ?"
+            connection.execute(update, (_json(decisions), f"{_LOST.capitalize()}.", row[0]))
+
+
 def _given(connection: sqlite3.Connection, listener: Listener) -> Given:
-    given, who, mine = Given(), _who(listener), "session = ?1 AND agent = ?2"
-    for revision, start, stop in connection.execute(f"SELECT revision, start, stop FROM given WHERE {mine}", who):
-        given.spans[revision].append((start, stop))
-    emptied = f"SELECT ifnull(max(number), 0) FROM records WHERE {mine} AND event IN ('compact', 'clear')"
-    spent = f"SELECT total(tokens) FROM records WHERE {mine} AND event IN ('prompt', 'tool') AND number > ({emptied})"
+    given, who = Given(), _who(listener)
+    for revision, start, stop, *holding in connection.execute(
+        f"SELECT revision, start, stop, at, marks, position, hook FROM given WHERE {MINE}", who
+    ):
+        if revision.startswith(_ANCESTOR):
+            given.ancestors.append(revision.removeprefix(_ANCESTOR))
+        elif not Holding(*holding).is_abandoned:
+            given.spans[revision].append((start, stop))
+    emptied = f"SELECT ifnull(max(number), 0) FROM records WHERE {MINE} AND event IN ('compact', 'clear')"
+    spent = f"""SELECT total(tokens) FROM records WHERE {MINE} AND event IN ('prompt', 'tool')
+        AND at IN (SELECT at FROM given WHERE {MINE})"""
     given.tokens = int(connection.execute(spent, who).fetchone()[0])
     for (at,) in connection.execute(f"SELECT at FROM records WHERE number = ({emptied})", who):
         given.since = datetime.fromisoformat(at).timestamp()

@@ -13,6 +13,7 @@ from cuecard.search.index import Index
 from cuecard.search.passages import Span
 
 MAP_GIVEN = "The knowledge map."
+OPENED = "opening"  # held by every context that got its start, though that may have said nothing
 
 _MAP, _LOCAL, _STATE = (
     "map",
@@ -50,6 +51,8 @@ def opening(
         texts.append(state)
         spans.append((_STATE, (0, 0)))
         observed.append(Decision(_STATE, _STATE, "observation", "work that was left open", wording.tokens(state)))
+    if not given.has(OPENED, 0, 0):
+        spans.append((OPENED, (0, 0)))
     text = "\n".join(texts)
     context = Context(text, wording.tokens(text), tuple(notes), reason=reason, observations=tuple(observed))
     return Delivery(context, tuple(spans))

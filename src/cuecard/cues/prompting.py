@@ -10,17 +10,21 @@ from dataclasses import dataclass, field, replace
 from cuecard import redaction
 from cuecard.actions.action import Action
 from cuecard.config import Settings
-from cuecard.cues import certain, continuing, recalling, remembering, teaming, wording
+from cuecard.cues import certain, continuing, quoting, recalling, remembering, teaming, wording
 from cuecard.cues.budget import Plan
 from cuecard.cues.capture import Capture, name_in
 from cuecard.cues.certain import Occasion
 from cuecard.cues.events import Audience, Start
 from cuecard.cues.gate import Gate
+from cuecard.cues.holdings import Receipt
 from cuecard.cues.ledger import Delivery, Given, Ledger, Listener
-from cuecard.cues.opening import opening
+from cuecard.cues.opening import OPENED, opening
 from cuecard.cues.recalling import Recalled
+from cuecard.cues.typed import typed
 from cuecard.errors import CuecardError
+from cuecard.files import printable
 from cuecard.memory import switch
+from cuecard.memory.observation import PROMPT
 from cuecard.memory.past import Past
 from cuecard.project import Project
 from cuecard.remote.team import Team
@@ -52,13 +56,17 @@ class Prompter:
     began: float = 0  # when the hook did
     deadline: float = math.inf  # after this the hook has left, so nothing must count as given
     most_bytes: int = 1 << 30  # that the host passes on
+    receipt: Receipt = field(default_factory=Receipt)
+    is_late: bool = False  # the prompt was answered before, when the ledger did not yet know of a rewind
+    is_visit: bool = False  # the session belongs to another project, so only this one's own notes are given
 
     def at_prompt(
         self, prompt: str, listener: Listener | None, action: Action | None = None, team: Team | None = None
     ) -> Context:
         """Without a listener nothing is recorded, and nothing counts as already given."""
-        prompt = self._masked(prompt)
-        asked = team.offers(*self._typed(prompt, listener)) if team else None
+        prompt = _shortened(typed(prompt))
+        masked = self._capture.clean(prompt)
+        asked = team.offers(*self._typed(masked, listener)) if team else None
         gate = self._gate(prompt, listener)
         candidates = gate.candidates() if gate else []
         cued = certain.due(self.index, self.project.root, Occasion(prompt=prompt, action=action))
@@ -66,7 +74,8 @@ class Prompter:
         if any(each.verdict == "text" and memories.is_memory(each.entry) for each in candidates):
             # What was saved on purpose is the last word; the talk that led to it may be out of date.
             recalled = [each for each in recalled if each.step.draft.causes]
-        request = remembering.REQUEST if remembering.is_asked(prompt) else ""
+        is_first_answer = not (self.is_late or self.is_visit)
+        request = remembering.REQUEST if is_first_answer and remembering.is_asked(prompt) else ""
         offered = teaming.Offered()
         if team and asked:
             offered = teaming.offered(
@@ -86,8 +95,17 @@ class Prompter:
             context = replace(delivery.context, text=text, tokens=wording.tokens(text), reason=ASKED_TO_REMEMBER)
             return replace(delivery, context=context)
 
-        kept = "" if switch.why_off(self.project, self.settings) else gist(prompt)
-        return replace(self, notices=(*self.notices, *offered.notices))._deliver(listener, "prompt", kept, decide)
+        kept = gist(masked) if is_first_answer and self._keeps_prompts else ""
+        event = "prompt" if is_first_answer else "tool"
+
+        def decide_without_quoting(given: Given) -> Delivery:
+            delivery = decide(given)
+            return replace(delivery, context=quoting.only_from(kept, delivery.context)) if listener else delivery
+
+        prompter = replace(self, notices=(*self.notices, *offered.notices))
+        if not is_first_answer and listener and not decide(self.ledger.given(listener)).context.text:
+            return Context()
+        return prompter._deliver(listener, event, kept, decide_without_quoting)
 
     def at_tool(self, action: Action, listener: Listener, causes: Sequence[str] = ()) -> Context:
         """`causes` are those of the call's failure. Most calls bring nothing new, and those leave no record."""
@@ -108,7 +126,9 @@ class Prompter:
         def decide(given: Given) -> Delivery:
             compacted = start.cause == "compact" or (start.standing and given.since > 0)
             given = Given() if start.standing else given
-            state = "" if listener.agent else self._working_state(listener.session, compacted=compacted)
+            # The user has just put the last task away, or the conversation that was inherited still has it.
+            is_afresh = start.cause == "clear" or given.has(OPENED, 0, 0)
+            state = "" if listener.agent or is_afresh else self._working_state(listener.session, compacted=compacted)
             first = opening(
                 self.index, self.settings, self.project, start, given, state, with_handoff=not listener.agent
             )
@@ -119,16 +139,18 @@ class Prompter:
             context = replace(context, reason=first.context.reason, observations=first.context.observations)
             return Delivery(context, (*first.spans, *rest.spans))
 
-        return self._deliver(listener, start.cause, "", decide)
+        prompter = replace(self, receipt=replace(self.receipt, position=None)) if start.standing else self
+        return prompter._deliver(listener, start.cause, "", decide)
 
     def note_miss(self, query: str) -> None:
         """A search that found nothing shows what the notes lack."""
-        if not switch.why_off(self.project, self.settings):
+        if self._keeps_prompts:
             with suppress(CuecardError):
-                self._deliver(Listener(""), "miss", gist(self._masked(query)), lambda _: Delivery(Context()))
+                kept = gist(self._capture.clean(_shortened(query)))
+                self._deliver(Listener(""), "miss", kept, lambda _: Delivery(Context()))
 
     def explain(self, entry: Entry, prompt: str, listener: Listener | None) -> tuple[Outcome, str]:
-        prompt = self._masked(prompt)
+        prompt = _shortened(typed(prompt))
         gate = self._gate(prompt, listener)
         assert gate is not None  # there is a note
         plan = self._plan(self.ledger.given(listener) if listener else Given())
@@ -154,7 +176,7 @@ class Prompter:
 
         if listener is None:
             return in_time(Given()).context
-        context = self.ledger.deliver(listener, event, prompt, in_time, self.began)
+        context = self.ledger.deliver(listener, event, prompt, in_time, self.began, self.receipt)
         if context.observations and event in ("prompt", "tool"):
             self.past.later(lambda: self.past.store.mark_told(listener.session, [d.id for d in context.observations]))
         return context
@@ -162,7 +184,7 @@ class Prompter:
     def _recalled(
         self, listener: Listener | None, action: Action | None, prompt: str = "", causes: Sequence[str] = ()
     ) -> list[Recalled]:
-        if not (self.settings.max_recalled and self.settings.recall_tokens):
+        if self.is_visit or not (self.settings.max_recalled and self.settings.recall_tokens):
             return []
         touched = (*action.writes, *action.reads)[:_MAX_FILES] if action else ()
         try:
@@ -188,7 +210,8 @@ class Prompter:
     ) -> Delivery:
         """Observations get what notes leave of the budget. Once the session's is spent, only fixes do."""
         settings = self.settings
-        recalled = recalling.unheld(self.past, recalled, listener.session if listener else "", given)
+        for session in (listener.session if listener else "", *given.ancestors):
+            recalled = recalling.unheld(self.past, recalled, session, given)
         if given.tokens + delivery.context.tokens + settings.recall_tokens > settings.session_tokens:
             recalled = [each for each in recalled if each.step.draft.parts]
         shared = min(settings.max_tokens * wording.BYTES_PER_TOKEN, self.most_bytes) - reserved
@@ -211,6 +234,8 @@ class Prompter:
         muted = self.ledger.muted()
 
         def barred(entry: Entry) -> str:
+            if self.is_visit and entry.mount.boundary != self.project.root:
+                return "not this project's own"
             return (
                 "muted" if entry.key in muted else certain.not_for(self.index, self.project.root, entry, self.audience)
             )
@@ -225,11 +250,17 @@ class Prompter:
     def _typed(self, prompt: str, listener: Listener | None) -> tuple[str, str]:
         """What is searched for of this prompt, and of the one before."""
         previous = self.ledger.previous_prompt(listener) if listener else ""
-        typed, previous = (text.replace(redaction.MASK, " ") for text in (gist(prompt), previous))
-        return typed, "" if previous == typed else previous
+        current, previous = (text.replace(redaction.MASK, " ") for text in (gist(prompt), previous))
+        return current, "" if previous == current else previous
 
-    def _masked(self, prompt: str) -> str:
-        """Masked before anything else sees it, since the reasons in the ledger quote its words."""
-        if len(prompt) > 2 * _PROMPT_END:
-            prompt = f"{prompt[:_PROMPT_END]}\n{prompt[-_PROMPT_END:]}"
-        return Capture(self.past, self.project.root, self.settings).clean(prompt)
+    @property
+    def _capture(self) -> Capture:
+        return Capture(self.past, self.project.root, self.settings)
+
+    @property
+    def _keeps_prompts(self) -> bool:
+        return not switch.why_off(self.project, self.settings) and self._capture.keeps(PROMPT)
+
+
+def _shortened(prompt: str) -> str:
+    return printable(f"{prompt[:_PROMPT_END]}\n{prompt[-_PROMPT_END:]}" if len(prompt) > 2 * _PROMPT_END else prompt)

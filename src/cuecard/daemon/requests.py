@@ -1,40 +1,33 @@
 """Answer a client's request. The same code runs in the daemon and, when there is none, in the client."""
 
-import logging
 import os
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from cuecard import logs, results, transport
-from cuecard.cues import smalltalk, wording
-from cuecard.cues.events import AfterTool, BeforeTool, Event, Start
-from cuecard.daemon import recording
+from cuecard.cues import smalltalk
+from cuecard.cues.events import Event, Start
+from cuecard.daemon import hooks, recording
+from cuecard.daemon.hooks import Request
 from cuecard.daemon.standby import Job, Standby
 from cuecard.errors import CuecardError
-from cuecard.hosts import opencode
-from cuecard.hosts.registry import HOSTS
-from cuecard.hosts.respond import Caller, Respond, Response, guard_alone, respond
+from cuecard.hosts.respond import Caller, Response
 from cuecard.knowledge import Knowledge
-from cuecard.local import context as local_context
 from cuecard.local.placeholders import Variables
 from cuecard.project import Project
 from cuecard.remote.calls import ServerError
 from cuecard.search import background
 from cuecard.workspace import FOR_PEOPLE, Workspace
 
-_logger = logging.getLogger(__name__)
 _MAX_WORKSPACES = 16
 _CLIENT_SECONDS = 4
 _NOT_SETTINGS = frozenset({"CUECARD_HOME", "CUECARD_OFF", "CUECARD_DAEMON"})
-
-Request = dict[str, Any]
 
 
 class Desk:
@@ -75,10 +68,7 @@ class Desk:
     def serve(self, connection: socket.socket, request: Request) -> None:
         match request["kind"]:
             case "hook":
-                replied = threading.Event()
-                with background.held_back():
-                    transport.send(connection, self.hook(request, partial(_clients_variables, connection), replied))
-                replied.set()
+                self._serve_hook(connection, request)
             case "call":
                 transport.send(connection, self._call(request))
             case "warm":
@@ -91,38 +81,40 @@ class Desk:
                     self._last_used = time.monotonic()
                 server.serve(connection, lambda layout: self._knowledge(request, layout), request)
 
-    def hook(
+    def hook(self, request: Request) -> bytes:
+        """Answer a hook in this process. The answer counts as received."""
+        return self.run(request).answer()
+
+    def run(
         self, request: Request, variables: Variables = lambda _: {}, replied: threading.Event | None = None
-    ) -> bytes:
-        def respond_in(caller: Caller, event: Event) -> Response:
-            folder, event = _located(caller, event, request)
-            problems: tuple[str, ...] = ()
-            if isinstance(event, Start) and not event.standing:  # a host with standing text has a block for it
-                event, problems = _with_local_context(event, caller, folder, variables)
-            try:
-                with self._workspace(request | {"folder": folder}) as workspace:
-                    began, deadline = request["began"], request["deadline"] - 0.1
-                    try:
-                        response = respond(workspace, caller, event, began, deadline, resident=self._resident)
-                    finally:
-                        recording.record(workspace, caller, event, began, standby=self._standby, replied=replied)
-            except Exception as error:
-                if not isinstance(event, BeforeTool):
-                    raise
-                _logger.error("the %s hook: %s", request["host"], error)
-                return guard_alone(folder, request["environ"], caller, event)
+    ) -> hooks.Run:
+        def record(workspace: Workspace, caller: Caller, event: Event) -> None:
+            recording.record(workspace, caller, event, request["began"], standby=self._standby, replied=replied)
             if self._resident and isinstance(event, Start):
                 threading.Thread(target=_warm, args=(workspace,), daemon=True).start()
-            lines = (response.for_user, *(f"cuecard: {problem}" for problem in problems))
-            return replace(response, for_user="\n".join(filter(None, lines)))
 
-        return _answered(request, respond_in, variables)
+        return hooks.Run(
+            request, lambda root: self._workspace(request | {"folder": root}), record, variables, self._resident
+        )
 
     def close(self) -> None:
         for workspace in self._open():
             workspace.close()
         if self._standby is not None:
             self._standby.dismiss()
+
+    def _serve_hook(self, connection: socket.socket, request: Request) -> None:
+        replied, received = threading.Event(), False
+        run = self.run(request, partial(_clients_variables, connection), replied)
+        try:
+            with background.held_back():
+                transport.send(connection, run.answer())
+                if run.ledgers:
+                    connection.settimeout(_CLIENT_SECONDS)
+                    received = connection.recv(1) == transport.RECEIVED
+        finally:
+            run.settle(received=received)
+            replied.set()
 
     def _open(self) -> list[Workspace]:
         with self._lock:
@@ -171,27 +163,21 @@ class Desk:
                 self._last_used = time.monotonic()
 
 
-def hook_without_daemon(request: Request, variables: Variables) -> bytes:
-    return Desk(resident=False).hook(request, variables)
+def hook_without_daemon(request: Request, variables: Variables) -> tuple[bytes, Callable[[], None]]:
+    """The answer, and what to call once the host has it."""
+    run = Desk(resident=False).run(request, variables)
+    return run.answer(), partial(run.settle, received=True)
 
 
-def guards_alone(request: Request) -> bytes:
-    """Only a block, if one is due. It waits for no daemon, index, lock or store."""
-
-    def respond_in(caller: Caller, event: Event) -> Response:
-        folder, event = _located(caller, event, request)
-        if not isinstance(event, BeforeTool):
-            raise CuecardError("No guard applies to this event.")  # and its host must not take it as answered
-        return guard_alone(folder, request["environ"], caller, event)
-
+def guards_alone(request: Request) -> bytes | None:
     logs.keep()
-    return _answered(request, respond_in, lambda _: {})
+    return hooks.guards_alone(request)
 
 
 def record_left_over(jobs: list[Job]) -> None:
     def record_only(request: Request, caller: Caller, event: Event) -> Response:
-        folder, event = _located(caller, event, request)
-        with desk._workspace(request | {"folder": folder}) as workspace:
+        project, event = hooks.located(caller, event, request)
+        with desk._workspace(request | {"folder": project.root}) as workspace:
             recording.record(workspace, caller, event, request["began"], standby=None, replied=None)
         return Response()
 
@@ -200,7 +186,7 @@ def record_left_over(jobs: list[Job]) -> None:
             if isinstance(job, bytes):
                 recording.store(job)
             else:
-                _answered(job, partial(record_only, job), lambda _: {})
+                hooks.answered(job, partial(record_only, job), lambda _: {})
 
 
 def serve_alone(connection: socket.socket) -> None:
@@ -208,27 +194,6 @@ def serve_alone(connection: socket.socket) -> None:
         request = transport.receive(connection)
         assert isinstance(request, dict)
         Desk(resident=False).serve(connection, request)
-
-
-def _answered(request: Request, respond_in: Respond, variables: Variables) -> bytes:
-    try:
-        hosts = HOSTS | {"opencode": partial(opencode.answer, variables=variables)}
-        if request["host"] not in hosts:
-            raise CuecardError(f"`cuecard hook` knows no such host. Use one of: {', '.join(hosts)}.")
-        return hosts[request["host"]](request["payload"], respond_in)
-    except CuecardError as error:
-        _logger.error("the %s hook: %s", request["host"], error)
-    except Exception:  # a hook never breaks its host
-        _logger.exception("the %s hook failed", request["host"])
-    return b""
-
-
-def _located(caller: Caller, event: Event, request: Request) -> tuple[str, Event]:
-    """The project's folder, and the event with that for a call's folder if the host gave none."""
-    folder = _project_folder(caller.folder, request)
-    if isinstance(event, BeforeTool | AfterTool) and not os.path.isabs(event.call.folder):
-        event = replace(event, call=replace(event.call, folder=folder))
-    return folder, event
 
 
 def _clients_variables(connection: socket.socket, names: list[str]) -> dict[str, str]:
@@ -242,16 +207,6 @@ def _clients_variables(connection: socket.socket, names: list[str]) -> dict[str,
     return values
 
 
-def _with_local_context(
-    start: Start, caller: Caller, folder: str, variables: Variables
-) -> tuple[Start, tuple[str, ...]]:
-    """Also gives what the user must be told about it."""
-    session = "" if caller.listener.session == "unknown" else caller.listener.session
-    reader = local_context.Reader(Path(folder), session, caller.audience.agent, afresh=start.cause == "clear")
-    local = local_context.gather(reader, variables, wording.LOCAL_CONTEXT_BYTES)
-    return replace(start, local_context="\n\n".join(filter(None, (local.general, local.for_agent)))), local.problems
-
-
 def _warm(workspace: Workspace) -> None:
     """Load all that the first prompt needs."""
     with suppress(CuecardError):
@@ -260,12 +215,3 @@ def _warm(workspace: Workspace) -> None:
         if embedder is not None:
             smalltalk.examples(embedder)
             view.past.embed_later()
-
-
-def _project_folder(folder: str, request: Request) -> str:
-    """Where the agent is now, unless that has no notes of its own: it may have gone into a submodule, say."""
-    started_in: str = request["started_in"]
-    if not (os.path.isabs(folder) and os.path.isdir(folder)):
-        return started_in or str(request["folder"])
-    wandered = started_in not in ("", folder) and not Project.around(Path(folder)).has_notes
-    return started_in if wandered else folder

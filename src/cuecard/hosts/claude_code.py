@@ -1,6 +1,7 @@
 """Claude Code's hook payloads and replies."""
 
 import re
+from functools import partial
 
 from cuecard.cues.events import (
     MAIN_AGENT,
@@ -13,7 +14,7 @@ from cuecard.cues.events import (
     Todos,
     ToolCall,
 )
-from cuecard.hosts import tools
+from cuecard.hosts import claude_transcript, tools
 from cuecard.hosts.payload import Payload, number
 from cuecard.hosts.respond import Caller, Respond
 from cuecard.hosts.searching import search_call
@@ -33,15 +34,19 @@ def answer(data: bytes, respond: Respond) -> bytes:
     if (event := _event(payload)) is None:
         return b""
     audience = Audience("claude-code", payload.agent_type or MAIN_AGENT, _LOADED)
-    response = respond(Caller(payload.cwd or "", payload.listener, audience), event)
+    conversation = partial(claude_transcript.conversation, payload)
+    caller = Caller(payload.cwd or "", payload.listener, audience, payload.tool_use_id or "", conversation)
+    response = respond(caller, event)
     # Whatever is printed before a compaction joins the request for the summary as it is.
     return response.for_model.encode() if isinstance(event, Compacting) else payload.answer(response)
 
 
 def _event(payload: Payload) -> Event | None:
     match payload.hook_event_name:
-        case "PreToolUse" if call := _call(payload):
-            return BeforeTool(call, can_tell=True)
+        case "PreToolUse":
+            if (call := _call(payload)) is None or call.arguments:
+                call = tools.command_call(payload.cwd or "", payload.tool_name, payload.tool_input)
+            return BeforeTool(call, can_tell=True) if call else None
         case "PostToolUse":
             return _after(payload, call) if (call := _call(payload)) else _todos(payload)
         case "PostToolUseFailure" if call := _call(payload):
@@ -59,8 +64,8 @@ def _call(payload: Payload) -> ToolCall | None:
     folder, tool = payload.cwd or "", payload.tool_name
     path = payload.argument("file_path") or payload.argument("notebook_path") or payload.argument("path")
     match tool:
-        case "Bash":
-            return ToolCall(folder, command=payload.argument("command"), tool=tool)
+        case "Bash" | "PowerShell":
+            return ToolCall(folder, command=payload.argument("command"), tool=tool, powershell=tool == "PowerShell")
         case "Grep":
             return search_call(folder, path, payload.argument("glob"))
         case "Read" if path:

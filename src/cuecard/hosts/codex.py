@@ -2,10 +2,11 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from cuecard.cues.events import MAIN_AGENT, AfterTool, Audience, BeforeTool, Compacted, Event, ToolCall
-from cuecard.hosts import tools, transcript
+from cuecard.cues.events import MAIN_AGENT, AfterTool, Audience, BeforeTool, Compacted, Event, Prompt, Start, ToolCall
+from cuecard.hosts import codex_transcript, tools, transcript
 from cuecard.hosts.payload import Payload
 from cuecard.hosts.respond import Caller, Respond
 
@@ -24,16 +25,22 @@ def answer(data: bytes, respond: Respond) -> bytes:
     if (event := _event(payload)) is None:
         return b""
     audience = Audience("codex", payload.agent_type or MAIN_AGENT)
-    return payload.answer(respond(Caller(_session_folder(payload), payload.listener, audience), event))
+    caller = Caller(_session_folder(payload), payload.listener, audience, payload.tool_use_id or "")
+    if isinstance(event, Start | Prompt):
+        path = Path(payload.transcript_path or "")
+        caller = replace(caller, conversation=lambda _: codex_transcript.conversation(path))
+    return payload.answer(respond(caller, event))
 
 
 def _event(payload: Payload) -> Event | None:
     folder, tool, text = payload.cwd or "", payload.tool_name, payload.argument("command")
-    call = ToolCall(folder, patch=text, tool=tool) if tool == "apply_patch" else ToolCall(folder, text, tool=tool)
+    call = ToolCall(folder, patch=text, tool=tool) if tool == "apply_patch" else tools.shell_call(folder, tool, text)
     result, failed = tools.text_of(payload.tool_response), tools.failure_in(payload.tool_response)
     match payload.hook_event_name, tool:
         case "PreToolUse", "Bash" | "apply_patch":
             return BeforeTool(call, can_tell=True)
+        case "PreToolUse", _ if other := tools.command_call(folder, tool, payload.tool_input):
+            return BeforeTool(other, can_tell=True)
         case "PostToolUse", "Bash":
             output = result if len(result) <= _SEEN_CHARACTERS else ""
             if ended := _execution(payload):

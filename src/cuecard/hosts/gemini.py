@@ -6,6 +6,7 @@ on resuming, and in a headless run drops the user's first prompt with it.
 
 import os
 import re
+from dataclasses import replace
 
 from cuecard.cues.events import AfterTool, Answer, Audience, BeforeTool, Compacted, Event, Prompt, Start, ToolCall
 from cuecard.hosts import gemini_transcript, tools
@@ -30,15 +31,14 @@ def answer(data: bytes, respond: Respond) -> bytes:
         forced = {"force": True} if context.compression and not context.compression.mark.exists() else {}
         return payload.reply(tool_input=payload.input_with_session(context.listener) | forced)
     caller, event = Caller(payload.cwd or "", context.listener, Audience("gemini", context.agent)), _event(payload)
+    if not context.listener.agent:
+        caller = replace(caller, conversation=lambda _: gemini_transcript.conversation(payload))
     # Text that is added to a tool's `error` never reaches the model.
     if payload.hook_event_name not in ("BeforeAgent", "AfterTool") or payload.result.get("error"):
         response = respond(caller, event) if event else Response()
         denial = {"decision": "deny", "reason": response.for_model, "systemMessage": response.for_user}
         return payload.reply(denial) if response.blocked else b""
-    responses = [respond(caller, each) for each in (*_opening(context), event) if each]
-    for_model = "\n".join(filter(None, (response.for_model for response in responses)))
-    for_user = " · ".join(filter(None, (response.for_user for response in responses)))
-    return payload.answer(Response(for_model, for_user.replace(" · cuecard: ", " · ")))
+    return payload.answer(Response.joined(respond(caller, each) for each in (*_opening(context), event) if each))
 
 
 def _opening(context: gemini_transcript.Context) -> list[Event]:
@@ -50,9 +50,11 @@ def _opening(context: gemini_transcript.Context) -> list[Event]:
 def _event(payload: Payload) -> Event | None:
     match payload.hook_event_name:
         case "BeforeAgent":
-            return Prompt(_without_other_hooks(payload.prompt or ""))
-        case "BeforeTool" if call := _call(payload):
-            return BeforeTool(call, can_tell=False)
+            return Prompt(payload.prompt or "")
+        case "BeforeTool":
+            if (call := _call(payload)) is None or call.arguments:
+                call = tools.command_call(payload.cwd or "", payload.tool_name, payload.tool_input)
+            return BeforeTool(call, can_tell=False) if call else None
         case "AfterTool" if call := _call(payload):
             return _after_command(payload, call) if call.command else _after(payload, call)
         case "AfterTool" if payload.tool_name == "write_todos" and not payload.result.get("error"):
@@ -62,16 +64,11 @@ def _event(payload: Payload) -> Event | None:
     return None
 
 
-def _without_other_hooks(prompt: str) -> str:
-    """A headless run puts what hooks said at the start in front of the prompt."""
-    return prompt.split("</hook_context>", 1)[-1].lstrip() if prompt.startswith("<hook_context>") else prompt
-
-
 def _call(payload: Payload) -> ToolCall | None:
     folder, path, below = payload.cwd or "", payload.argument("file_path"), payload.argument("dir_path")
     match tool := payload.tool_name:
         case "run_shell_command":
-            return ToolCall(os.path.join(folder, below), command=payload.argument("command"), tool=tool)
+            return tools.shell_call(os.path.join(folder, below), tool, payload.argument("command"))
         case "grep_search":
             return search_call(folder, below, payload.argument("include_pattern"))
         case "read_file" if path:

@@ -4,21 +4,24 @@ The marks below are JSON with bare quotes, which no prompt or tool output can co
 """
 
 import hashlib
+import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard import places
+from cuecard.cues.conversation import Conversation, marks_in
 from cuecard.cues.events import MAIN_AGENT
 from cuecard.cues.ledger import Listener
 from cuecard.files import printable
 from cuecard.hosts import tools
 from cuecard.hosts.payload import Payload
-from cuecard.hosts.transcript import Rows, field, mapped
+from cuecard.hosts.transcript import Rows, field, mapped, our_rows
 
 _COMPRESSED = b'"type":"gemini","content":[{"text":"Got it. Thanks for the additional context!"}]'
 _OLD_ROWS_REMOVED = b'"removeIds":['
+_REWOUND = b'{"$rewindTo":'
 _USER_ROW = b'"type":"user"'
 _AGENT_NAME = b'"agent_name":"'
 _DELIVERY = b"<hook_context>&lt;cuecard&gt;"
@@ -57,6 +60,18 @@ def current(payload: Payload) -> Context:
         is_open = rows.find(_DELIVERY, _new_rows(rows, compressed) if compressed > 0 else 0) >= 0
         compression = _compression(rows, compressed, listener) if compressed > 0 and not is_open else None
     return Context(listener, _subagents_name(main) if subagent else MAIN_AGENT, is_open, compression)
+
+
+def conversation(payload: Payload) -> Conversation:
+    """What is left after the rewinds. Each takes out a message and all that came after it."""
+    with mapped(Path(payload.transcript_path or "")) as rows:
+        marks, end, last = set[str](), len(rows), rows.rfind(_REWOUND)
+        while last >= 0 and end > 0:
+            rewind = rows.rfind(_REWOUND, 0, end)
+            marks.update(marks_in(list(our_rows(rows, max(rewind, 0), end))))
+            message = json.dumps(field(rows, rewind, "$rewindTo")).encode()
+            end = rows.find(b'"id":' + message, 0, max(rewind, 0))
+        return Conversation(marks, len(rows), dropped_at=last)
 
 
 def _compression(rows: Rows, position: int, listener: Listener) -> Compression:

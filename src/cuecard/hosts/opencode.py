@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from cuecard import config
+from cuecard.cues.conversation import Conversation, marks_in
 from cuecard.cues.events import (
     AfterTool,
     Answer,
@@ -60,6 +61,8 @@ class _Payload(msgspec.Struct):
     input: Any = None
     exit: int | None = None  # of a command that ran to its end
     failed: bool = False  # the tool itself, after which the host takes no text
+    history: list[str] | None = None  # with a prompt after a fork or a revert: the conversation's texts that are ours
+    reverted: bool = False
 
 
 class _Reply(msgspec.Struct, omit_defaults=True):
@@ -107,8 +110,10 @@ class _Exchange:
         match payload.event:
             case "prompt":
                 return Prompt(payload.text)
-            case "before" if (call := self._call()) and not call.arguments:
-                return BeforeTool(call, can_tell=False)
+            case "before":
+                if (call := self._call()) is None or call.arguments:
+                    call = tools.command_call(str(self.folder), payload.tool, self._input)
+                return BeforeTool(call, can_tell=False) if call else None
             case "after" if call := self._call():
                 return self._after(call)
             case "after" if payload.tool == "todowrite" and not payload.failed:
@@ -139,7 +144,14 @@ class _Exchange:
     def _caller(self) -> Caller:
         session, parent = printable(self.payload.session), printable(self.payload.parent)
         audience = Audience("opencode", printable(self.payload.agent), self.config.instructions(self.project.root))
-        return Caller(str(self.folder), Listener(parent, session) if parent else Listener(session), audience)
+        listener = Listener(parent, session) if parent else Listener(session)
+        return Caller(str(self.folder), listener, audience, conversation=lambda _: self._conversation())
+
+    def _conversation(self) -> Conversation | None:
+        if self.payload.history is None:
+            return None
+        marks = set(marks_in(self.payload.history))
+        return Conversation(marks, spoken_at=0, dropped_at=0 if self.payload.reverted else -1)
 
     def _started(self) -> _Reply:
         caller = self._caller

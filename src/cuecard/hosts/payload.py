@@ -32,6 +32,7 @@ class Payload(msgspec.Struct):
     last_assistant_message: str | None = None
     prompt_response: str | None = None
     compact_summary: str | None = None
+    seconds_since_last_response: float | None = None
 
     @classmethod
     def parse(cls, data: bytes, host: str) -> "Payload":

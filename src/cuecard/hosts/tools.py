@@ -1,6 +1,9 @@
 """What the hosts' tools have in common: the shapes of their results, edits and to-do lists."""
 
 import json
+import os
+import shlex
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -33,6 +36,20 @@ def outside_call(folder: str, tool: str, arguments: Mapping[str, Any]) -> ToolCa
     if "cuecard" in tool:
         return None
     return ToolCall(folder, tool=tool, arguments=json.dumps(arguments, ensure_ascii=False))
+
+
+def shell_call(folder: str, tool: str, command: str) -> ToolCall:
+    """For a host that runs commands in the system's own shell."""
+    return ToolCall(folder, command, tool=tool, powershell=sys.platform == "win32")
+
+
+def command_call(folder: str, tool: str, arguments: Mapping[str, Any]) -> ToolCall | None:
+    """The shell command that any other tool is given, such as a terminal's MCP server. Guards check it."""
+    given = arguments.get("command") or arguments.get("cmd")
+    if isinstance(given, list):
+        given = shlex.join(map(str, given))
+    where = os.path.join(folder, _first(arguments, "cwd", "workdir", "working_directory"))
+    return ToolCall(where, given, tool=tool) if given and isinstance(given, str) else None
 
 
 def edit_call(folder: str, tool: str, path: str, arguments: Mapping[str, Any]) -> ToolCall:

@@ -2,12 +2,15 @@
 
 import json
 import mmap
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 Rows = bytes | mmap.mmap
+
+_OUR_TAG = re.compile(rb"</(?:cuecard|note)>|&lt;/cuecard&gt;")
 
 
 @contextmanager
@@ -20,6 +23,14 @@ def mapped(path: Path) -> Iterator[Rows]:
                 file = stack.enter_context(path.open("rb"))
                 rows = stack.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
         yield rows
+
+
+def our_rows(rows: Rows, start: int, end: int) -> Iterator[dict[str, Any]]:
+    """The rows in this stretch that hold text of cuecard's."""
+    while found := _OUR_TAG.search(rows, start, end):
+        if isinstance(row := field(rows, found.start()), dict):
+            yield row
+        start = rows.find(b"\n", found.start()) + 1 or end
 
 
 def field(rows: Rows, position: int, *keys: str | int) -> Any:

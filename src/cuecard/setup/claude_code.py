@@ -17,6 +17,7 @@ from cuecard.setup.hooks import Hooks
 from cuecard.setup.json_file import JsonFile, Keys
 from cuecard.setup.plan import Plan, inside
 
+_SHELLS = "Bash|PowerShell"
 _EDITS = "Edit|MultiEdit|Write|NotebookEdit"
 _OUTSIDE = "WebFetch|WebSearch|mcp__.*"
 HOOKS = Hooks(
@@ -25,9 +26,9 @@ HOOKS = Hooks(
         "SessionStart": "",
         "UserPromptSubmit": "",
         "SubagentStart": "",
-        "PreToolUse": f"^(Bash|Read|Grep|{_EDITS}|mcp__.*cuecard.*__knowledge_load)$",
-        "PostToolUse": f"^(Bash|Read|{_EDITS}|TodoWrite|TaskCreate|TaskUpdate|{_OUTSIDE})$",
-        "PostToolUseFailure": f"^(Bash|{_OUTSIDE})$",
+        "PreToolUse": f"^({_SHELLS}|Monitor|Read|Grep|{_EDITS}|mcp__.*)$",
+        "PostToolUse": f"^({_SHELLS}|Read|{_EDITS}|TodoWrite|TaskCreate|TaskUpdate|{_OUTSIDE})$",
+        "PostToolUseFailure": f"^({_SHELLS}|{_OUTSIDE})$",
         "PreCompact": "",
         "PostCompact": "",
         "Stop": "",

@@ -14,6 +14,10 @@ function hostsLimit({ context, input, output } = {}, { auto, reserved } = {}) {
 export async function server(commands, { client, directory }, options) {
   const relay = new Relay(commands, directory, options, {
     describe: async (id) => (await client.session.get({ path: { id } })).data,
+    async messages(id) {
+      const { data } = await client.session.messages({ path: { id } })
+      return data?.slice(Math.max(data.findLastIndex(({ info }) => info.summary === true), 0))
+    },
     show: (body) => client.tui.showToast({ body }),
     log: (message) => client.app.log({ body: { service: "cuecard", level: "warn", message } }).catch(() => {}),
     // With `auto`, the agent is told to go on afterwards.
@@ -46,6 +50,7 @@ export async function server(commands, { client, directory }, options) {
   async function event({ event: { type, properties } }) {
     if (type === "message.part.updated") await partChanged(properties.part)
     if (type === "message.updated") await messageChanged(properties.info)
+    if (type === "session.updated" && properties.info?.revert) relay.reverted(properties.info.id)
     if (type === "session.compacted")
       await relay.compacted(properties.sessionID, relay.sessions.get(properties.sessionID)?.summary || "")
   }

@@ -14,6 +14,12 @@ export async function setup(commands, id, ctx) {
       const info = await ctx.session.get({ sessionID })
       return { ...info, agent: info.agent ?? (await ctx.agent.list().catch(() => {}))?.data?.[0]?.id }
     },
+    // A revert is carried out only after the next prompt's hook.
+    async messages(sessionID) {
+      const [{ revert }, all] = await Promise.all([ctx.session.get({ sessionID }), ctx.session.context({ sessionID })])
+      const end = all.findIndex(({ id }) => id === revert?.messageID)
+      return end < 0 ? all : all.slice(0, end)
+    },
     show: (toast) => terminal.events.emit("toast", toast),
     log: console.warn,
     compact: async (sessionID) => ctx.session.compact({ sessionID }),
@@ -88,6 +94,7 @@ export async function setup(commands, id, ctx) {
   async function event({ type, data }) {
     const session = relay.sessions.get(data?.sessionID)
     if (!session) return
+    if (type.startsWith("session.revert.")) relay.reverted(session.id)
     if (type === "session.text.ended") session.said = data.text
     if (type === "session.step.ended") {
       session.ended = { text: session.said, tokens: data.tokens, last: data.finish !== "tool-calls" }

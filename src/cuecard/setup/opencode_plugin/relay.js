@@ -7,6 +7,8 @@ import { Compactions } from "./compaction.js"
 const COMMAND_MS = 5000 // cuecard gives up by itself a little sooner
 const GUARD_MS = 9000 // as it does before a tool
 const HOOK_MS = 20000
+const HISTORY_MS = 2000
+const OURS = /<\/(cuecard|note)>/
 const WARNING_MS = 15000
 const MAX_SESSIONS = 500
 const MAX_STRING = 1 << 20
@@ -150,7 +152,24 @@ export class Relay {
     await this.standing(session)
     session.prompted = true
     session.compactions.asked = false // in case the last turn was stopped before it came to that
-    return (await this.ask("prompt", session, { text }))?.text
+    return (await this.ask("prompt", session, { text, ...(await this.history(session)) }))?.text
+  }
+
+  // What the conversation holds of ours, when the ledger may not know: it may be a fork, or have been reverted.
+  async history(session) {
+    const { followed, reverted } = session
+    if (followed && !reverted) return
+    Object.assign(session, { followed: true, reverted: false })
+    const messages = await within(HISTORY_MS, this.host.messages(session.id)).catch(() => {})
+    if (!messages) return
+    const history = []
+    JSON.stringify(messages, (_, value) => (typeof value === "string" && OURS.test(value) && history.push(value), value))
+    return { history, reverted }
+  }
+
+  reverted(id) {
+    const session = this.sessions.get(id)
+    if (session) session.reverted = true
   }
 
   async resolved(texts, session) {

@@ -1,0 +1,59 @@
+"""Which projects a hook's event concerns. An agent may leave the one where its session began, or reach into others."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from cuecard import git
+from cuecard.actions.action import Action, locate, real_path
+from cuecard.config import PROJECT_FILE
+from cuecard.project import Project
+
+_SIGNS = (".git", str(PROJECT_FILE.parent), ".knowledge", ".opencode", "knowledge")  # one stands at each project's top
+_MOST_LINKS = 500  # paths of one call that are followed to where they really lead
+
+
+def of_session(started_in: str, working_in: str) -> Project:
+    """The project that keeps the session's ledger and observations, and whose settings apply.
+
+    That is where it began, unless that place has no notes or the agent has moved to another worktree.
+    """
+    here = Project.around(Path(working_in))
+    if started_in == working_in or not os.path.isdir(started_in):
+        return here
+    home = Project.around(Path(started_in))
+    if home.root == here.root or not here.has_notes:
+        return home
+    is_other_worktree = here.git_dir == home.git_dir and git.checkout(here.root) != git.checkout(home.root)
+    return here if is_other_worktree or not home.has_notes else home
+
+
+def around(folders: Iterable[Path]) -> list[Project]:
+    """Every project with notes that holds one of these folders, however deep."""
+    seen: set[str] = set()
+    found = []
+    for folder in map(str, folders):
+        while folder not in seen:
+            seen.add(folder)
+            if any(os.path.exists(os.path.join(folder, sign)) for sign in _SIGNS):
+                project = Project.around(Path(folder))
+                if project.has_notes and project not in found:
+                    found.append(project)
+            folder = os.path.dirname(folder)
+    return found
+
+
+def reached_by(action: Action, folder: Path) -> Iterator[Path]:
+    """The folders that a call runs in or touches."""
+    yield folder
+    for command in action.commands:
+        moves = command.program in ("cd", "pushd")
+        for before, word in pairwise(command.words):
+            if (moves or before == "-C") and "\0" not in word:
+                yield (target := locate(os.path.expanduser(word), folder))
+                folder = target if moves else folder
+    for number, path in enumerate((*action.writes, *action.reads)):
+        if number < _MOST_LINKS:
+            yield from (path, Path(real_path(path)))
+        yield path.parent

@@ -1,0 +1,33 @@
+"""A submodule is part of the repository that holds it, so that repository's notes are found from inside it."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from cuecard import config, git
+from cuecard.project import Mount, Project
+
+
+def inherited_mounts(project: Project) -> list[Mount]:
+    """The vaults of each repository that has this one as a submodule, the nearest first."""
+    checkout = git.checkout(project.root) if project.git_dir else None
+    outer = git.checkout(checkout.parent) if checkout else None
+    if checkout is None or outer is None or outer == checkout or not _lists(outer, checkout):
+        return []
+    parent = Project.around(checkout.parent)
+    parent = parent if parent.has_notes else Project.around(outer)
+    mounts, _ = parent.mounts(config.of_other_project(parent.root), {})
+    return [*(each for each in mounts if each.scope == "project" and each.root.is_dir()), *inherited_mounts(parent)]
+
+
+def top_for(mount: Mount, root: Path) -> Path:
+    """The folder that the path patterns of a mount's notes start from, seen from the project at `root`."""
+    is_inherited = mount.scope == "project" and mount.boundary != root and mount.boundary in root.parents
+    return mount.boundary if mount.boundary and is_inherited else root
+
+
+def _lists(outer: Path, checkout: Path) -> bool:
+    with suppress(OSError):
+        listed = re.findall(rb"(?m)^\s*path\s*=\s*\"?(.*?)/?\"?\s*$", (outer / ".gitmodules").read_bytes())
+        return checkout.relative_to(outer).as_posix().encode(errors="replace") in listed
+    return False
