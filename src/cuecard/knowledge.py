@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Self
 
-from cuecard import __version__, places, recollection
+from cuecard import __version__, erasing, places, recollection
 from cuecard.actions.action import Action
 from cuecard.cues import continuing, loading, teaming
 from cuecard.cues.events import MAIN_AGENT, Audience
@@ -260,14 +260,16 @@ class Knowledge:
         remove_tags: str | Iterable[str] = (),
         supersedes: str | Iterable[str] = (),
         revision: str | None = None,
+        author: str | None = None,
     ) -> Change:
         """Change only what is asked. `content` replaces the body; `section` confines it, `append` and `old`.
 
-        Raises `OutdatedError` if `revision` is given and the note has changed since.
+        Raises `OutdatedError` if `revision` is given and the note has changed since. `author` goes into OKF's
+        `generated`, if the note has that.
         """
         tag_lists = (None if tags is None else _strings(tags), _strings(add_tags), _strings(remove_tags))
         wanted = Edit(append, section, content, old, new, title, description, *tag_lists, self._names(supersedes))
-        return self._writer.edit(id, wanted, revision)
+        return self._writer.edit(id, wanted, revision, author)
 
     def move(self, id: str, to: str | None = None, *, scope: str | None = None) -> Change:
         """Give a note a new name, folder (ending in a slash) or scope, and repair the links to and from it."""
@@ -363,19 +365,38 @@ class Knowledge:
         return recollection.latest(self._workspace.configure(), session, source, limit)
 
     def forget(self, id: str) -> Change:
-        """Erase an observation, or a memory with what repeats it, from every store. Any other note is refused."""
-        if observation.is_id(id):
-            return recollection.erase(self._workspace.configure(), id)
-        note = self.note(id)
-        if note.type.lower() != memories.TYPE:
-            raise CuecardError(f"{note.id} is a note, not a memory, so it is kept. Delete it as a note instead.")
-        change = self.delete(note.id, purge=True)
-        recollection.erase_repeats(self._workspace, note.body, every_project=note.scope == "user")
-        return change
+        """Erase a memory or an observation from every store, with all that `forgotten_with` lists.
+
+        Any other note is refused.
+        """
+        with self._erasure(id) as (note, plans):
+            change = Change(id, "local", self._workspace.view.past.store.path, "", (), ())
+            if note:  # first, since a guard may refuse it
+                change = self._writer.purge(note.id, with_prompts=False)
+            gone = [each for plan in plans for each in plan.apply() if each != id]
+        return replace(change, also_changed=(*change.also_changed, *gone))
+
+    def forgotten_with(self, id: str) -> list[Observation]:
+        """What else `forget` would erase: the turn that it came from, and what repeated it. Nothing is changed."""
+        with self._erasure(id) as (_, plans):
+            return [each for plan in plans for each in plan.observations() if each.id != id]
 
     def keep_listings(self) -> None:
         """From now on keep OKF's index.md and log.md in the project's vault, as in one that cuecard created."""
         self._writer.keep_listings()
+
+    @contextmanager
+    def _erasure(self, id: str) -> Iterator[tuple[Note | None, list[erasing.Plan]]]:
+        if observation.is_id(id):
+            self._workspace.configure().past.catch_up(None)
+            yield None, [erasing.of_observation(self._workspace, self.observation(id))]
+            return
+        with self._reaching([id]) as (_, relations):
+            note = note_of(relations, entry := relations.names.resolve(id))
+        if not memories.is_memory(entry):
+            raise CuecardError(f"{note.id} is a note, not a memory, so it is kept. Delete it as a note instead.")
+        with erasing.of_memory(self._workspace, entry) as plans:
+            yield note, plans
 
     @contextmanager
     def _reaching(self, names: Sequence[str]) -> Iterator[tuple[View, Relations]]:

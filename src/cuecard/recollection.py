@@ -1,4 +1,4 @@
-"""What the public API does with observations: keep one, find them beside memories, and erase them."""
+"""What the public API does with observations: keep one, and find them beside memories."""
 
 import math
 import re
@@ -9,11 +9,11 @@ from cuecard.cues import smalltalk
 from cuecard.cues.gate import Gate
 from cuecard.errors import CuecardError, NotFoundError
 from cuecard.files import printable
-from cuecard.memory import forgetting, periods, trimming
-from cuecard.memory.observation import PROMPT, Draft, Sighting
+from cuecard.memory import periods, trimming
+from cuecard.memory.observation import Draft, Sighting
 from cuecard.memory.store import timestamp
 from cuecard.notes.note import instant
-from cuecard.results import Change, Observation, Recollection
+from cuecard.results import Observation, Recollection
 from cuecard.search import find, memories, recency
 from cuecard.search.filters import Filters
 from cuecard.search.index import Index
@@ -76,23 +76,6 @@ def named(view: View, own_id: str) -> Observation:
     raise NotFoundError(f"There is no observation {own_id}. It may have aged out; `cuecard recall` finds others.")
 
 
-def erase(view: View, own_id: str) -> Change:
-    view.past.catch_up(None)
-    observation = named(view, own_id)
-    gone = view.past.store.erase([own_id])
-    if observation.source == PROMPT:  # which the ledger holds too, cut in another way
-        view.ledger.erase_prompts(lambda prompt: _is_alike(prompt, observation.text))
-    return Change(own_id, "local", view.past.store.path, "", tuple(each for each in gone if each != own_id), ())
-
-
-def erase_repeats(workspace: Workspace, fact: str, *, every_project: bool) -> None:
-    for past in workspace.pasts(every_project=every_project):
-        past.catch_up(None)
-        forgetting.erase_repeats(past, fact)
-    for ledger in workspace.ledgers(every_project=every_project):
-        ledger.erase_prompts(forgetting.repeats(fact))
-
-
 def _memories(index: Index, query: str) -> list[Recollection]:
     period = periods.named_in(query, time.time())
     saved = [entry for entry in index if memories.is_memory(entry) and entry not in index.relations.successors]
@@ -120,10 +103,6 @@ def _memories(index: Index, query: str) -> list[Recollection]:
         )
         for entry, reason in reasons.items()
     ]
-
-
-def _is_alike(prompt: str, text: str) -> bool:
-    return " ".join(prompt.split())[:80] == " ".join(text.split())[:80] or forgetting.repeats(text)(prompt)
 
 
 def _seconds(at: datetime | str | float | None) -> float:

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -159,12 +159,18 @@ class Workspace:
                 with closing(Ledger(path, lambda: None)) as other:
                     yield other
 
-    def pasts(self, *, every_project: bool) -> Iterator[Past]:
-        yield (own := self.configure().past)
-        for path in own.store.path.parents[1].glob(f"*/{store.FILE_NAME}") if every_project else ():
-            if path != own.store.path:
-                with closing(Past(store.Store(path, lambda: None), own.model)) as other:
-                    yield other
+    @contextmanager
+    def stores(self, *, every_project: bool) -> Iterator[list[tuple[Past, Ledger]]]:
+        """This project's observations and ledger, then those of each other project."""
+        view = self.configure()
+        own, found = view.ledger.path.parent, [(view.past, view.ledger)]
+        with ExitStack() as stack:
+            for folder in sorted(own.parent.glob("*/")) if every_project else ():
+                if folder != own:
+                    past = Past(store.Store(folder / store.FILE_NAME, lambda: None), view.past.model)
+                    ledger = Ledger(folder / view.ledger.path.name, lambda: None)
+                    found.append((stack.enter_context(closing(past)), stack.enter_context(closing(ledger))))
+            yield found
 
     def close(self) -> None:
         with self._lock:

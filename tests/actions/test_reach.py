@@ -69,6 +69,15 @@ def test_the_hook_and_guard_test_agree_on_large_calls(large):
             assert expected in said and bool(said) == bool(expected)
 
 
+def test_guard_test_tries_the_guards_of_every_project_that_the_hook_would(shop, monkeypatch):
+    lay_out(shop.root, {"vendor/lib/knowledge/own.md": "---\nguards: [{write: a.txt}]\n---\n"})
+    shop.git("-C", "vendor/lib", "init", "-q")
+    assert "`a.txt`" in denial(shop, "touch vendor/lib/a.txt") and "`a.txt`" in verdict("touch vendor/lib/a.txt")
+    assert verdict("touch a.txt") == ""
+    monkeypatch.chdir(shop.root / "vendor/lib")
+    assert "`.env`" in verdict("cat ../../.env")
+
+
 def test_the_last_of_many_files_is_checked(large):
     cases = {
         "src/p6/zz.pem": [

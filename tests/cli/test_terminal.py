@@ -84,3 +84,5 @@ def test_an_edit_by_hand_is_recorded_and_cannot_take_another_notes_id(project):
     editor = shlex.join([sys.executable, "-c", change])
     assert "has it already" in on_terminal(project, "edit", "own", status=2, EDITOR=editor, LOGNAME="ada")
     assert re.fullmatch(r"---\nid: own\ngenerated: {by: human:ada, at: (?!2020).*}\n---\nOld.\n\.", path.read_text())
+    on_terminal(project, "edit", "own", "--append", "More.", LOGNAME="bo")
+    assert "by: human:bo," in path.read_text()

@@ -75,8 +75,9 @@ def test_a_host_that_never_closes_stdin_is_not_kept_waiting(project):
 
 
 @pytest.mark.parametrize("variables", [{}, NO_DAEMON], ids=["daemon", "no daemon"])
-def test_bad_settings_silence_the_hook_until_they_are_corrected(engineering, variables):
+def test_bad_settings_are_told_once_and_silence_the_hook_until_they_are_corrected(engineering, variables):
     settings = engineering.write("../.cuecard/config.toml", "max_notes = [")
+    assert list(engineering.hook("UserPromptSubmit", prompt="audit_trail", env=variables)) == ["systemMessage"]
     assert engineering.hook("UserPromptSubmit", prompt="audit_trail", env=variables) == {}
     assert f"{settings}: is not valid TOML" in daemon.log()
     settings.unlink()

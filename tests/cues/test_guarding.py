@@ -83,18 +83,13 @@ def test_guard_test_says_what_would_happen(guarded):
     assert "Blocked by history" in guarded.run("guard", "test", "--write", "db/applied/1.sql", status=1).stdout
 
 
-def test_guard_test_says_when_it_could_not_read_the_whole_command(guarded):
-    assert "too long" in guarded.run("guard", "test", f"echo {'a ' * 30_000}; git push --force").stderr
-    assert guarded.run("guard", "test", "echo a").stderr == ""
-
-
 @pytest.mark.parametrize(
     "rest", ["\nNever destroy.\n", f"x: {'a' * 70_000}\n---\nNever destroy.\n"], ids=["open", "huge"]
 )
 def test_a_guard_in_frontmatter_that_is_not_closed_or_too_long_holds_and_is_reported(project, rest):
     project.write("a.md", f'---\nguards:\n  - command: "terraform destroy"\n{rest}')
     assert project.json("guard", "test", "terraform destroy", status=1)["id"] == "a"
-    assert ["not closed" in each.message for each in project.knowledge.problems()] == [True]
+    assert ["frontmatter" in each.message for each in project.knowledge.problems()] == [True]
 
 
 @pytest.mark.parametrize("key", ["guards", "guard"])

@@ -159,3 +159,20 @@ def test_a_control_character_in_a_notes_name_never_reaches_the_users_line(projec
     for reply in (project.hook("SessionStart", "s2"), blocked):
         assert "[2J" in reply["systemMessage"]
         assert reply["systemMessage"].isprintable()
+
+
+def test_a_hosts_search_tool_shows_no_line_of_a_guarded_file(guarded):
+    guarded.write("../.env", "API_KEY=1\n")
+    for pattern, mode, is_blocked in (
+        ("API_KEY", "content", True),
+        ("TODO", "content", False),
+        ("API_KEY", "count", False),
+    ):
+        assert bool(refusal(guarded, tool="Grep", given={"pattern": pattern, "output_mode": mode})) == is_blocked
+
+
+def test_a_note_that_may_not_be_read_is_not_delivered_either(project):
+    project.write("a.md", '---\nguards:\n  - read: "knowledge/hr/**"\n---\nPrivate.\n')
+    for name in ("hr/pay.md", "pay-day.md"):
+        project.write(name, "---\nkeywords: [salary]\n---\n" + name)
+    assert [note["id"] for note in project.json("context", "salary")["notes"]] == ["pay-day"]

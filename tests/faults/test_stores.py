@@ -28,6 +28,7 @@ STORES = {
     "splits/*/*/*.json": ("split", "--undo", "--yes"),
     "install.json": ("uninstall", "--yes"),
     "install-common.json": ("uninstall", "--yes"),
+    "checkout.json": ("remember", "The walrus is fed on Mondays."),
     "login.json": ("team", "logout"),
 }
 DAMAGE = (b"", b"\xff\x00garbage", b"[]", b"null", b'{"format": 1}', b'{"format": "one"}')

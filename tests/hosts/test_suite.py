@@ -71,7 +71,8 @@ def test_a_day_of_work(driver, engineering, tmp_path, monkeypatch):
         daemon.warm(engineering)
         monkeypatch.setenv("DEPOT", "Tromso-7")  # only now, so that the daemon does not have it
 
-        other.say(PACKING, [other.shell("sh pack.sh"), other.write("tape.cfg", TAPE), other.shell("sh pack.sh")])
+        pack = other.shell("sh pack.sh")
+        other.say(PACKING, [pack, other.write("tape.cfg", TAPE), pack, other.write("crates.txt", "twelve")])
         (host.root / "tape.cfg").unlink()
         each_kind_of_knowledge_arrives_when_it_is_due_and_only_once(host)
         assert [finding for finding in engineering.json("doctor")["findings"] if not finding["ok"]] == []
@@ -112,7 +113,7 @@ def each_kind_of_knowledge_arrives_when_it_is_due_and_only_once(host):
     main, subagent = host.model.main, host.model.subagent
 
     assert counts(main[0], *AT_START, PACKING) == once(*AT_START, PACKING)
-    assert "Files changed: tape.cfg" in main[0]
+    assert "Files changed: crates.txt" in main[0]
     assert [main[1].count(text) - main[0].count(text) for text in (FIXED, TAPE)] == [1, 1]
     arrived = {phrase: next((at for at, text in enumerate(main) if phrase in text), None) for phrase in acts}
     assert arrived == {phrase: at for at, phrase in enumerate(acts, 2)}

@@ -139,6 +139,7 @@ def test_an_unfinished_merge_is_reported_and_no_rule_but_its_guards_hold(project
     assert [each["rule"] for each in faults if each["severity"] == "error"] == ["conflict"]
     reply = project.hook("PreToolUse", tool_name="Bash", tool_input={"command": "rm x"}, env={"CUECARD_DAEMON": "0"})
     assert '"deny"' in json.dumps(reply)
+    assert "walrus" not in json.dumps(reply)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.commands import as_json, invoke
+from support.commands import as_json, fat_instructions, invoke
 from support.project import Project
 
 from cuecard import CuecardError, Knowledge, places
@@ -225,6 +225,19 @@ def test_agreements_and_the_record_of_init_stay_with_their_clone(upstream, tmp_p
     assert len(at(first, "search", "approve")) == 1
     at(first, "uninstall", "--yes")
     assert (first.root / ".gemini/settings.json").read_bytes() == b'{"hooks": {}}'
+
+
+def test_allowed_variables_and_a_splits_undo_stay_with_their_clone(upstream, tmp_path, at):
+    upstream.write("../CLAUDE.md", fat_instructions())
+    upstream.commit()
+    first = remember(clone(upstream, tmp_path / "first"))
+    at(first, "allow", "DEPOT")
+    at(first, "split", "--yes")
+    second = clone(upstream, tmp_path / "second")
+    assert (memories(second), at(second, "allow")) == ([FACT], [])
+    assert "has no split to undo" in second.run("split", "--undo", "--yes", status=1).stderr
+    at(first, "split", "--undo", "--yes")
+    assert (first.root / "CLAUDE.md").read_text("utf-8") == fat_instructions()
 
 
 def test_folders_from_before_identities_stay_apart_and_gain_theirs_when_used(upstream, tmp_path):

@@ -67,13 +67,16 @@ def test_init_registers_hooks_tools_and_server_and_git_sees_only_the_vault(desk,
     assert desk.git("status", "--porcelain", "-uall") == "?? knowledge/.gitattributes\n?? knowledge/index.md\n"
 
 
-def test_a_hook_whose_launcher_has_gone_blocks_nothing(desk, move_install):
+def test_a_hook_whose_launcher_has_gone_blocks_nothing_and_says_so_once(desk, move_install):
     launcher = move_install("here")
     desk.init()
     launcher.unlink()
-    _, handler = our_hooks(desk.read(desk.settings))[0]
-    done = subprocess.run(["sh", "-c", handler["command"]], input=b"{}", capture_output=True, timeout=30)
-    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    commands = [handler["command"] for _, handler in our_hooks(desk.read(desk.settings))]
+    done = [subprocess.run(["sh", "-c", each], input=b"{}", capture_output=True, timeout=30) for each in commands]
+    assert {(each.returncode, each.stderr) for each in done} == {(0, b"")}
+    [told] = [json.loads(each.stdout) for each in done if each.stdout]
+    assert list(told) == ["systemMessage"]
+    assert "guards are off" in told["systemMessage"]
 
 
 def test_local_context_stays_out_of_git_even_after_uninstall(desk):

@@ -105,3 +105,10 @@ def test_codex_ignores_the_switch_of_a_project_that_it_does_not_trust(desk, move
     change(desk.home / CODEX, "features.hooks = false")
     change(desk.root / CODEX, "features.hooks = true")
     assert "Codex hooks: `features.hooks = false` turns them off" in desk.faults()
+
+
+@pytest.mark.parametrize("name", ["OPENCODE_PURE", "OPENCODE_DISABLE_PROJECT_CONFIG"])
+def test_a_variable_that_keeps_opencodes_plugin_out_is_named(desk, monkeypatch, name):
+    desk.init("--host", "opencode")
+    monkeypatch.setenv(name, "1")
+    assert [name in fault for fault in desk.faults()] == [True]

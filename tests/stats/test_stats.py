@@ -88,3 +88,12 @@ def test_with_no_session_it_says_what_to_do(project, stats):
     assert "cuecard init" in stats()
     assert "0 tokens" not in stats()
     assert stats("--json")["total"] == dict.fromkeys(("delivered", "overhead", "spent", "everything", "saved"), 0)
+
+
+def test_the_answer_to_a_search_is_a_cost(engineering, session, stats):
+    session.start()
+    before = stats("stats", "--json")["total"]["spent"]
+    reply = session.reply("PreToolUse", tool_name="mcp__cuecard__knowledge_search", tool_input={"query": "backups"})
+    with connected(engineering) as tools:
+        answer = tools.search(**json.loads(reply)["hookSpecificOutput"]["updatedInput"])
+    assert stats("stats", "--json")["total"]["spent"] - before == pytest.approx(len(answer.encode()) / 4, abs=1)

@@ -2,8 +2,9 @@ import re
 from contextlib import contextmanager
 
 import httpx2
+import pytest
 from anyio.from_thread import start_blocking_portal
-from mcp import Client
+from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 from support.mcp_client import Tools, connected
 from support.servers import examples
@@ -42,6 +43,8 @@ def test_the_reading_tools_are_listed_and_reply_as_the_local_ones(server, engine
             assert [(each.name, each.input_schema) for each in listed] == [(t.name, t.input_schema) for t in reading]
             assert len(listed) == 3 and not any("session" in tool.description for tool in listed)
             replies = [served.call(name, arguments, fails=fails) for name, arguments, fails in CALLS]
-            assert "There is no tool" in served.save("Title", "Text", fails=True)
+            with pytest.raises(MCPError, match="There is no tool") as raised:
+                served.save("Title", "Text")
+            assert raised.value.code == -32602
         assert "team:eng/database-migrations" in replies[0] and "from git.test/eng at c0ffee" in replies[0]
         assert [re.sub("team:eng/|; from git.test/eng at c0ffee", "", reply) for reply in replies] == expected

@@ -28,15 +28,22 @@ def test(
 
     from cuecard.cues import guarding
     from cuecard.cues.events import ToolCall
+    from cuecard.hosts import blocking, projects
     from cuecard.workspace import WITHOUT_MODEL
 
     if not (words or reads or writes):
         raise click.UsageError('Give a command, as in: cuecard guard test "git push --force". Or --read, or --write.')
     call = ToolCall(os.getcwd(), words[0] if len(words) == 1 else shlex.join(words), reads=reads, writes=writes)
+    action = call.action()
     with console.workspace(vault) as workspace, workspace.current(WITHOUT_MODEL) as view:
         notes = guarding.guarded_notes(view.index)
-        block = guarding.block_for(notes, call.action(), Path.cwd() if vault else view.project.root, None)
+        root = Path.cwd() if vault else view.project.root
+        block = blocking.by_index(view.index, action, root, None)
         console.notify(problem for problem in view.index.problems() if "guard" in problem.message)
+    for project in [] if vault else projects.around(projects.reached_by(action, Path.cwd())):
+        if not block and project.root != root:
+            notes += (others := blocking.notes_in_files(project, os.environ))
+            block = guarding.block_for(others, action, project.root, None)
     if as_json:
         told = {"id": block.note.id, "violation": block.violation, "reason": block.reason} if block else {}
         console.print_json({"blocked": block is not None, **told})

@@ -9,6 +9,7 @@ import click
 from cuecard import config
 from cuecard.cli import asking, authoring, console
 from cuecard.memory import switch
+from cuecard.phrases import shortened
 from cuecard.project import Project
 from cuecard.results import Observation, Recollection
 
@@ -30,12 +31,34 @@ def remember(words: tuple[str, ...], scope: str, as_json: bool) -> None:
 
 @click.command()
 @click.argument("memory", metavar="ID", shell_complete=console.complete_note)
+@click.option("--dry-run", is_flag=True, help="Only show what would go.")
+@click.option("--yes", "-y", is_flag=True, help="At a terminal, do not ask.")
 @console.json_option
-def forget(memory: str, as_json: bool) -> None:
-    """Erase a memory or an observation for good. `cuecard recall` shows their ids."""
+def forget(memory: str, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Erase a memory or an observation for good, with the turn that it came from.
+
+    `cuecard recall` shows their ids.
+    """
     with console.opened(None) as knowledge:
+        others = knowledge.forgotten_with(memory)
+        if dry_run and as_json:
+            return console.print_json(others)
+        asks = bool(others) and not (dry_run or yes) and console.can_ask(as_json)
+        if dry_run or asks:
+            _list(f"Would erase {memory}", others)
+        if dry_run or (asks and not click.confirm("Erase them all for good?", default=False)):
+            return None
         change = knowledge.forget(memory)
-    authoring.report("Erased", change, as_json)
+    console.notify(change.notices)
+    if as_json:
+        return console.print_json(change)
+    return _list(f"Erased {change.id} ({change.scope})", others)
+
+
+def _list(heading: str, others: list[Observation]) -> None:
+    console.say(f"{heading}, and with it:" if others else f"{heading}.")
+    for each in others:
+        console.say(f"  {each.id}  {each.source}: {shortened(each.text, 100)}")
 
 
 @click.command(context_settings=console.TEXT_MAY_LOOK_LIKE_OPTIONS)

@@ -87,7 +87,8 @@ def edit(
     if "append" in wanted:
         wanted["append"] = authoring.text(wanted["append"])
     with console.opened(vault) as knowledge:
-        return authoring.report("Updated", knowledge.edit(note, **wanted, revision=revision), as_json)
+        change = knowledge.edit(note, **wanted, revision=revision, **authoring.author())
+        return authoring.report("Updated", change, as_json)
 
 
 def _open_in_editor(note: str, vault: str | None, as_json: bool) -> None:

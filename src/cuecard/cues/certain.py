@@ -11,6 +11,7 @@ from cuecard.cues.events import Audience
 from cuecard.cues.gate import Candidate
 from cuecard.files import printable
 from cuecard.memory import commands as commands_run
+from cuecard.notes import submodules
 from cuecard.notes.cueing import Cues
 from cuecard.notes.note import fold
 from cuecard.project import RULES
@@ -42,7 +43,8 @@ def due(index: Index, root: Path, occasion: Occasion) -> list[Candidate]:
     named = (*occasion.action.writes, *occasion.action.reads)[:_MAX_FILES] if occasion.action else ()
     files = [spelling for path in named for spelling in paths.spellings(path, root)]
     for entry, cues in index.cued.items():
-        if not entry.content.excluded and (reason := next(_reasons(cues, root, occasion, files, says), "")):
+        top = submodules.top_for(entry.mount, root)
+        if not entry.content.excluded and (reason := next(_reasons(cues, top, occasion, files, says), "")):
             entry = index.relations.successors.get(entry, entry)
             found.setdefault(entry, Candidate(entry, "text", reason, on_topic=True))
     return sorted(found.values(), key=lambda candidate: (candidate.reason != ALWAYS, candidate.entry.order))

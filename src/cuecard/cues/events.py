@@ -50,6 +50,7 @@ class ToolCall:
     edits: tuple[tuple[str, str], ...] = ()  # the old and the new text of each change to `writes`
     arguments: str = ""  # of a tool that is none of the above, such as a web fetch or another server's
     powershell: bool = False  # the language of `command`, if not the POSIX shell's
+    search: str = ""  # the `rg` command that shows the same lines as a host's search tool
 
     def action(self) -> Action:
         from cuecard.actions import patches, powershell, shell
@@ -57,6 +58,7 @@ class ToolCall:
         folder = Path(self.folder)
         parts = [(powershell if self.powershell else shell).of_command(self.command, folder)] if self.command else []
         parts += [patches.of_patch(self.patch, folder)] if self.patch else []
+        parts += [Action(selections=shell.of_command(self.search, folder).selections)] if self.search else []
         reads, writes = (
             tuple(locate(name, folder) for name in names if "\0" not in name) for names in (self.reads, self.writes)
         )

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cuecard import git
 from cuecard.actions import guards
 from cuecard.actions.action import Action
 from cuecard.cues import wording
@@ -14,14 +15,12 @@ from cuecard.cues.events import Audience
 from cuecard.files import revision_of
 from cuecard.notes import note, submodules
 from cuecard.notes.cueing import Cues, cues_of
-from cuecard.notes.frontmatter import MAX_CHARACTERS
 from cuecard.notes.note import Content
 from cuecard.notes.vault import Vault
 from cuecard.project import Mount, Project
 from cuecard.search.index import Index
 
 _REASON_CHARACTERS = 2000
-_MAX_FOLDERS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,23 +40,33 @@ class Block:
     @property
     def shown(self) -> int:
         """How much of the note's body the reason holds."""
-        return min(len(self.note.content.body), _REASON_CHARACTERS)
+        own = self.note.content
+        return 0 if own.why_withheld else min(len(own.body), _REASON_CHARACTERS)
 
     @property
     def reason(self) -> str:
-        own = self.note.content
-        text = own.body[: self.shown].strip() or own.description or own.title
-        rest = f"\n… (knowledge_load {self.note.id} for the rest)" * (self.shown < len(own.body))
+        text = wording.rule(self.note.content)
+        if len(text) > _REASON_CHARACTERS:
+            text = f"{text[:_REASON_CHARACTERS]}\n… (knowledge_load {self.note.id} for the rest)"
         head = (
             f"Blocked by the user's note {self.note.id}: {self.violation}. Do not work around this; if in doubt, ask."
         )
-        return wording.wrapped(wording.as_text(f"{head}\n{text}{rest}"))
+        return wording.wrapped(wording.as_text(f"{head}\n{text}"))
 
 
 def guarded_notes(index: Index) -> list[Guarded]:
     """Guards cannot wait for a first index, so while one runs they are read from the files."""
     if index.reading:
         return list(read_from(index.mounts))
+    return _indexed(index)
+
+
+def forbidding_reads(index: Index) -> list[Guarded]:
+    """The notes with a `read` guard, of those that are indexed so far."""
+    return [each for each in _indexed(index) if any(guard.kind == "read" for guard in each.cues.guards)]
+
+
+def _indexed(index: Index) -> list[Guarded]:
     current = (entry for entry, cues in index.cued.items() if cues.guards and entry not in index.relations.successors)
     ordered = sorted(current, key=lambda entry: entry.order)
     return [
@@ -70,8 +79,8 @@ def read_from(mounts: Sequence[Mount]) -> Iterator[Guarded]:
     for mount in mounts:
         with closing(Vault(mount)) as vault:
             for name, data in vault.changes():
-                if data and b"guard" in data[: 4 * MAX_CHARACTERS].replace(b"\0", b"").lower():
-                    content, _ = note.read(data, name)
+                if data and b"guard" in data.replace(b"\0", b"").lower():
+                    content = replace(note.read(data, name)[0], excluded=vault.excludes(name))
                     if (cues := cues_of(content.fields)) and cues.guards:
                         yield Guarded(content.id, revision_of(data), content, cues, mount)
 
@@ -90,11 +99,7 @@ def block_for(notes: Iterable[Guarded], action: Action, root: Path, audience: Au
 
 def _other_worktrees(root: Path, action: Action) -> list[Path]:
     """The repository's other checkouts that the call reaches into. A path guard holds in each."""
-    folders = list(dict.fromkeys(path.parent for path in (*action.writes, *action.reads)))[:_MAX_FOLDERS]
-    git_dir = Project.around(root).git_dir if folders and os.path.exists(root / ".git") else None
-    found: dict[Path, None] = {}
-    for folder in folders if git_dir else ():
-        checkout = next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), root)
-        if checkout != root and Project.around(checkout).git_dir == git_dir:
-            found[checkout] = None
-    return list(found)
+    if not action.paths or not os.path.exists(root / ".git"):
+        return []
+    others = [checkout for checkout in git.checkouts(Project.around(root)) if checkout != root]
+    return [top for top in others if any(path.is_relative_to(top) or top.is_relative_to(path) for path in action.paths)]

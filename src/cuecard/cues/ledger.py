@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -208,6 +208,9 @@ class Ledger:
             else self._select("WHERE session = ? ORDER BY number", session)
         )
 
+    def knows(self, listener: Listener) -> bool:
+        return bool(self._select("WHERE session = ? AND agent = ? LIMIT 1", *_who(listener)))
+
     def previous_prompt(self, listener: Listener) -> str:
         events = "event IN ('prompt', 'clear')"
         found = self._select(
@@ -232,8 +235,10 @@ class Ledger:
 
         self._change(work, create=True)
 
-    def erase(self, scope: str, note_id: str, revisions: set[str], titles: set[str]) -> None:
-        """Forget a note. A record whose prompt shared words with it is emptied, as it may quote the note."""
+    def erase(
+        self, scope: str, note_id: str, revisions: set[str], titles: set[str], *, with_prompts: bool = True
+    ) -> None:
+        """Take a note out. `with_prompts` also empties each record whose prompt fitted it, as that may quote it."""
         ids = (note_id, f"{scope}:{note_id}")
 
         def work(connection: sqlite3.Connection) -> None:
@@ -243,7 +248,7 @@ class Ledger:
                     # By title too, since it may have been given under an earlier name.
                     own = [d for d in record.decisions if d.id in ids or d.revision in revisions or d.title in titles]
                     revisions.update(each.revision for each in own if each.revision)
-                    if any(each.outcome != "withheld" or "words:" in each.reason for each in own):
+                    if with_prompts and any(each.outcome != "withheld" or "words:" in each.reason for each in own):
                         erased = "prompt = '', decisions = '[]', reason = 'Erased with a purged note.'"
                         connection.execute(f"UPDATE records SET {erased} WHERE number = ?", row[:1])
                     elif own:
@@ -258,15 +263,27 @@ class Ledger:
 
         self._change(work)
 
-    def erase_prompts(self, is_forgotten: Callable[[str], bool]) -> None:
-        """With the reasons for what they were given, which quote their words."""
+    def deliveries_of(self, names: Sequence[str]) -> list[Record]:
+        """The records at which the note or observation with one of these ids was given."""
+        clause = " OR ".join("instr(decisions, ?)" for _ in names)
+        named = self._select(f"WHERE {clause} ORDER BY number", *map(_json, names))
+        return [each for each in named if any(d.id in names and d.outcome != "withheld" for d in each.decisions)]
+
+    def forget(self, is_forgotten: Callable[[Record], bool], names: Sequence[str]) -> None:
+        """Empty the records that are forgotten. From the others, take only the decisions about these ids."""
 
         def work(connection: sqlite3.Connection) -> None:
+            update = "UPDATE records SET prompt = ?, decisions = ?, reason = ? WHERE number = ?"
             with database.transaction(connection):
-                rows = connection.execute("SELECT number, prompt FROM records WHERE prompt != ''").fetchall()
-                erased = "prompt = '', decisions = '[]', reason = 'Erased on request.'"
-                numbers = [(number,) for number, prompt in rows if is_forgotten(prompt)]
-                connection.executemany(f"UPDATE records SET {erased} WHERE number = ?", numbers)
+                for row in connection.execute(
+                    "SELECT * FROM records WHERE prompt != '' OR decisions != '[]'"
+                ).fetchall():
+                    record = _record(row)
+                    rest = [each for each in record.decisions if each.id not in names]
+                    if is_forgotten(record):
+                        connection.execute(update, ("", "[]", "Erased on request.", row[0]))
+                    elif len(rest) < len(record.decisions):
+                        connection.execute(update, (record.prompt, _json(rest), "", row[0]))
             database.empty_journal(connection)
 
         self._change(work)
@@ -326,7 +343,8 @@ class Ledger:
         with suppress(sqlite3.Error, OSError), closing(database.open_unwritable(self.path, FORMAT_VERSION)) as file:
             self._last_stored = file.execute("SELECT ifnull(max(number), 0) FROM records").fetchone()[0]
             file.backup(memory)
-            _upgrade(memory)
+            for statement in _TO_VERSION_2 if database.version(memory) == 1 else ():
+                memory.execute(statement)
         return memory
 
     def _return_to_file(self) -> None:
@@ -335,8 +353,7 @@ class Ledger:
         memory = self._connection or self._copy_to_memory()
         records = memory.execute("SELECT * FROM records WHERE number > ?", (self._last_stored,)).fetchall()
         self._prepare_folder()
-        file = database.open_versioned(self.path, 0.1, _SCHEMA, FORMAT_VERSION)
-        _upgrade(file)
+        file = database.open_versioned(self.path, 0.1, _SCHEMA, FORMAT_VERSION, [_TO_VERSION_2])
         with closing(file), database.transaction(file):
             file.execute(f"PRAGMA user_version = {FORMAT_VERSION}")  # a write, even with nothing to store
             file.executemany(_ADD_RECORD, [row[1:] for row in records])
@@ -372,26 +389,15 @@ class Ledger:
             connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
             database.create_tables(connection, _SCHEMA, FORMAT_VERSION)
         else:
-            connection = database.open_versioned(path, 2, _SCHEMA, FORMAT_VERSION)
+            connection = database.open_versioned(path, 2, _SCHEMA, FORMAT_VERSION, [_TO_VERSION_2])
         self._connection, self._inode = connection, path.stat().st_ino if path else 0
-        was_old = _upgrade(connection)
-        if muted := _muted(connection):
-            if was_old:
+        muted, saved = _muted(connection), mutes.saved(self.path)
+        if muted and not saved:  # version 1 kept no copy
+            with suppress(OSError):
                 mutes.save(self.path, muted)
-        elif not connection.execute("SELECT 1 FROM records LIMIT 1").fetchall():  # it may replace a damaged one
-            connection.executemany("INSERT OR IGNORE INTO muted VALUES (?)", zip(mutes.saved(self.path)))
+        elif not muted:  # it may replace a damaged ledger
+            connection.executemany("INSERT OR IGNORE INTO muted VALUES (?)", zip(saved))
         return connection
-
-
-def _upgrade(connection: sqlite3.Connection) -> bool:
-    """Bring a ledger of version 1 up to date. Gives whether it was one."""
-    if database.version(connection) != 1:
-        return False
-    with database.transaction(connection):
-        if database.version(connection) == 1:  # or another process was first
-            for statement in (*_TO_VERSION_2, "PRAGMA user_version = 2"):
-                connection.execute(statement)
-    return True
 
 
 def _unused_time(connection: sqlite3.Connection, listener: Listener) -> str:

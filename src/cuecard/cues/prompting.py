@@ -6,11 +6,12 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from cuecard import redaction
 from cuecard.actions.action import Action
 from cuecard.config import Settings
-from cuecard.cues import certain, continuing, quoting, recalling, remembering, teaming, wording
+from cuecard.cues import certain, continuing, guarding, quoting, recalling, remembering, teaming, wording
 from cuecard.cues.budget import Plan
 from cuecard.cues.capture import Capture, name_in
 from cuecard.cues.certain import Occasion
@@ -232,10 +233,14 @@ class Prompter:
     def _plan(self, given: Given, used: int = 0, reserved: int = 0, relations: Relations | None = None) -> Plan:
         """`used` bytes count against what the host passes on, and `reserved` ones against the budget too."""
         muted = self.ledger.muted()
+        guarded = guarding.forbidding_reads(self.index)
 
         def barred(entry: Entry) -> str:
             if self.is_visit and entry.mount.boundary != self.project.root:
                 return "not this project's own"
+            reading = Action(reads=(Path(entry.path),))
+            if guarded and (block := guarding.block_for(guarded, reading, self.project.root, self.audience)):
+                return f"{block.note.id} forbids reading it"
             return (
                 "muted" if entry.key in muted else certain.not_for(self.index, self.project.root, entry, self.audience)
             )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
+from cuecard.notes import enclosures
 from cuecard.notes.note import Content
 from cuecard.phrases import counted, shortened
 from cuecard.search import memories
@@ -95,6 +96,7 @@ def excerpt(relations: Relations, entry: Entry, passages: Iterable[Passage]) -> 
     """Passages in their order in the note, under their headings, with what introduces them."""
     body, title, note_id = entry.content.body, entry.content.title, relations.names.id_of(entry)
     runs: list[str] = []
+    closings: dict[int, list[str]] = {}  # by run: the tags that it leaves open
     shown: list[tuple[int, int]] = []
     headings: tuple[str, ...] = ()
     for passage in sorted(passages, key=lambda passage: (passage.start, passage.end)):
@@ -111,10 +113,13 @@ def excerpt(relations: Relations, entry: Entry, passages: Iterable[Passage]) -> 
                 if _FENCE.fullmatch(body[start:end]) or not any(a <= start < b for a, b in shown):
                     opening.append(body[start:end])
                     shown.append((start, end))
-            runs.append("\n".join((*opening, entry.text(passage))))
+            tags = [tag for tag, _ in enclosures.tags_open_at(body, passage.start)]
+            runs.append("\n".join((*tags, *opening, entry.text(passage))))
             headings = path
         shown.append((passage.start, passage.end))
-    text = _closed_up(entry.content, "\n".join(map(_with_fence_closed, runs)))
+        closings[len(runs) - 1] = [tag for _, tag in reversed(enclosures.tags_open_at(body, passage.end))]
+    runs = ["\n".join((_with_fence_closed(run), *closings.get(at, ()))) for at, run in enumerate(runs)]
+    text = _closed_up(entry.content, "\n".join(runs))
     titled = ({} if title == note_id else {"title": title[:120]}) | _warning(relations, entry)
     if relations.parts.beside(entry):  # many come at once, and their ids say what their titles would
         return f"<excerpt{_attributes(id=note_id, **_warning(relations, entry))}>\n{as_text(text)}\n</excerpt>"

@@ -24,12 +24,13 @@ _READ_LINES = 2000  # what the Read tool shows when given no limit
 _PREVIEW_CHARACTERS = 2000  # all that the model sees of an output that was saved to a file
 _EXIT_LINE = re.compile(r"\AExit code \d+\s*")
 _STOPPED = re.compile(r"\[Request interrupted by user|\AThe user doesn't want to|\APermission to use \w+ .*denied")
+_OWN_TOOL = re.compile(r"\Amcp__.*cuecard.*__")  # as a server's or a plugin's
 _NOT_TYPED = "<task-notification>"  # the host's own news of a background task
 
 
 def answer(data: bytes, respond: Respond) -> bytes:
     payload = Payload.parse(data, "Claude Code")
-    if payload.hook_event_name == "PreToolUse" and payload.tool_name.endswith("__knowledge_load"):
+    if payload.hook_event_name == "PreToolUse" and _OWN_TOOL.sub("", payload.tool_name) in tools.IN_SESSION:
         return payload.reply(updatedInput=payload.input_with_session(payload.listener))
     if (event := _event(payload)) is None:
         return b""
@@ -67,7 +68,8 @@ def _call(payload: Payload) -> ToolCall | None:
         case "Bash" | "PowerShell":
             return ToolCall(folder, command=payload.argument("command"), tool=tool, powershell=tool == "PowerShell")
         case "Grep":
-            return search_call(folder, path, payload.argument("glob"))
+            shown = payload.argument("pattern") if payload.argument("output_mode") == "content" else ""
+            return search_call(folder, path, payload.argument("glob"), shown, ignores_case=bool(payload.argument("-i")))
         case "Read" if path:
             return ToolCall(folder, reads=(path,), tool=tool)
         case "Edit" | "MultiEdit" | "Write" | "NotebookEdit" if path:

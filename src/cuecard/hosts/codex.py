@@ -10,7 +10,6 @@ from cuecard.hosts import codex_transcript, tools, transcript
 from cuecard.hosts.payload import Payload
 from cuecard.hosts.respond import Caller, Respond
 
-_LOAD = "mcp__cuecard__knowledge_load"
 _SEEN_CHARACTERS = 10_000  # a longer output may have lost its middle on the way to the model
 _RECENT_BYTES = 1 << 22
 _PATCH_REFUSED = re.compile(r"Exit code: [1-9]")
@@ -19,7 +18,7 @@ _BEFORE_SUMMARY = re.compile(r"\AAnother language model started.*\n")
 
 def answer(data: bytes, respond: Respond) -> bytes:
     payload = Payload.parse(data, "Codex")
-    if (payload.hook_event_name, payload.tool_name) == ("PreToolUse", _LOAD):
+    if payload.hook_event_name == "PreToolUse" and payload.tool_name.removeprefix("mcp__cuecard__") in tools.IN_SESSION:
         # Codex takes new input only with "allow". It never asks about a tool that only reads, so nothing is waived.
         return payload.reply(permissionDecision="allow", updatedInput=payload.input_with_session(payload.listener))
     if (event := _event(payload)) is None:

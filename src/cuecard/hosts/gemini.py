@@ -26,9 +26,10 @@ _BAD_ENDING = re.compile(r"(?:Exit Code|Signal): -?(?:[1-9]|SIG)")
 def answer(data: bytes, respond: Respond) -> bytes:
     payload = Payload.parse(data, "Gemini CLI")
     context = gemini_transcript.current(payload)
-    if (payload.hook_event_name, payload.tool_name) == ("BeforeTool", _LOAD):
+    if payload.hook_event_name == "BeforeTool" and payload.tool_name.removeprefix("mcp_cuecard_") in tools.IN_SESSION:
         # The ledger does not know of a compression until the context has been opened again.
-        forced = {"force": True} if context.compression and not context.compression.mark.exists() else {}
+        is_stale = context.compression and not context.compression.mark.exists()
+        forced = {"force": True} if is_stale and payload.tool_name == _LOAD else {}
         return payload.reply(tool_input=payload.input_with_session(context.listener) | forced)
     caller, event = Caller(payload.cwd or "", context.listener, Audience("gemini", context.agent)), _event(payload)
     if not context.listener.agent:
@@ -70,7 +71,9 @@ def _call(payload: Payload) -> ToolCall | None:
         case "run_shell_command":
             return tools.shell_call(os.path.join(folder, below), tool, payload.argument("command"))
         case "grep_search":
-            return search_call(folder, below, payload.argument("include_pattern"))
+            shown = "" if payload.argument("names_only") else payload.argument("pattern")
+            ignores_case = not payload.argument("case_sensitive")
+            return search_call(folder, below, payload.argument("include_pattern"), shown, ignores_case=ignores_case)
         case "read_file" if path:
             return ToolCall(folder, reads=(path,), tool=tool)
         case "read_many_files" if isinstance(paths := payload.tool_input.get("include"), list):

@@ -101,7 +101,7 @@ class _Exchange:
                 return self._resolved()
             case "start" | "compact":
                 return self._started()
-            case "before" if payload.tool == "cuecard_knowledge_load":
+            case "before" if payload.tool.removeprefix("cuecard_") in tools.IN_SESSION:
                 return _Reply(input={"session": str(self._caller.listener)})
         return _told(self.respond(self._caller, event)) if (event := self._event()) else _Reply()
 
@@ -190,7 +190,7 @@ class _Exchange:
             case "patch" | "apply_patch":
                 return ToolCall(folder, patch=str(given.get("patchText", "")), tool=tool)
             case "grep":
-                return search_call(folder, path[0], str(given.get("include") or ""))
+                return search_call(folder, path[0], str(given.get("include") or ""), str(given.get("pattern") or ""))
             case "read" if path[0]:
                 return ToolCall(folder, reads=path, tool=tool)
             case "edit" | "multiedit" | "write" if path[0]:

@@ -11,7 +11,6 @@ from cuecard.config import PROJECT_FILE
 from cuecard.project import Project
 
 _SIGNS = (".git", str(PROJECT_FILE.parent), ".knowledge", ".opencode", "knowledge")  # one stands at each project's top
-_MOST_LINKS = 500  # paths of one call that are followed to where they really lead
 
 
 def of_session(started_in: str, working_in: str) -> Project:
@@ -53,7 +52,8 @@ def reached_by(action: Action, folder: Path) -> Iterator[Path]:
             if (moves or before == "-C") and "\0" not in word:
                 yield (target := locate(os.path.expanduser(word), folder))
                 folder = target if moves else folder
-    for number, path in enumerate((*action.writes, *action.reads)):
-        if number < _MOST_LINKS:
-            yield from (path, Path(real_path(path)))
-        yield path.parent
+    for path in action.paths:
+        yield path if os.path.isdir(path) else path.parent
+        if os.path.islink(path):
+            yield Path(real_path(path))
+    yield from (Path(real_path(parent)) for parent in {path.parent for path in action.paths})

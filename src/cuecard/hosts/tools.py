@@ -9,6 +9,8 @@ from typing import Any
 
 from cuecard.cues.events import Todos, ToolCall
 
+IN_SESSION = ("knowledge_load", "knowledge_search")  # our tools that a hook tells which context is calling
+
 _TEXT_KEYS = ("stdout", "stderr", "output", "content", "text", "llmContent", "result", "results", "title", "url")
 _EXIT_KEYS = ("exit_code", "exitCode", "returncode", "exit")
 _CLOSED = ("completed", "cancelled", "deleted")

@@ -48,8 +48,9 @@ def check_names(names: Iterable[str]) -> None:
 def change(project: Project | None, names: Iterable[str], *, allow: bool) -> None:
     names = set(names)
     check_names(names)
-    folder = project.make_data_dir() if project else _folder(None)
-    places.make_private(folder)
+    if project:
+        project.make_data_dir()
+    places.make_private(folder := _folder(project))
     with FileLock(folder / f"{_FILE}.lock", mode=0o600):
         now = allowed(project) | names if allow else allowed(project) - names
         write_atomically(folder / _FILE, msgspec.json.encode(_Stored(_FORMAT, sorted(now))))
@@ -64,4 +65,4 @@ def is_secret_value(value: str) -> bool:
 
 
 def _folder(project: Project | None) -> Path:
-    return project.data_dir if project else Path(places.data_dir())
+    return project.clone_dir if project else Path(places.data_dir())

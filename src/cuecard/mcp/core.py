@@ -155,11 +155,17 @@ class Forget(Writing):
     restore: bool = False
 
     def run(self, knowledge: Knowledge, caller: Caller) -> str:
-        if observation.is_id(self.id):
-            return f"Erased {knowledge.forget(self.id).id}."
-        if self.restore:
+        if self.restore and not observation.is_id(self.id):
             return replies.changed("Restored", [knowledge.restore(self.id)])
+        if observation.is_id(self.id) or _is_private_memory(knowledge.note(self.id)):
+            change = knowledge.forget(self.id)
+            others = [each for each in change.also_changed if observation.is_id(each)]
+            return f"Erased {change.id}, and with it {', '.join(others)}." if others else f"Erased {change.id}."
         return f"{replies.changed('Trashed', [knowledge.delete(self.id)])}\nrestore=true brings it back."
+
+
+def _is_private_memory(note: results.Note) -> bool:
+    return note.type.lower() == memories.TYPE and note.scope in ("local", "user")
 
 
 class Graph(Arguments):
@@ -242,7 +248,7 @@ TOOLS = ToolSet(
             "Change a note: append, replace old with new, or replace with content; section confines these. "
             "link, unlink: ids. move_to: name or folder/.",
         ),
-        Tool("knowledge_forget", Forget, "alters", "Trash a note, or restore it."),
+        Tool("knowledge_forget", Forget, "alters", "Trash or restore a note; erase a memory."),
         Tool("knowledge_graph", Graph, "reads", "Show a note's links. depth: 1-3. format: text, json, mermaid."),
         Tool("knowledge_handoff", Handoff, "adds", "Save where work stopped. With no summary, load the latest."),
     ),

@@ -1,17 +1,20 @@
 """The notes as an agent's tools reach them: under the user's guards."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from cuecard.cues import wording
+from cuecard.cues.ledger import Delivery, Listener
+from cuecard.errors import CuecardError
 from cuecard.files import revision_of
 from cuecard.knowledge import Knowledge
 from cuecard.project import Mount
-from cuecard.results import Graph, Handoff, Hit, Hits, Node, Note, Recollection
+from cuecard.results import Context, Graph, Handoff, Hit, Hits, Node, Note, Recollection
 from cuecard.search.entry import Entry, analyse
 from cuecard.search.relations import Relations
 from cuecard.workspace import WITHOUT_MODEL, View
@@ -37,6 +40,13 @@ class GuardedKnowledge(Knowledge):
             return hits
 
         return Hits(self._first_readable(best, limit), notices)
+
+    def count_search(self, session: str, answer: str) -> None:
+        """Put the size of a search's answer in the ledger, where it counts against any saving."""
+        ledger, listener = self._workspace.view.ledger, Listener.named(session)
+        with suppress(CuecardError):
+            if ledger.knows(listener):  # or the connection would count as a session of its own
+                ledger.deliver(listener, "search", "", lambda _: Delivery(Context(tokens=wording.tokens(answer))))
 
     def notes(self, tags: str | Iterable[str] = (), **filters: str | None) -> list[Note]:
         return self._readable(super().notes(tags, **filters))

@@ -101,7 +101,11 @@ class _Handlers:
             if arguments.writes and not self._channel.may_write(context.request_id, if_unanswered):
                 raise CuecardError("The connection was lost, and nothing was done.")
             with self._opened(tools.layout) as knowledge:
-                return arguments.run(GuardedKnowledge(knowledge, tools.layout, **self._caller.author), self._caller)
+                guarded = GuardedKnowledge(knowledge, tools.layout, **self._caller.author)
+                answer = arguments.run(guarded, self._caller)
+                if tool.name == tools.search:
+                    guarded.count_search(arguments.session or self._caller.session, answer)
+                return answer
 
         try:
             parsed = tool.parse(params.arguments or {})

@@ -173,7 +173,7 @@ class Store:
                 self._judge(step.draft.id, WITHDRAWN, step.draft.checkout)
             # The same command may be part of an older fix, which stands.
             since, made = min(step.sighting.at for step in steps), "SELECT 1 FROM sightings WHERE id = ? AND at >= ?"
-            quoting = self._fixes_quoting({step.draft.id for step in steps})
+            quoting = self.fixes_quoting({step.draft.id for step in steps})
             self.remove([fix for fix in quoting if self.rows(made, fix, since)])
 
     def settle(self, steps: Iterable[Step]) -> None:
@@ -197,7 +197,7 @@ class Store:
         if not (gone := set(ids)):
             return []
         with self.writing() as connection:
-            gone |= self._fixes_quoting(gone)
+            gone |= self.fixes_quoting(gone)
             self.remove(gone)
         with self.lock:
             database.empty_journal(connection)
@@ -242,7 +242,7 @@ class Store:
             judge = "REPLACE INTO verdicts SELECT number, ?, ? FROM observations WHERE id = ?"
             connection.execute(judge, (verdict, checkout, own_id))
 
-    def _fixes_quoting(self, ids: set[str]) -> set[str]:
+    def fixes_quoting(self, ids: set[str]) -> set[str]:
         fixes = self.rows(f"SELECT id, parts FROM observations WHERE source = '{FIX}'")
         return {fix for fix, parts in fixes if not ids.isdisjoint(json.loads(parts))}
 

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from cuecard.notes import markdown
 
@@ -21,6 +22,7 @@ _TOKEN = re.compile(
     re.MULTILINE,
 )
 _TAG_LINE = re.compile(r"^[ \t]*</?[^\W\d][^<>\n]*>[ \t]*$", re.MULTILINE)
+_SUMMARY = re.compile(r"\s*<summary>.{0,200}?</summary>")
 _HEADING = re.compile(r"^(#{1,6}) ", re.MULTILINE)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[^\W_]+|>>>|<<<")
 _BEGINS = frozenset({"begin", "start", ">>>"})
@@ -74,6 +76,23 @@ def find(text: str) -> Markup:
             closed_until = max(closed_until, each.closing.stop if each.closing else 0)
         enclosures.append(replace(each, is_layout=is_layout))
     return Markup(enclosures, [_span(match) for match in tokens if match["comment"]])
+
+
+def tags_open_at(text: str, offset: int) -> list[tuple[str, str]]:
+    """The opening and the closing of each pair of tags that says what the text at this offset is, outermost first."""
+    return [(opening, closing) for inside, opening, closing in _telling_tags(text) if offset in inside]
+
+
+@lru_cache(maxsize=16)
+def _telling_tags(text: str) -> list[tuple[range, str, str]]:
+    found = []
+    for each in find(text).enclosures if "</" in text else ():
+        summary = _SUMMARY.match(text, each.opening.stop) if each.is_layout else None
+        if each.closing and _name(text, each.opening) and (summary or not each.is_layout):
+            opening = text[each.opening.start : summary.end() if summary else each.opening.stop]
+            inside = range(each.opening.start + 1, each.closing.stop)
+            found.append((inside, opening, text[each.closing.start : each.closing.stop]))
+    return found
 
 
 def blanked(text: str, spans: Iterable[range]) -> str:

@@ -81,6 +81,29 @@ def without_data(text: str) -> str:
     return "".join((*kept, text[at:]))
 
 
+def carried_over(old: str, new: str) -> str:
+    """`new`, which replaces `old`, with the comments and data of `old` that its author was not shown.
+
+    Data goes back where its `…` stands. A comment follows the words that it followed, or else goes at the end.
+    """
+    for start, end in _data(old):
+        lead = old[max(start - 7, 0) : start]
+        if old[start:end] not in new:
+            new = new.replace(f"{lead}…", lead + old[start:end], 1)
+    at, given = 0, new
+    for comment in comments(old):
+        text, before, at = old[comment.start : comment.end], old[at : comment.start], comment.end
+        if text in given:
+            continue
+        words, gap = before.rstrip().rpartition("\n")[2], before[len(before.rstrip()) :]
+        place = new.find(words) + len(words)
+        if words and comment.closed and new.count(words) == 1 and not Code(new).around(place):
+            new = new[:place] + gap + text + new[place:]
+        else:
+            new = f"{new}\n\n{text}".lstrip("\n")
+    return new
+
+
 def _comment(
     opener: re.Match[str], closers: dict[str, list[int]], blank_lines: list[int], code: Code
 ) -> Comment | None:

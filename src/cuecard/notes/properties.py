@@ -11,7 +11,17 @@ from cuecard.notes.links import LIST_KEYS
 _OWN = frozenset(
     {"id", "title", "name", "description", "summary", "tags", "tag", "type", "category", "aliases", "alias"}
     | {"permalink", "folder", "agents", "checks", "stale_after", "split_from", "metadata", "sources", "verified"}
-    | {"generated", "created", "updated", "modified", "timestamp", "usage_window", *CUE_KEYS, *LIST_KEYS}
+    | {
+        "generated",
+        "created",
+        "updated",
+        "modified",
+        "timestamp",
+        "usage_window",
+        "needs_review",
+        *CUE_KEYS,
+        *LIST_KEYS,
+    }
 )
 # These tell another program how to show it.
 _PRESENTATION = re.compile(

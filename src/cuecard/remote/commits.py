@@ -68,6 +68,8 @@ def _add(commit: Commit, mount: Mount, prefix: str, all_roots: list[Path]) -> No
     with closing(Vault(mount, all_roots)) as vault:
         for name, data in vault.changes():
             path, pushed_as = mount.root / name, printable(prefix + name)
+            if vault.excludes(name):
+                continue
             if path.resolve() not in tracked:
                 commit.notices.append(f"{path}: is not committed, so it is left out.")
             elif data is None or len(data) > wire.MAX_NOTE_BYTES:

@@ -26,7 +26,7 @@ HOOKS = Hooks(
         "SessionStart": "",
         "UserPromptSubmit": "",
         "SubagentStart": "",
-        "PreToolUse": "Bash|apply_patch|mcp__cuecard__.*",
+        "PreToolUse": "Bash|apply_patch|mcp__.*",
         "PostToolUse": "",  # every tool, so that recording one more needs no new approval
         "PostCompact": "",
         "Stop": "",

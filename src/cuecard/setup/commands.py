@@ -15,6 +15,7 @@ IF_INSTALLED = "command -v cuecard >/dev/null 2>&1 && exec cuecard"
 _POWERSHELL_HOSTS = ("codex", "gemini")  # on Windows, where Claude Code uses Git's bash
 _POWERSHELL = re.compile(r"try \{ & (.*) 2>\$null \} catch \{\}; exit 0")
 _POWERSHELL_QUOTE = "['‘’‚‛]"
+_GONE = '{"systemMessage":"cuecard: Notes and guards are off. Install cuecard again, and run cuecard init."}'
 _WITH_KB = ("--tools", "core,kb")
 _IN_FOLDER = ["sh", "-c", 'cd "$0"; exec "$@"']
 # A server that just exits is reported as broken, to the user and the model. This one has no tools instead.
@@ -33,15 +34,18 @@ def private(*arguments: str) -> list[str]:
     return [Path(sys.executable).as_posix(), "-S", "-I", LAUNCHER.as_posix(), *arguments]
 
 
-def hook(host: str, *, portable: bool) -> str:
+def hook(host: str, *, portable: bool, at_start: bool = False) -> str:
+    """A private hook that runs `at_start` tells the user if the installation has gone."""
     if portable:
         return f"{IF_INSTALLED} hook {host}; exit 0"
-    return _in_powershell(host) if sys.platform == "win32" and host in _POWERSHELL_HOSTS else _in_sh(host)
+    if sys.platform == "win32" and host in _POWERSHELL_HOSTS:
+        return _in_powershell(host)
+    return _in_sh(host, f"echo {shlex.quote(_GONE)}" if at_start else "true")
 
 
-def _in_sh(host: str) -> str:
+def _in_sh(host: str, if_gone: str) -> str:
     # If the install is gone Python exits 2, which a host takes as an order to block the prompt.
-    return f"{shlex.join(private('hook', host))} 2>/dev/null || true"
+    return f"{shlex.join(private('hook', host))} 2>/dev/null || {if_gone}"
 
 
 def _in_powershell(host: str) -> str:
@@ -100,7 +104,8 @@ def is_own_server(words: list[str]) -> bool:
 
 
 def is_own_hook(command: str, host: str) -> bool:
-    return command in (hook(host, portable=False), hook(host, portable=True), f"cuecard hook {host}")
+    private_forms = (hook(host, portable=False), hook(host, portable=False, at_start=True))
+    return command in (*private_forms, hook(host, portable=True), f"cuecard hook {host}")
 
 
 def is_private(words: list[str], *arguments: str) -> bool:

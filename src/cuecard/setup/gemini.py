@@ -19,7 +19,7 @@ HOOKS = Hooks(
     "gemini",
     {
         "BeforeAgent": "",
-        "BeforeTool": f"^({_TOOLS}|mcp_cuecard_knowledge_load)$",
+        "BeforeTool": f"^({_TOOLS}|mcp_.*)$",
         "AfterTool": f"^({_TOOLS}|write_todos|web_fetch|google_web_search|mcp_.*)$",
         "AfterAgent": "",
     },

@@ -50,12 +50,12 @@ class Hooks:
         return events
 
     def register(self, file: JsonFile, events: Set[str], *, portable: bool) -> None:
-        command = commands.hook(self.host, portable=portable)
         if portable:  # the team relies on these, whatever this user has elsewhere
             events |= {hook.event for hook in self.found(file)} & self.matchers.keys()
         for event, matcher in self.matchers.items():
             if event not in events:
                 continue
+            command = commands.hook(self.host, portable=portable, at_start=event == "SessionStart")
             file.get(("hooks", event), list)  # raises if it is no list
             if present := next((h for h in self.found(file) if (h.event, h.matcher) == (event, matcher)), None):
                 file.replace((*present.keys, "command"), command)

@@ -16,7 +16,7 @@ from cuecard.local import options
 from cuecard.local.opencode_config import OpenCodeConfig
 from cuecard.project import Project
 from cuecard.setup import commands, exclusion, placement
-from cuecard.setup.checks import Checks
+from cuecard.setup.checks import Checks, is_on
 from cuecard.setup.finding import Finding
 from cuecard.setup.plan import Plan, inside, read
 
@@ -82,6 +82,12 @@ def inspect(project: Project) -> Iterator[Finding]:
         yield from _plugin_findings(project, folder, flag)
     if not installed:
         return
+    switches = {"OPENCODE_PURE": "keeps OpenCode 1 from loading it"}
+    if user_folder() / "plugins" not in installed:
+        switches["OPENCODE_DISABLE_PROJECT_CONFIG"] = "keeps OpenCode from loading it"
+    for name, effect in switches.items():
+        if is_on(os.environ.get(name)):
+            yield Finding(False, _SUBJECT, f"{name} {effect}", "Unset it.")
     config = OpenCodeConfig.read(project.root, user_folder())
     for name, table in config.plugins():
         if "opencode-local-context" in name:

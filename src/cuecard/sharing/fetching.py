@@ -25,6 +25,7 @@ _LINK, _SUBMODULE = "120000", "160000"
 _MAX_FILES = 200_000
 _MAX_BYTES = 512 * 1024 * 1024
 _UNSAFE = re.compile(r"(?:^|/)(?:\.\.?|\.git|)(?:/|$)|\\" + "|:" * (os.name == "nt"), re.IGNORECASE)
+_SETTINGS = (PROJECT_FILE.as_posix(), ".obsidian/app.json")
 
 
 def fetch(store: Path, url: str, ref: str) -> str:
@@ -97,7 +98,7 @@ def _opened(store: Path) -> Repository:
 
 
 def _is_wanted(name: str, blob: Blob) -> bool:
-    is_read = name.lower().endswith(SUFFIXES) or name.endswith(PROJECT_FILE.as_posix()) or blob.mode == _LINK
+    is_read = name.lower().endswith(SUFFIXES) or name.endswith(_SETTINGS) or blob.mode == _LINK
     return is_read and blob.mode != _SUBMODULE and not _UNSAFE.search(name)
 
 

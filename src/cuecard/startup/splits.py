@@ -49,7 +49,7 @@ def shelf(project: Project) -> Path:
     worktree = Path(os.fsdecode(link.read_bytes()).strip()).name if link.is_file() else ""
     top = next((each for each in project.root.parents if (each / ".git").exists()), None) if not link.exists() else None
     within = revision_of(os.fsencode(project.root)) if top else ""
-    return project.data_dir.resolve() / "splits" / (f"in-{worktree}{within}" if worktree or within else "main")
+    return project.clone_dir.resolve() / "splits" / (f"in-{worktree}{within}" if worktree or within else "main")
 
 
 def records(project: Project) -> list[Path]:

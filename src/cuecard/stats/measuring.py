@@ -21,7 +21,7 @@ _Item = TypeVar("_Item")
 
 def measure(workspace: Workspace, tool_tokens: int, days: int | None = None) -> Stats:
     """With `days`, only the sessions that were active in that time, each counted whole."""
-    sizes = note_sizes(workspace)
+    sizes = _note_sizes(workspace)
     baseline = Baseline(workspace)
     since = (datetime.now(UTC) - timedelta(days)).isoformat() if days else ""
     # A search that found nothing is recorded with no session, and an import adds older records last.
@@ -46,19 +46,19 @@ def measure(workspace: Workspace, tool_tokens: int, days: int | None = None) -> 
     )
 
 
-def note_sizes(workspace: Workspace) -> list[int]:
+def _note_sizes(workspace: Workspace) -> list[int]:
     """Each note's body, handoffs aside."""
     with workspace.current(WITHOUT_MODEL) as view:
         return [wording.tokens(each.content.body) for each in view.index if each not in view.index.relations.handoffs]
 
 
-def session_cost(records: Sequence[Record], baseline: Baseline | int, tool_tokens: int) -> Session:
+def session_cost(records: Sequence[Record], baseline: Baseline, tool_tokens: int) -> Session:
     """Each context window pays for the tools again, as it would for the start-up files."""
     prompts = [record.prompt for record in records if record.event == "prompt"]
     by_agent = _grouped((record.agent, record) for record in records).values()
     starts = [each for own in by_agent for each in own if each is own[0] or each.event in ("compact", "clear")]
     contexts = len(starts)
-    everything = sum(baseline.tokens(each.session, each.at) for each in starts) if isinstance(baseline, Baseline) else 0
+    everything = sum(baseline.tokens(each.session, each.at) for each in starts)
     delivered = sum(decision.tokens for record in records for decision in record.decisions)
     overhead = sum(record.tokens for record in records) - delivered + contexts * tool_tokens
     return Session(
@@ -103,7 +103,7 @@ def _caveats(everything: int) -> Iterator[str]:
         yield "Only what `cuecard split` took out of the files that a session's host loads at start-up is a gain."
     else:
         yield "`cuecard split` had taken nothing out of these sessions' start-up files, so there is only a cost."
-    yield "Not counted: the agent's own tool calls, the answers to its searches, and files that it reads by itself."
+    yield "Not counted: the agent's own tool calls, and files that it reads by itself."
 
 
 def _grouped(pairs: Iterable[tuple[str, _Item]]) -> dict[str, list[_Item]]:

@@ -170,7 +170,8 @@ class Shelf:
         for at in range(0, len(notes), _SCAN_NOTES):
             for note, space, name, stored in self._notes("name, analysis", notes[at : at + _SCAN_NOTES]):
                 own = self._analysis(note, self.spaces[space], name, stored).content
-                yield note, "\n".join((own.title, own.description, *own.tags)).encode(), own.body.encode()
+                labels = (own.title, own.description, *own.tags, own.properties)
+                yield note, "\n".join(labels).encode(), own.body.encode()
 
     def sources(self, notes: Sequence[int]) -> dict[int, wire.Source]:
         stored = self._notes("name, source", notes)

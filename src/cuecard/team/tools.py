@@ -13,7 +13,7 @@ from cuecard.errors import CuecardError
 from cuecard.knowledge import Knowledge
 from cuecard.mcp import core
 from cuecard.mcp.revisions import Revisions
-from cuecard.mcp.server import tool_result
+from cuecard.mcp.server import tool_result, unknown_tool
 from cuecard.mcp.tools import Caller
 from cuecard.remote import wire
 from cuecard.team.backend import Backend
@@ -39,7 +39,7 @@ def transport(backend: Backend) -> StreamableHTTPSessionManager:
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         if (tool := _TOOLS.get(params.name)) is None:
-            return tool_result(f"There is no tool {params.name[:80]}. Call one of: {', '.join(_TOOLS)}.", failed=True)
+            raise unknown_tool(params.name, _TOOLS)
         assert context.request is not None
         caller = Caller("", Revisions({}, lambda *_: None))
         try:

@@ -8,6 +8,7 @@ from starlette.responses import Response
 from cuecard.errors import CuecardError, NotFoundError
 from cuecard.knowledge import Knowledge
 from cuecard.memory import observation
+from cuecard.phrases import shortened
 from cuecard.results import Observation
 from cuecard.search import memories
 from cuecard.web.site import MOST_ITEMS, Site, number, paged, redirect
@@ -37,14 +38,22 @@ class MemoryPages:
         limit = number(request, "limit", _ITEMS, MOST_ITEMS)
         id = request.query_params.get("id")
         items, more = paged(request, [self._item(id)] if id else self._items(asked, limit + 1), _ITEMS)
-        return self.site.page(
-            request, "memory.html", asked=asked, limit=limit, items=items, more=more, sources=observation.CAPTURED
-        )
+        going = [_observed(each) for each in self.knowledge.forgotten_with(id)] if id else []
+        shown = {"items": items, "more": more, "going": going, "sources": observation.CAPTURED}
+        return self.site.page(request, "memory.html", 200, asked=asked, limit=limit, **shown)
 
     def forget(self, request: Request) -> Response:
+        """If more would go than the page has shown, that is shown first."""
         form = request.state.form
-        self.site.news.append(" ".join(("Forgotten.", *self.knowledge.forget(form["id"]).notices)))
-        return redirect(request, "/memory", **{name: form[name] for name in (*_FILTERS, "limit")})
+        place = {name: form[name] for name in (*_FILTERS, "limit")}
+        going = self.knowledge.forgotten_with(form["id"])
+        if {each.id for each in going} - set(form.get("going", "").split()):
+            self.site.news.append("Nothing is erased yet. More would go with this: see below, then press Forget again.")
+            return redirect(request, "/memory", id=form["id"], **place)
+        change = self.knowledge.forget(form["id"])
+        went = "; ".join(f"the {each.source or 'observation'} “{shortened(each.text, 60)}”" for each in going)
+        self.site.news.append(" ".join((f"Forgotten, with {went}." if went else "Forgotten.", *change.notices)))
+        return redirect(request, "/memory", **place)
 
     def draft(self, request: Request) -> Response:
         item = self._item(request.query_params.get("id", ""))

@@ -9,7 +9,7 @@ from itertools import count
 from cuecard import redaction
 from cuecard.errors import CuecardError, DuplicateError
 from cuecard.files import printable
-from cuecard.notes import handoffs, markdown
+from cuecard.notes import handoffs, hidden, markdown
 from cuecard.notes.frontmatter import listed
 from cuecard.notes.note import fold
 from cuecard.phrases import shortened
@@ -211,6 +211,7 @@ def is_taken(draft: Draft, mount: Mount, folder: str, stem: str) -> bool:
 
 
 def first_sentence(body: str) -> str:
+    body = hidden.visible(body)
     blocks = markdown.outline(body).blocks
     block = next((each for each in blocks if each.kind in ("Paragraph", "List", "BlockQuote")), None)
     if block is None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from cuecard import redaction
 from cuecard.errors import CuecardError, NotFoundError
 from cuecard.files import line_end
-from cuecard.notes import frontmatter, markdown
+from cuecard.notes import frontmatter, hidden, markdown
 from cuecard.notes.note import fold, instant, tags_in
 from cuecard.writing import definitions, keys
 from cuecard.writing.source import Source, Splice, lines_of
@@ -58,6 +58,7 @@ def replace_stretch(source: Source, text: str, section: str | None) -> tuple[Sou
             )
         text = lines_of(text[given.end :])  # the caller repeated the frontmatter
     old = source.text[stretch.start : stretch.end]
+    text = hidden.carried_over(old, text)
     kept = {each.path[-1] for each in markdown.sections(text)}
     lost = [each.path[-1] for each in markdown.sections(old) if each.path[-1] not in kept]
     if not old and stretch.start:

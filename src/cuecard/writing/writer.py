@@ -72,10 +72,10 @@ class Writer:
 
         return self._change(plan)
 
-    def edit(self, name: str, wanted: Edit, revision: str | None) -> Change:
+    def edit(self, name: str, wanted: Edit, revision: str | None, author: str | None) -> Change:
         def plan(draft: Draft) -> Spot:
             entry = draft.names.resolve(name)
-            editing.edit(draft, entry, wanted, revision, self._author)
+            editing.edit(draft, entry, wanted, revision, author or self._author)
             return Spot(entry.mount, entry.name)
 
         return self._change(plan)
@@ -127,7 +127,7 @@ class Writer:
     def restore(self, name: str) -> Change:
         return self._change(lambda draft: deleting.restore(draft, Trash(self._workspace.project), name))
 
-    def purge(self, name: str) -> Change:
+    def purge(self, name: str, *, with_prompts: bool = True) -> Change:
         erased: list[tuple[str, str, str, list[bytes]]] = []
 
         def plan(draft: Draft) -> Spot:
@@ -154,7 +154,7 @@ class Writer:
         cache.erase([cache_key(file_name, data) for data in versions] + [key for each in analyses for key in each.keys])
         titles = {analysis.content.title for analysis in analyses}
         for ledger in self._workspace.ledgers(every_project=scope == "user"):
-            ledger.erase(scope, note_id, set(map(revision_of, versions)), titles)
+            ledger.erase(scope, note_id, set(map(revision_of, versions)), titles, with_prompts=with_prompts)
         return change
 
     def batch(self, plan: Callable[[Draft], _Result], *, dry_run: bool) -> tuple[_Result, tuple[str, ...]]:
