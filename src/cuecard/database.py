@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from cuecard import places
+from cuecard import places, record
 from cuecard.errors import CuecardError
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
@@ -70,7 +70,7 @@ def open_unwritable(path: Path, format_version: int) -> sqlite3.Connection:
     mode = "mode=ro" if journal.exists() and journal.stat().st_size else "immutable=1"
     connection = sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True, check_same_thread=False)
     try:
-        _refuse_newer(connection, path, format_version)
+        record.refuse_newer(path, version(connection), format_version)
     except BaseException:
         connection.close()
         raise
@@ -175,15 +175,10 @@ def discard(path: Path, keep_as: str = "") -> None:
                 os.unlink(f"{path}{part}")
 
 
-def _refuse_newer(connection: sqlite3.Connection, path: Path, newest: int) -> None:
-    if version(connection) > newest:
-        raise CuecardError(f"{path}: was written by a newer cuecard and is left as it is. Upgrade cuecard.")
-
-
 def _set_up(connection: sqlite3.Connection, path: Path, newest: int | None) -> None:
     try:
         if newest is not None:
-            _refuse_newer(connection, path, newest)
+            record.refuse_newer(path, version(connection), newest)
         connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON")
     except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged bytes
         damage = sqlite3.DatabaseError("malformed database schema")

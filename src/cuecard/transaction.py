@@ -13,12 +13,12 @@ import signal
 import stat
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from cuecard import places
+from cuecard import places, record
 from cuecard.errors import CuecardError
 from cuecard.files import replace, revision_of, write_atomically
 
@@ -37,6 +37,13 @@ class _Step:
     staged: str | None  # the file that becomes `path`; None to remove `path`
     expected: str | None  # the revision that `path` has now; None if it must not exist
     moves: bool = False  # `staged` is the user's own file
+
+
+@dataclass(frozen=True, slots=True)
+class _Journal:
+    format: int
+    steps: list[_Step]
+    folders: tuple[str, ...] = ()  # made for this change
 
 
 class Transaction:
@@ -84,7 +91,7 @@ class Transaction:
         undecided = journal.with_suffix(".undecided")
         folders = {Path(step.path).parent for step in steps if step.staged is not None}
         missing = sorted({str(each) for folder in folders for each in (folder, *folder.parents) if not each.exists()})
-        recorded = {"format": FORMAT_VERSION, "steps": list(map(asdict, steps)), "folders": missing}
+        recorded = asdict(_Journal(FORMAT_VERSION, steps, tuple(missing)))
         try:
             places.make_private(journal.parent)
             _write(undecided, json.dumps(recorded).encode(), 0o600)
@@ -133,16 +140,7 @@ class Transaction:
 @contextmanager
 def locked(shared_folder: Path, *, wait: bool = True) -> Iterator[None]:
     """One writer at a time: among this user's processes, and where possible among all users of the folder."""
-    from filelock import FileLock, Timeout
-
-    places.make_private(places.data_dir())
-    lock = FileLock(Path(places.data_dir(), "write.lock"), mode=0o600)
-    try:
-        lock.acquire(timeout=_LOCK_SECONDS if wait else 0, poll_interval=0.004)
-    except Timeout as error:
-        raise CuecardError(f"{lock.lock_file}: another cuecard process is holding it. End that process.") from error
-    with ExitStack() as stack:
-        stack.callback(lock.release)
+    with record.locked(Path(places.data_dir(), "write.lock"), _LOCK_SECONDS if wait else 0), ExitStack() as stack:
         if sys.platform != "win32":
             import fcntl
 
@@ -184,14 +182,12 @@ def _journal() -> Path:
 
 def _recover(journal: Path) -> None:
     for file, settle in ((journal.with_suffix(".undecided"), _abandon), (journal, _carry_out)):
-        if (data := _read(file)) is None:
+        if _read(file) is None:
             continue
-        with suppress(ValueError, LookupError, TypeError):  # cut short before anything was staged, or damaged
-            recorded = json.loads(data)
-            if recorded["format"] > FORMAT_VERSION:
-                raise CuecardError(f"{file}: was written by a newer cuecard and is left as it is. Upgrade cuecard.")
-            settle([_Step(**step) for step in recorded["steps"]])
-            _remove_empty(recorded.get("folders", []))
+        # A journal that cannot be read was cut short before anything was staged.
+        if recorded := record.read_if_sound(file, _Journal, FORMAT_VERSION):
+            settle(recorded.steps)
+            _remove_empty(recorded.folders)
         file.unlink()
 
 
@@ -305,7 +301,7 @@ def _make_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
 
 
-def _remove_empty(folders: list[str]) -> None:
+def _remove_empty(folders: Sequence[str]) -> None:
     for folder in reversed(folders):
         with suppress(OSError):
             os.rmdir(folder)

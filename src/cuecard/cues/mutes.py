@@ -1,13 +1,12 @@
 """A second copy of the ledger's mutes. They are the user's own choices, and must outlive damage to it."""
 
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from cuecard.files import write_atomically
+from cuecard import record
 
 FORMAT_VERSION = 1
 
@@ -17,7 +16,7 @@ class _Copy(msgspec.Struct):
 
 
 def save(ledger: Path, muted: Iterable[str]) -> None:
-    write_atomically(_beside(ledger), json.dumps({"format": FORMAT_VERSION, "muted": sorted(muted)}).encode())
+    record.write(_beside(ledger), {"format": FORMAT_VERSION, "muted": sorted(muted)})
 
 
 def saved(ledger: Path) -> list[str]:

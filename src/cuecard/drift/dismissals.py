@@ -1,16 +1,20 @@
 """The findings that the user never wants to see again. They are private, and shared by a project's worktrees."""
 
 import hashlib
-import json
 import os
 from pathlib import Path
 
-from cuecard import transaction
-from cuecard.errors import CuecardError
-from cuecard.files import decode, write_atomically
+import msgspec
+
+from cuecard import record, transaction
 from cuecard.project import Project
 
 FORMAT_VERSION = 1
+
+
+class _Stored(msgspec.Struct):
+    format: int
+    dismissed: set[str]
 
 
 def finding_id(*parts: str) -> str:
@@ -19,25 +23,15 @@ def finding_id(*parts: str) -> str:
 
 
 def read(project: Project) -> set[str]:
-    path = _file(project)
-    try:
-        stored = json.loads(decode(path.read_bytes()).text)
-        if stored["format"] > FORMAT_VERSION:
-            raise CuecardError(f"{path}: was written by a newer cuecard and is left as it is. Upgrade cuecard.")
-        return set(stored["dismissed"])
-    except FileNotFoundError:
-        return set()
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        raise CuecardError(
-            f"{path}: cannot be read ({error}). Repair it, or delete it to see every finding."
-        ) from error
+    stored = record.read(_file(project), _Stored, FORMAT_VERSION, "Repair it, or delete it to see every finding.")
+    return stored.dismissed if stored else set()
 
 
 def change(project: Project, findings: set[str], *, dismissed: bool) -> None:
     with transaction.locked(project.root):
         project.make_data_dir()
         ids = read(project) | findings if dismissed else read(project) - findings
-        write_atomically(_file(project), json.dumps({"format": FORMAT_VERSION, "dismissed": sorted(ids)}).encode())
+        record.write(_file(project), _Stored(FORMAT_VERSION, ids))
 
 
 def _file(project: Project) -> Path:

@@ -5,11 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock
 
-from cuecard import places, redaction
+from cuecard import places, record, redaction
 from cuecard.errors import CuecardError
-from cuecard.files import write_atomically
 from cuecard.project import Project
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
@@ -27,16 +25,8 @@ class _Stored(msgspec.Struct):
 
 def allowed(project: Project | None) -> set[str]:
     """Those allowed in one project, or with None those allowed in every project."""
-    path = _folder(project) / _FILE
-    try:
-        stored = msgspec.json.decode(path.read_bytes())
-        if stored["format"] > _FORMAT:  # first, as a newer one may have another shape
-            raise CuecardError(f"{path}: was written by a newer cuecard and is left as it is. Upgrade cuecard.")
-        return set(msgspec.convert(stored, _Stored).names)
-    except (FileNotFoundError, NotADirectoryError):
-        return set()
-    except (OSError, ValueError, LookupError, TypeError, RecursionError, msgspec.DecodeError) as error:
-        raise CuecardError(f"{path}: cannot be read ({error}). Delete it, and allow the names again.") from error
+    stored = record.read(_folder(project) / _FILE, _Stored, _FORMAT, "Delete it, and allow the names again.")
+    return set(stored.names if stored else ())
 
 
 def check_names(names: Iterable[str]) -> None:
@@ -50,10 +40,9 @@ def change(project: Project | None, names: Iterable[str], *, allow: bool) -> Non
     check_names(names)
     if project:
         project.make_data_dir()
-    places.make_private(folder := _folder(project))
-    with FileLock(folder / f"{_FILE}.lock", mode=0o600):
+    with record.locked(_folder(project) / f"{_FILE}.lock"):
         now = allowed(project) | names if allow else allowed(project) - names
-        write_atomically(folder / _FILE, msgspec.json.encode(_Stored(_FORMAT, sorted(now))))
+        record.write(_folder(project) / _FILE, _Stored(_FORMAT, sorted(now)))
 
 
 def is_secret_name(name: str) -> bool:

@@ -4,9 +4,8 @@ import json
 import time
 from pathlib import Path
 
-from cuecard import places
+from cuecard import places, record
 from cuecard.config import Settings
-from cuecard.files import write_atomically
 from cuecard.project import Project
 
 FORMAT_VERSION = 1
@@ -30,12 +29,11 @@ def why_off(project: Project, settings: Settings) -> str:
 
 
 def turn_off(project: Project) -> None:
-    _write(project.make_data_dir() / _FILE_NAME)
+    record.write(project.make_data_dir() / _FILE_NAME, {"format": FORMAT_VERSION})
 
 
 def pause(minutes: int) -> None:
-    places.make_private(places.data_dir())
-    _write(_pause_file(), until=time.time() + 60 * minutes)
+    record.write(_pause_file(), {"format": FORMAT_VERSION, "until": time.time() + 60 * minutes})
 
 
 def turn_on(project: Project) -> None:
@@ -45,7 +43,3 @@ def turn_on(project: Project) -> None:
 
 def _pause_file() -> Path:
     return Path(places.data_dir()) / _FILE_NAME
-
-
-def _write(path: Path, **fields: float) -> None:
-    write_atomically(path, json.dumps({"format": FORMAT_VERSION, **fields}).encode())

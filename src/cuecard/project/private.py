@@ -13,7 +13,7 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from cuecard import places
+from cuecard import places, record
 from cuecard.errors import CuecardError, NotFoundError
 from cuecard.files import write_atomically
 from cuecard.project import identity
@@ -102,13 +102,7 @@ def is_live(own: Path, seen: Checkout) -> bool:
 
 def load(own: Path) -> Checkout | None:
     """None for a missing or damaged record, which the checkout's next use writes again."""
-    try:
-        stored = msgspec.json.decode((own / _FILE).read_bytes())
-        if stored["format"] > _FORMAT:
-            raise CuecardError(f"{own / _FILE}: was written by a newer cuecard and is left as it is. Upgrade cuecard.")
-        return msgspec.convert(stored, Checkout)
-    except (OSError, ValueError, LookupError, TypeError, msgspec.DecodeError):
-        return None
+    return record.read_if_sound(own / _FILE, Checkout, _FORMAT)
 
 
 def _look_again(git_dir: Path, own: Path, old: Checkout, stamp: list[int]) -> tuple[Path, Checkout]:
@@ -179,8 +173,7 @@ def _earlier_folder(git_dir: Path, own: Path, new: Checkout) -> Path:
 
 
 def _save(own: Path, seen: Checkout, git_dir: Path | None) -> None:
-    places.make_private(own)
-    write_atomically(own / _FILE, msgspec.json.encode(seen))
+    record.write(own / _FILE, seen)
     if git_dir is not None and _pinned(git_dir) != own.name:
         with suppress(OSError):  # a read-only checkout still has its fingerprint
             write_atomically(git_dir / _ID_FILE, f"{own.name}\n".encode())

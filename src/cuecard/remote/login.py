@@ -3,16 +3,14 @@
 import ipaddress
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
 import msgspec
 
-from cuecard import places
+from cuecard import places, record
 from cuecard.errors import CuecardError
-from cuecard.files import decode, write_atomically
 
 FORMAT_VERSION = 1
 DEADLINE_MS = 400
@@ -28,35 +26,25 @@ class Login(msgspec.Struct, frozen=True):
         return f"Login({self.url})"
 
 
-class _Versioned(msgspec.Struct):
-    format: int
-
-
 def file() -> Path:
     # Not with the settings, which people publish among their dotfiles.
     return Path(places.data_dir()) / "team" / "login.json"
 
 
 def load() -> Login | None:
-    try:
-        return msgspec.json.decode(_text(), type=Login)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except (OSError, msgspec.DecodeError) as error:
-        raise CuecardError(f"{file()}: cannot be read ({error}). Run `cuecard team login URL` again.") from error
+    return record.read(file(), Login, FORMAT_VERSION, "Run `cuecard team login URL` again.")
 
 
 def save(login: Login) -> None:
     remove()
     places.make_private(file().parent)
     os.close(os.open(file(), os.O_WRONLY | os.O_CREAT, 0o600))  # which the atomic write keeps
-    write_atomically(file(), msgspec.json.encode(login))
+    record.write(file(), login)
 
 
 def remove() -> bool:
-    """Whether there was one."""
-    with suppress(FileNotFoundError, msgspec.DecodeError):
-        _text()
+    """Log out, and say whether there was a login."""
+    record.read_if_sound(file(), Login, FORMAT_VERSION)  # refuses a newer one
     existed = file().exists()
     file().unlink(missing_ok=True)
     return existed
@@ -82,13 +70,6 @@ def checked_token(typed: str) -> str:
     if not re.fullmatch(r"[\w.~-]{1,200}", token := typed.strip(), re.ASCII):
         raise CuecardError("That is not a token. Ask the server's operator for one: `cuecard team token create`.")
     return token
-
-
-def _text() -> str:
-    text = decode(file().read_bytes()).text
-    if msgspec.json.decode(text, type=_Versioned).format > FORMAT_VERSION:
-        raise CuecardError(f"{file()}: was written by a newer cuecard and is left as it is. Upgrade cuecard.")
-    return text
 
 
 def _is_loopback(host: str) -> bool:

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from cuecard import places
+from cuecard import places, record
 from cuecard.errors import CuecardError
 from cuecard.project import Project
 from cuecard.setup import claude_code, claude_code_checks, codex, editors, exclusion, gemini, opencode, vault
@@ -95,14 +93,10 @@ def _run(project: Project, form: Form, fill: Callable[[Plan], None], apply: bool
         fill(plan)
         return plan
     # One lock for all projects, as they share the host's per-user file.
-    lock = Path(places.run_dir()) / "setup.lock"
     try:
-        places.make_private(lock.parent)
-        with FileLock(lock, timeout=_LOCK_SECONDS):
+        with record.locked(Path(places.run_dir(), "setup.lock"), _LOCK_SECONDS):
             plan = _run(project, form, fill, apply=False)
             plan.apply()
             return plan
-    except Timeout as error:
-        raise CuecardError(f"{lock}: another init or uninstall holds it. Wait for that one.") from error
     except OSError as error:
         raise CuecardError(f"{error.filename}: cannot be used ({error.strerror}). Check it.") from error

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from cuecard.errors import CuecardError
+from cuecard import record
 from cuecard.setup.json_file import Blanks
 
 FILE_NAME = "install.json"
@@ -30,18 +30,8 @@ class Record(msgspec.Struct):
 
 def load(path: Path) -> Record:
     """A missing or damaged record is an empty one: our entries can be recognised without it."""
-    try:
-        data = path.read_bytes()
-        if msgspec.json.decode(data, type=_Header).format > _FORMAT:
-            raise CuecardError(f"{path}: was written by a newer cuecard. Upgrade, or delete that file.")
-        return msgspec.json.decode(data, type=Record)
-    except (OSError, msgspec.DecodeError, UnicodeDecodeError):
-        return Record()
+    return record.read_if_sound(path, Record, _FORMAT) or Record()
 
 
-def dump(record: Record) -> bytes | None:
-    return msgspec.json.encode(record, order="sorted") if record.files else None
-
-
-class _Header(msgspec.Struct):
-    format: int
+def dump(recorded: Record) -> bytes | None:
+    return msgspec.json.encode(recorded, order="sorted") if recorded.files else None

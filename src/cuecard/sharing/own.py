@@ -5,9 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
-
-from cuecard import places, transaction
+from cuecard import places, record, transaction
 from cuecard.errors import CuecardError
 from cuecard.sharing import addresses, merging
 from cuecard.sharing.repository import GitError, Repository
@@ -60,7 +58,7 @@ def sync() -> Synced:
     if not _branch(repository) or any((git_dir / name).exists() for name in _UNFINISHED):
         raise CuecardError(f"{folder()}: is in the middle of a merge or rebase, or on no branch. Finish that with git.")
     synced = Synced(remote_url())
-    with FileLock(git_dir / "cuecard-sync"):
+    with record.locked(git_dir / "cuecard-sync"):
         for attempts_left in reversed(range(_ATTEMPTS)):
             try:
                 with transaction.locked(folder()):

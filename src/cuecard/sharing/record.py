@@ -11,9 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from cuecard import places
-from cuecard.errors import CuecardError
-from cuecard.files import write_atomically
+from cuecard import places, record
 from cuecard.project import Project
 
 _FORMAT = 1
@@ -33,7 +31,7 @@ class Source(msgspec.Struct):
 
 class _Stored(msgspec.Struct):
     format: int
-    sources: msgspec.Raw
+    sources: dict[str, Source]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,30 +52,16 @@ class Record:
 
     def read(self) -> dict[str, Source]:
         """By URL, or by a folder's real path."""
-        path = self.folder / "sources.json"
-        try:
-            stored = msgspec.json.decode(path.read_bytes(), type=_Stored)
-            if stored.format > _FORMAT:
-                raise CuecardError(f"{path}: was written by a newer cuecard and is left as it is. Upgrade cuecard.")
-            return msgspec.json.decode(stored.sources, type=dict[str, Source])
-        except (FileNotFoundError, NotADirectoryError):
-            return {}
-        except (OSError, ValueError, msgspec.DecodeError) as error:
-            raise CuecardError(f"{path}: cannot be read ({error}). Delete it, and run `cuecard vault sync`.") from error
+        stored = record.read(self.folder / "sources.json", _Stored, _FORMAT, "Delete it, and run `cuecard vault sync`.")
+        return stored.sources if stored else {}
 
     def write(self, sources: dict[str, Source]) -> None:
         """Readers go from the old copies to the new ones in this one step."""
-        write_atomically(self.folder / "sources.json", msgspec.json.encode({"format": _FORMAT, "sources": sources}))
+        record.write(self.folder / "sources.json", _Stored(_FORMAT, sources))
 
     @contextmanager
     def locked(self) -> Iterator[dict[str, Source]]:
-        from filelock import FileLock, Timeout
-
         if not self.for_user:
             self.project.make_data_dir()
-        places.make_private(self.folder)
-        try:
-            with FileLock(self.folder / "lock", timeout=_LOCK_SECONDS, mode=0o600):
-                yield self.read()
-        except Timeout as error:
-            raise CuecardError("Another `cuecard vault` command is still running. Let it end.") from error
+        with record.locked(self.folder / "lock", _LOCK_SECONDS):
+            yield self.read()

@@ -10,6 +10,7 @@ from typing import Literal
 
 import msgspec
 
+from cuecard import record
 from cuecard.errors import CuecardError
 from cuecard.files import decode
 from cuecard.notes.note import plain_text
@@ -109,8 +110,7 @@ def load(path: Path) -> Plan:
         raise CuecardError(f"{path}: is over {_MAX_BYTES >> 20} MB, so it is no plan. Save one with --save.")
     text = decode(data).text.lstrip("\ufeff").rstrip("\x1a\0")
     try:
-        if msgspec.json.decode(text, type=_Header).format > FORMAT:
-            raise CuecardError(f"{path}: was written by a newer cuecard. Upgrade, or save a new plan.")
+        record.refuse_newer(path, msgspec.json.decode(text, type=_Header).format, FORMAT)
         return msgspec.json.decode(text, type=Plan)
     except (msgspec.DecodeError, RecursionError) as error:
         byte = re.search(r"\(byte (\d+)\)", str(error))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from cuecard import git
+from cuecard import git, record
 from cuecard.errors import CuecardError
 from cuecard.files import decode, revision_of
 from cuecard.project import Project
@@ -58,15 +58,10 @@ def records(project: Project) -> list[Path]:
 
 
 def load(folder: Path) -> Record:
-    try:
-        data = (folder / RECORD).read_bytes()
-        if msgspec.json.decode(data, type=dict[str, object]).get("format") != FORMAT:
-            raise CuecardError(f"{folder / RECORD}: was written by a newer cuecard. Upgrade cuecard.")
-        return msgspec.json.decode(data, type=Record)
-    except msgspec.DecodeError as error:
-        raise CuecardError(
-            f"{folder / RECORD}: is damaged. Restore the copies beside it by hand, or delete it."
-        ) from error
+    fix = "Restore the copies beside it by hand, or delete it."
+    if (found := record.read(folder / RECORD, Record, FORMAT, fix)) is None:
+        raise CuecardError(f"{folder / RECORD}: is gone. Run the command again.")
+    return found
 
 
 def shortenings(project: Project, path: Path) -> list[Shortening]:

@@ -12,12 +12,9 @@ from functools import cached_property
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock
 
-from cuecard import git
+from cuecard import git, record
 from cuecard.cues.capture import Capture
-from cuecard.errors import CuecardError
-from cuecard.files import write_atomically
 from cuecard.memory import switch
 from cuecard.memory.past import Past
 from cuecard.memory.store import Store
@@ -107,27 +104,19 @@ def started(workspace: Workspace, *, dry_run: bool) -> Iterator[Job]:
                     real.backup(scratch)
             past = stack.enter_context(closing(Past(Store(copy, lambda: None), past.model)))
         else:
-            stack.enter_context(FileLock(view.project.make_data_dir() / f"{_FILE}.lock", mode=0o600))
+            stack.enter_context(record.locked(view.project.make_data_dir() / f"{_FILE}.lock"))
         job = Job(workspace, past, dry_run=dry_run)
         try:
             yield job
         finally:
             if not dry_run:
-                write_atomically(view.project.data_dir / _FILE, msgspec.json.encode(job.imported, order="sorted"))
+                record.write(view.project.data_dir / _FILE, job.imported)
         job.report.added += Counter(observations=len(_ids(past.store) - before))
 
 
 def read_imported(project: Project) -> Imported:
-    path = project.data_dir / _FILE
-    try:
-        stored = msgspec.json.decode(path.read_bytes())
-        if stored["format"] > _FORMAT:
-            raise CuecardError(f"{path}: was written by a newer cuecard and is left as it is. Upgrade cuecard.")
-        return msgspec.convert(stored, Imported)
-    except FileNotFoundError:
-        return Imported()
-    except (ValueError, LookupError, TypeError, msgspec.DecodeError) as error:
-        raise CuecardError(f"{path}: cannot be read ({error}). Delete it; an import may then repeat itself.") from error
+    fix = "Delete it; an import may then repeat itself."
+    return record.read(project.data_dir / _FILE, Imported, _FORMAT, fix) or Imported()
 
 
 def digest(*parts: object) -> str:

@@ -7,12 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-
-from cuecard import redaction
+from cuecard import record, redaction
 from cuecard.drift import dismissals
 from cuecard.errors import CuecardError
-from cuecard.files import decode, revision_of
+from cuecard.files import revision_of
 from cuecard.memory import ageing, observation
 from cuecard.memory.index import keep_terms
 from cuecard.notes.listings import ATTRIBUTES_FILE, INDEX, LOG
@@ -28,7 +26,9 @@ _BATCH = 500  # observations in one transaction, which hooks wait for
 
 
 def restore(job: Job, folder: Path) -> None:
-    manifest = _manifest(folder / archive.MANIFEST)
+    manifest = record.read(folder / archive.MANIFEST, Manifest, archive.FORMAT_VERSION, "Export again.")
+    if manifest is None:
+        raise CuecardError(f"{folder / archive.MANIFEST}: is missing. Export again.")
     observations = _rows(job, folder / archive.OBSERVATIONS, Observation)
     ledger = _rows(job, folder / archive.LEDGER, Record)
     for label in archive.folders(job.project):
@@ -50,16 +50,6 @@ def restore(job: Job, folder: Path) -> None:
             job.view.ledger.set_muted(note, True)
         if manifest.dismissed:
             dismissals.change(job.project, set(manifest.dismissed), dismissed=True)
-
-
-def _manifest(path: Path) -> Manifest:
-    try:
-        stored = msgspec.json.decode(decode(path.read_bytes()).text)
-        if stored["format"] > archive.FORMAT_VERSION:
-            raise CuecardError(f"{path}: was written by a newer cuecard, so nothing is imported. Upgrade cuecard.")
-        return msgspec.convert(stored, Manifest)
-    except (ValueError, LookupError, TypeError, msgspec.DecodeError) as error:
-        raise CuecardError(f"{path}: cannot be read ({error}). Export again.") from error
 
 
 def _rows(job: Job, path: Path, shape: type[_Shape]) -> list[_Shape]:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from cuecard import places
-from cuecard.errors import CuecardError, NotFoundError
+from cuecard import places, record
+from cuecard.errors import NotFoundError
 from cuecard.files import printable
 from cuecard.notes.note import fold, strip_suffix
 from cuecard.project import Mount, Project, Scope
@@ -35,10 +35,6 @@ class Listing(msgspec.Struct):
 
     name: bytes
     lines: list[Removed]
-
-
-class _Versioned(msgspec.Struct):
-    format: int
 
 
 class Slip(msgspec.Struct):
@@ -103,9 +99,7 @@ class Trash:
             raise NotFoundError(f'"{name}" fits several notes in the trash. Name one of: {", ".join(distinct)}.')
         # A newer slip may not be readable at all, so it could be this note's.
         for path in [item.slip_file for item in found] or self._slip_files():
-            with suppress(msgspec.DecodeError, OSError, RecursionError):
-                if msgspec.json.decode(path.read_bytes(), type=_Versioned).format > FORMAT_VERSION:
-                    raise CuecardError(f"{path}: was written by a newer cuecard. Upgrade cuecard.")
+            record.read_if_sound(path, Slip, FORMAT_VERSION)
         return found
 
     def _slip_files(self) -> list[Path]:
