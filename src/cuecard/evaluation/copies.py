@@ -69,7 +69,7 @@ def _files(project: Project) -> list[str]:
     """What git does not ignore, and the instruction files even if it does."""
     root = project.root
     if project.git_dir:
-        names = os.fsdecode(_git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")).split("\0")
+        names = git.text(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
     else:
         names = []
         for folder, folders, files in os.walk(root):
@@ -97,15 +97,9 @@ def _copy(root: Path, names: list[str], copy: Path) -> None:
             target.symlink_to(copy / real.relative_to(root) if real.is_relative_to(root) else real)
     # A repository with no remote, so that hosts stop looking upwards here, and nothing can be pushed.
     identity = ("-c", "user.name=cuecard", "-c", "user.email=cuecard@example.invalid", "-c", "commit.gpgsign=false")
-    _git(copy, "init", "--quiet", "--template=")
-    _git(copy, "add", "--all")
-    _git(copy, *identity, "-c", f"core.hooksPath={os.devnull}", "commit", "--quiet", "--allow-empty", "-m", "Copy")
-
-
-def _git(folder: Path, *arguments: str) -> bytes:
-    if (output := git.output(folder, *arguments, seconds=600)) is None:
-        raise CuecardError(f"{folder}: git failed, so the copies could not be made. Check that `git status` works.")
-    return output
+    git.text(copy, "init", "--quiet", "--template=")
+    git.text(copy, "add", "--all")
+    git.text(copy, *identity, "commit", "--quiet", "--allow-empty", "-m", "Copy")
 
 
 def _cuecard(place: Place, *arguments: str) -> str:

@@ -1,16 +1,12 @@
-"""Which project a folder belongs to, and where that project's vaults and private data are.
-
-Git's files are read directly: this runs on every prompt, where starting `git` would double the cost.
-"""
+"""Which project a folder belongs to, and where that project's vaults and private data are."""
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from cuecard import places
+from cuecard import git, places
 from cuecard.config import PROJECT_FILE, Config, user_file
 from cuecard.errors import CuecardError
 from cuecard.files import is_inside
@@ -58,14 +54,14 @@ class Project:
         if not folder.is_dir():
             raise CuecardError(f"{folder}: is not a folder. Give the folder of a project.")
         upwards = [folder, *folder.parents]
-        checkout = next((parent for parent in upwards if os.path.exists(parent / ".git")), None)
+        checkout = git.checkout(folder)
         markers = [str(PROJECT_FILE), *_OTHER_TOOLS_VAULTS]
         if checkout is None:
             markers.append(f"{DEFAULT_VAULT}/index.md")
         else:
             upwards = upwards[: upwards.index(checkout)]
         marked = (parent for parent in upwards if any(os.path.exists(parent / name) for name in markers))
-        return cls(next(marked, checkout or folder), _common_git_dir(checkout) if checkout else None)
+        return cls(next(marked, checkout or folder), git.common_dir(checkout) if checkout else None)
 
     @property
     def has_notes(self) -> bool:
@@ -103,15 +99,7 @@ class Project:
     @property
     def branch(self) -> str:
         """The one that is checked out, or being rebased. Empty without one."""
-        checkout = next((each for each in (self.root, *self.root.parents) if os.path.exists(each / ".git")), None)
-        if checkout is None:
-            return ""
-        for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
-            with suppress(OSError, ValueError):
-                head = (_own_git_dir(checkout) / name).read_text(encoding="utf-8")
-                if (branch := head.partition("refs/heads/")[2].strip()) not in ("", ".invalid"):
-                    return branch
-        return ""
+        return git.branch(top) if (top := git.checkout(self.root)) else ""
 
     def mounts(self, config: Config, environ: Mapping[str, str]) -> tuple[list[Mount], list[str]]:
         """Every vault, the first of each scope being where new notes go; and what was wrong with any other."""
@@ -183,18 +171,3 @@ def _kb_vault(environ: Mapping[str, str]) -> str:
 
 def _layout(vault: str, environ: Mapping[str, str]) -> Layout:
     return "kb" if vault == _kb_vault(environ) else "opencode" if vault == _OTHER_TOOLS_VAULTS[1] else ""
-
-
-def _own_git_dir(checkout: Path) -> Path:
-    git = checkout / ".git"
-    return checkout / os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip() if git.is_file() else git
-
-
-def _common_git_dir(checkout: Path) -> Path | None:
-    try:
-        git = _own_git_dir(checkout)
-        if (git / "commondir").is_file():
-            git /= os.fsdecode((git / "commondir").read_bytes()).strip()
-        return git.resolve() if (git / "HEAD").is_file() else None
-    except (OSError, ValueError):
-        return None

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import msgspec
 
+from cuecard import git
 from cuecard.files import decode
-from cuecard.project.plumbing import run
 
 _REMOTE = re.compile(r'^\s*\[remote "([^"\n]+)"\][^\[]*?^\s*url\s*=\s*"?([^"\r\n]+)', re.MULTILINE)
 # What forges put in only one of a repository's two addresses: GitHub, GitLab, Azure DevOps and Bitbucket.
@@ -97,5 +97,5 @@ def digest(name: object) -> str:
 
 def _lines(git_dir: Path, *arguments: str, given: Sequence[str] = (), seconds: float = _LOOKUP_SECONDS) -> list[str]:
     asked = "".join(f"{each}\n" for each in given).encode()
-    finished = run(git_dir, ["--git-dir=.", *arguments], given=asked, seconds=seconds)
+    finished = git.run(git_dir, ["--git-dir=.", *arguments], given=asked, seconds=seconds)
     return finished.stdout.decode("ascii", "replace").splitlines() if finished and finished.returncode == 0 else []

@@ -1,6 +1,5 @@
 """The notes of a repository's latest commit, as a push sends them."""
 
-import os
 import re
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -13,8 +12,6 @@ from cuecard.notes.note import SUFFIXES
 from cuecard.notes.vault import Vault
 from cuecard.project import RULES, Mount, Project
 from cuecard.remote import repository, wire
-
-_GIT_SECONDS = 300
 
 
 @dataclass(slots=True)
@@ -41,7 +38,7 @@ class Commit:
 def read(project: Project, mounts: list[Mount]) -> Commit:
     """The committed notes of the project's own vaults. Those after the first keep their folder in their names."""
     root = project.root
-    latest = git.checkout(root) and _git(
+    latest = git.checkout(root) and git.text(
         root, "log", "-1", "--no-show-signature", "--format=%H %ct", "--ignore-missing", "HEAD", "--"
     )
     if not latest:
@@ -62,8 +59,8 @@ def read(project: Project, mounts: list[Mount]) -> Commit:
 
 
 def _add(commit: Commit, mount: Mount, prefix: str, all_roots: list[Path]) -> None:
-    top = Path(_git(commit.root, "rev-parse", "--show-toplevel"))
-    listed = _git(top, "ls-files", "-z", "--recurse-submodules")
+    top = Path(git.text(commit.root, "rev-parse", "--show-toplevel"))
+    listed = git.text(top, "ls-files", "-z", "--recurse-submodules")
     tracked = {top.resolve() / name for name in listed.split("\0") if name.lower().endswith(SUFFIXES)}
     with closing(Vault(mount, all_roots)) as vault:
         for name, data in vault.changes():
@@ -82,16 +79,6 @@ def _add(commit: Commit, mount: Mount, prefix: str, all_roots: list[Path]) -> No
 
 
 def _refuse_changes(root: Path, folder: str) -> None:
-    changed = _git(root, "diff", "--no-renames", "--name-only", "-z", "HEAD", "--", f":(literal){folder}")
+    changed = git.text(root, "diff", "--no-renames", "--name-only", "-z", "HEAD", "--", f":(literal){folder}")
     if notes := [name for name in changed.split("\0") if name.lower().endswith(SUFFIXES)]:
         raise CuecardError(f"{notes[0]}: differs from the last commit, which is what a space mirrors. Commit it first.")
-
-
-def _git(root: Path, *arguments: str) -> str:
-    """A failure must not pass for an empty list. Git's own words say best what to do, as of a folder's owner in CI."""
-    if (finished := git.run(root, arguments, seconds=_GIT_SECONDS)) is None:
-        raise CuecardError(f"{root}: git could not be run here. Install it, as a push needs it.")
-    if finished.returncode:
-        said = os.fsdecode(finished.stderr).strip().removeprefix("fatal: ")
-        raise CuecardError(f"{root}: git {arguments[0]} failed: {said}")
-    return os.fsdecode(finished.stdout).rstrip("\n")

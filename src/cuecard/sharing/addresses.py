@@ -4,8 +4,6 @@ import re
 
 from cuecard.errors import CuecardError
 
-PROTOCOLS = ("https", "http", "ssh", "git", "file")
-
 _HOST = r"(?:[\w][\w.-]*|\[[0-9A-Fa-f:.]+\])"
 _URL = re.compile(rf"(?:https?|ssh|git)://(?:(?!-)[^\s/?#]+@)?{_HOST}(?::\d+)?(?:/.*)?|file://(?:localhost)?/.+")
 _SCP = re.compile(rf"(?:\w[\w.+-]*@)?(?![A-Za-z]:[\\/]){_HOST}:(?![-:]|//)[^@]+")

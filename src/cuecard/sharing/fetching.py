@@ -15,9 +15,9 @@ from cuecard import places
 from cuecard.config import PROJECT_FILE
 from cuecard.errors import CuecardError
 from cuecard.files import revision_of
+from cuecard.git import Blob, GitError, Repository
 from cuecard.notes.note import SUFFIXES
 from cuecard.sharing import addresses
-from cuecard.sharing.repository import Blob, GitError, Repository
 
 OBJECTS = "git"
 

@@ -9,8 +9,8 @@ import re
 import tempfile
 from pathlib import Path
 
+from cuecard.git import Blob, GitError, Repository
 from cuecard.notes.listings import ATTRIBUTES_FILE, INDEX, LOG
-from cuecard.sharing.repository import Blob, GitError, Repository
 
 _COPY_MARK = re.compile(r"-conflict-[0-9a-f]{7}(?=(?:\.[^./]*)?$)")
 

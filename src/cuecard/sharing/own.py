@@ -7,8 +7,8 @@ from pathlib import Path
 
 from cuecard import places, record, transaction
 from cuecard.errors import CuecardError
+from cuecard.git import GitError, Repository
 from cuecard.sharing import addresses, merging
-from cuecard.sharing.repository import GitError, Repository
 
 _ATTEMPTS = 3
 _ANONYMOUS = ("user.name=cuecard", "user.email=cuecard@localhost")

@@ -44,6 +44,5 @@ def untag(project: Project, name: str) -> None:
 
 
 def _git(project: Project, *arguments: str, given: str = "") -> str | None:
-    arguments = ("-c", f"core.hooksPath={os.devnull}", *arguments)  # run no program
     printed = git.output(project.root, *arguments, given=os.fsencode(given)) if project.git_dir else None
     return None if printed is None else os.fsdecode(printed)

@@ -46,8 +46,8 @@ class Shortening:
 def shelf(project: Project) -> Path:
     """Worktrees share a private folder, but each has its own files."""
     link = project.root / ".git"
-    worktree = Path(os.fsdecode(link.read_bytes()).strip()).name if link.is_file() else ""
-    top = next((each for each in project.root.parents if (each / ".git").exists()), None) if not link.exists() else None
+    worktree = git.own_dir(project.root).name if link.is_file() else ""
+    top = None if link.exists() else git.checkout(project.root)
     within = revision_of(os.fsencode(project.root)) if top else ""
     return project.clone_dir.resolve() / "splits" / (f"in-{worktree}{within}" if worktree or within else "main")
 
