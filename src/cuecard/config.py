@@ -15,7 +15,7 @@ from typing import Any
 
 from cuecard import places
 from cuecard.errors import CuecardError
-from cuecard.files import decode, is_inside, plain_lines
+from cuecard.files import decode_text, is_inside, plain_lines
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 NO_MODEL = "none"
@@ -214,7 +214,7 @@ def _text(path: Path) -> str:
         raise CuecardError(f"{path}: cannot be read ({error.strerror}). Check its permissions.") from error
     if len(data) > _MAX_FILE_BYTES:
         raise CuecardError(f"{path}: is larger than {_MAX_FILE_BYTES // 1024} KB. Keep only settings in it.")
-    text = plain_lines(decode(data).text)
+    text = plain_lines(decode_text(data, path).text)
     if any(line.count(".") > _MAX_DOTS for line in text.split("\n")):
         raise CuecardError(f"{path}: has a line with over {_MAX_DOTS:,} dots. Keep only settings in it.")
     return text

@@ -1,6 +1,5 @@
 """Reading text as people save it, and writing files so that a crash leaves the old bytes or the new."""
 
-import codecs
 import hashlib
 import os
 import re
@@ -8,6 +7,7 @@ import secrets
 import stat
 import sys
 import time
+from codecs import BOM_UTF8
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,17 +15,10 @@ from pathlib import Path
 from cuecard.errors import CuecardError
 
 _IN_USE_SECONDS = 2
-# UTF-32 first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-# Windows maps the five bytes that Python's cp1252 rejects to the control characters of the same number.
-_WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
-_UNDECODED = {0xDC00 + byte: _WINDOWS_1252[byte] for byte in range(128, 256)}
+# Latin-1 takes the five bytes that Windows-1252 lacks, so every file decodes and encodes again to the same bytes.
+_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
+_STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)}
+HAS_NULS = "holds zero bytes, so it is not read: it is not text, or is UTF-16 with no byte order mark. Save it as UTF-8"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,46 +27,51 @@ class Decoded:
 
     text: str
     encoding: str
-    mark: bytes = b""
-    exact: bool = True  # False when some bytes fit no one encoding, so `encode` would change them
+    mark: bytes  # the byte order mark
 
-    def encode(self, text: str) -> bytes:
-        """Store `text` the way the file was. Raises UnicodeEncodeError if that encoding cannot hold it."""
-        if self.encoding == "cp1252":
-            return codecs.charmap_encode(text, "strict", codecs.charmap_build(_WINDOWS_1252))[0]
-        return self.mark + text.encode(self.encoding)
+    @property
+    def is_guess(self) -> bool:
+        return not self.encoding.startswith("utf")
+
+    @property
+    def is_garbled(self) -> bool:
+        """Whether the file is partly UTF-8, so that the guess misreads that part."""
+        return self.is_guess and not self.text.encode(self.encoding).decode("utf-8", "ignore").isascii()
+
+    @property
+    def notice(self) -> str:
+        """What to tell the user of a file that was not UTF-8. Empty for one that was."""
+        if self.is_garbled:
+            return "is not UTF-8 throughout, so characters beyond ASCII are garbled. Save it as UTF-8"
+        return "" if self.encoding == "utf-8" else f"is not UTF-8, and was read as {self.encoding}. Save it as UTF-8"
+
+    def encode(self, text: str, path: Path) -> bytes:
+        """New text for the file at `path`, stored the way the old text was."""
+        try:
+            return self.mark + text.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            raise CuecardError(
+                f"{path}: is saved as {self.encoding}, which has no {error.object[error.start]!r}. "
+                "Save the file as UTF-8, or leave that character out."
+            ) from error
 
 
 def decode(data: bytes) -> Decoded:
-    """Decode UTF-8, UTF-16 or UTF-32, with or without a byte order mark, or else Windows-1252."""
-    mark, encoding = next(((m, e) for m, e in _MARKS if data.startswith(m)), (b"", _unmarked_encoding(data)))
-    data = data[len(mark) :]
-    with suppress(UnicodeDecodeError):
-        return Decoded(data.decode(encoding), encoding, mark)
-    if encoding != "utf-8":
-        return Decoded(data.decode(encoding, "replace"), encoding, mark, exact=False)
-    escaped = data.decode("utf-8", "surrogateescape")
-    stray = sum("\udc80" <= character <= "\udcff" for character in escaped)
-    if mark or sum(not character.isascii() for character in escaped) >= 2 * stray:
-        # Mostly UTF-8, with a few bytes pasted in from a Windows program.
-        return Decoded(escaped.translate(_UNDECODED), "utf-8", mark, exact=False)
-    return Decoded(data.decode("latin-1").translate(_WINDOWS_1252), "cp1252")
+    """Decode UTF-8, or UTF-16 or UTF-32 with a byte order mark, or else Windows-1252."""
+    with suppress(UnicodeDecodeError):  # nearly every file, which is spared the slow import below
+        return Decoded(data.decode("utf-8-sig"), "utf-8", BOM_UTF8 if data.startswith(BOM_UTF8) else b"")
+    from bs4.dammit import UnicodeDammit
+
+    read = UnicodeDammit(data, user_encodings=_ENCODINGS)
+    return Decoded(read.unicode_markup or "", str(read.original_encoding), data[: len(data) - len(read.markup)])
 
 
-def encoded_like(stored: bytes, text: str, path: Path) -> bytes:
-    """A file's new text, in the encoding of the bytes that it has now."""
-    if (decoded := decode(stored)).exact:
-        with suppress(UnicodeEncodeError):
-            return decoded.encode(text)
-    raise CuecardError(f"{path}: cannot be edited in its present encoding. Save it as UTF-8.")
-
-
-def _unmarked_encoding(data: bytes) -> str:
-    """Markdown in UTF-16 has zero bytes, in its spaces and line ends at least, nearly all on one side."""
-    even, odd = data[0:4096:2].count(0), data[1:4096:2].count(0)
-    if len(data) % 2 == 0 and max(even, odd) > max(4 * min(even, odd), min(len(data), 4096) // 50):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return "utf-8"
+def decode_text(data: bytes, path: Path) -> Decoded:
+    """As `decode`, but refuses a file that is not text."""
+    decoded = decode(data)
+    if "\0" in decoded.text.rstrip("\x1a\0"):
+        raise CuecardError(f"{path}: {HAS_NULS}.")
+    return decoded
 
 
 def plain_lines(text: str) -> str:
@@ -90,7 +88,7 @@ def printable(text: str) -> str:
     """Text that UTF-8 can carry: stray bytes of a file name or argument are read as Windows-1252."""
     if text.isascii():
         return text
-    return text.translate(_UNDECODED).encode("utf-8", "replace").decode("utf-8")
+    return text.translate(_STRAY_BYTES).encode("utf-8", "replace").decode("utf-8")
 
 
 def is_inside(path: Path, root: Path) -> bool:

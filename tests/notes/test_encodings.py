@@ -11,10 +11,8 @@ SAVED = {
     "two marks": codecs.BOM_UTF8 + TEXT.encode("utf-8-sig"),
     "utf-16": TEXT.encode("utf-16"),
     "utf-16 big-endian": codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be"),
-    "utf-16 unmarked": TEXT.encode("utf-16-le"),
     "utf-32": TEXT.encode("utf-32"),
     "windows-1252": TEXT.encode("cp1252"),
-    "utf-8 with a pasted byte": TEXT.encode().replace("€".encode(), b"\x80"),
     "decomposed": unicodedata.normalize("NFD", TEXT).encode(),
     "crlf": TEXT.replace("\n", "\r\n").encode(),
     "cr": TEXT.replace("\n", "\r").encode(),
@@ -30,14 +28,43 @@ def test_a_note_reads_the_same_however_it_was_saved(project, way):
     note = project.knowledge.note("n")
     assert (note.title, note.tags, note.body) == ("Café “rules”", ("naïve",), "# Zürich\n\nIt costs 5 €.\n")
     assert project.found("zurich") == project.found("Zürich") == ["n"]
-    assert project.knowledge.problems() == []
+    named = [(each.path.name, "is not UTF-8" in each.message) for each in project.knowledge.problems()]
+    assert named == ([("n.md", True)] if way.startswith(("utf-16", "utf-32", "windows")) else [])
+
+
+GUARD = "---\nguards:\n  - command: git push\n  - write: café/**\n---\nThe walrus rule.\n"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (GUARD.encode("utf-16-le"), "zero bytes"),
+        (GUARD.encode("utf-16-be"), "zero bytes"),
+        (GUARD.encode() + b"a\0b", "zero bytes"),
+        (GUARD.encode() + b"\x93pasted\x94", "not UTF-8"),
+    ],
+)
+def test_a_guard_in_a_file_that_cannot_be_read_for_sure_holds_and_the_session_is_told(project, data, cause):
+    project.write("n.md", data)
+    assert cause in project.hook("SessionStart")["systemMessage"]
+    project.run("guard", "test", "git push", status=1)
+    assert project.found("walrus") == ([] if b"\0" in data else ["n"])
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"), [(TEXT.encode("utf-16-le"), "zero bytes"), (TEXT.encode() + b"\x93", "not UTF-8 throughout")]
+)
+def test_an_edit_that_would_mix_encodings_is_refused(project, data, cause):
+    path = project.write("n.md", data)
+    assert cause in project.run("edit", "n", "--append", "Café.", status=2).stderr
+    assert path.read_bytes() == data
 
 
 @pytest.mark.parametrize(("text", "encoding"), [("Правила выпуска", "cp1251"), ("部署前先清空缓存", "gbk")])
 def test_another_legacy_encoding_is_reported_and_its_ascii_is_still_found(project, text, encoding):
     project.write("n.md", f"walrus\n{text}\n".encode(encoding))
     (problem,) = project.knowledge.problems()
-    assert (problem.line, "Save it as UTF-8" in problem.message) == (2, True)
+    assert (problem.line, "Save it as UTF-8" in problem.message) == (1, True)
     assert project.found("walrus") == ["n"]
 
 

@@ -10,7 +10,7 @@ SAVED_AS = {
     "utf-16": TEXT.replace("\n", "\r\n").encode("utf-16"),
     "windows-1252": TEXT.encode("cp1252"),
     "old-mac": TEXT.replace("\n", "\r").encode(),
-    "mixed": ("\n\n" + "A é é é\r\nB\n" * 9).encode() + b"The \x93port\x94 is 80.\r\nC\0D\re\xcc\x81\n\x1a",
+    "mixed": ("\n\n" + "A é é é\r\nB\n" * 9).encode() + b"The \x93port\x94 is 80.\r\nCD\re\xcc\x81\n\x1a",
 }
 
 

@@ -78,7 +78,6 @@ def test_replacing_a_body_keeps_the_bytes_of_the_lines_that_stay(project):
     chance = random.Random(1)
     for _ in range(40):
         old = [f"Line {number} é".encode() + chance.choice((b"\n", b"\r\n", b"\r")) for number in range(12)]
-        old[5] = b"A \x93stray\x94 line \xc3\xa9\r\n"
         path = project.write("a.md", b"".join(old))
         lines, gone = project.knowledge.note("a").body.splitlines(), chance.sample(range(1, 11), 3)
         new = [

@@ -12,7 +12,6 @@ import yaml
 
 from cuecard import git
 from cuecard.check.fault import Fault, line_at
-from cuecard.files import decode
 from cuecard.notes import links, listings
 from cuecard.notes.listings import INDEX, LOG
 from cuecard.notes.note import read
@@ -53,8 +52,6 @@ def note_faults(note: Entry, source: Source) -> Iterator[Fault]:
         yield Fault(path, 1, "description", "warning", message)
     if content.status.lower() not in _STATUSES:
         yield Fault(path, 1, "okf", "warning", "`status` is not one of OKF's. Use draft, stable or deprecated")
-    if (encoding := decode(source.data).encoding) != "utf-8":
-        yield Fault(path, None, "okf", "warning", f"is saved as {encoding}, which other tools refuse. Save it as UTF-8")
 
 
 def listing_faults(name: str, source: Source) -> Iterator[Fault]:

@@ -77,7 +77,8 @@ def _resolved(resolver: Resolver, reader: Reader, agent: str) -> list[Template]:
 
 
 def _read(resolver: Resolver, folder: Path, agent: str) -> list[Template]:
-    paths = {finding.read(path): path for path in finding.files_for(resolver.project, folder, resolver.options, agent)}
+    found = finding.files_for(resolver.project, folder, resolver.options, agent)
+    paths = {finding.read(path, resolver.report): path for path in found}
     return [
         Template(Source(resolver.shown(path), bool(PLACEHOLDER.search(text)) and git.may_be_tracked(path)), text)
         for text, path in paths.items()

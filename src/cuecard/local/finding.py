@@ -1,12 +1,12 @@
 """Find and read the files of local context. What a clone names or links to must be in the project."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from cuecard import config, git
 from cuecard.errors import CuecardError
-from cuecard.files import decode, plain_lines
+from cuecard.files import decode_text, plain_lines
 from cuecard.local.options import Options, is_file_name
 from cuecard.project import Project
 
@@ -33,16 +33,18 @@ def files_for(project: Project, folder: Path, options: Options, agent: str) -> l
     return []
 
 
-def read(path: Path) -> str:
-    """Empty for what is no file: a pipe would never end."""
+def read(path: Path, report: Callable[[str], None] | None = None) -> str:
+    """The text, or nothing if it is not a regular file: a pipe would never end."""
     try:
         if not path.is_file():
             return ""
         with path.open("rb") as file:
-            text = decode(file.read(_MAX_BYTES)).text
+            decoded = decode_text(file.read(_MAX_BYTES), path)
     except OSError as error:
         raise CuecardError(f"{path}: cannot be read ({error.strerror}). Check its permissions.") from error
-    return plain_lines(text).strip()
+    if report and decoded.notice:
+        report(f"{path}: {decoded.notice}.")
+    return plain_lines(decoded.text).strip()
 
 
 def _bases(project: Project, folder: Path, options: Options) -> Iterator[tuple[Path, Path]]:

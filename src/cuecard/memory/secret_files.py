@@ -94,7 +94,10 @@ def _env_files(folder: Path) -> list[Path]:
 def _values(path: Path, _changed: int, project_name: str) -> dict[str, str]:
     """A value that may be an ordinary word goes only beside its name."""
     with path.open("rb") as file:
-        text = decode(file.read(_FILE_BYTES)).text.replace("\r", "\n")
+        data = file.read(_FILE_BYTES)
+    # A secret must be known however a tool prints it, so a file that is not UTF-8 is also read as if it were.
+    text = "\n".join(dict.fromkeys((decode(data).text, data.decode("utf-8-sig", "replace"))))
+    text = text.replace("\0", "").replace("\r", "\n")
     entries = [
         (match, value)
         for match in islice(_ASSIGNMENT.finditer(text), _MOST_VALUES)

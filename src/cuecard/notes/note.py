@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from cuecard.files import decode, plain_lines, printable
+from cuecard.files import HAS_NULS, decode, plain_lines, printable
 from cuecard.notes import conflicts, cueing, frontmatter, hidden, links, markdown, properties, standing
 from cuecard.notes.frontmatter import Fault, Value, listed
 from cuecard.notes.links import Link
@@ -18,7 +18,6 @@ _RECORDED_TYPES = ("memory", "handoff")  # cuecard writes these, and their keys 
 _KEY = re.compile(r"^([a-z]\w*):", re.MULTILINE)
 # Normalising is quadratic in a run of combining marks, so it is done in pieces.
 _NOT_ASCII = re.compile(r".?[^\0-\x7f]{1,1000}")
-_GARBLED = re.compile(r"[\x80-\xff]{6}")  # no Western word, but any word of a legacy Cyrillic or Asian encoding
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,8 +61,10 @@ def plain_text(data: bytes) -> str:
 def read(data: bytes, relative_path: str) -> tuple[Content, markdown.Outline]:
     decoded = decode(data)
     text = _plain(decoded.text)
+    if "\0" in text:
+        return _refused(text, relative_path)
     front = frontmatter.parse(text)
-    written = text[front.end :].lstrip("\n").replace("\0", "")
+    written = text[front.end :].lstrip("\n")
     comments = hidden.comments(written)
     body = hidden.without_data(hidden.without_comments(written, comments)).lstrip("\n")
     body_line = text.count("\n") - body.count("\n") + 1
@@ -81,7 +82,10 @@ def read(data: bytes, relative_path: str) -> tuple[Content, markdown.Outline]:
 
     # A conflict garbles the frontmatter, and is all that there is to mend.
     faults = [conflict] if conflict else [*front.faults, *_unread_cues(front, body, body_line)]
-    faults += _encoding_faults(text, decoded.encoding)
+    if decoded.notice:
+        # If the guess is wrong, a pattern with such a character matches nothing.
+        is_risky = decoded.is_guess and not all(map(str.isascii, listed(fields, *frontmatter.GUARD_KEYS)))
+        faults.append(Fault(1, decoded.notice, "unread" if is_risky or decoded.is_garbled else "form"))
     faults += _key_faults(text[: front.end], fields, {"title": [title], "id": [own_id], "tag": tags})
     if comments and not comments[-1].closed:
         line = text.count("\n") - written.count("\n", comments[-1].start) + 1
@@ -108,6 +112,15 @@ def read(data: bytes, relative_path: str) -> tuple[Content, markdown.Outline]:
         conflicted=conflict is not None,
     )
     return content, outline
+
+
+def _refused(text: str, relative_path: str) -> tuple[Content, markdown.Outline]:
+    """A file with zero bytes counts as empty, except that guards which can still be made out hold."""
+    empty, outline = read(b"", relative_path)
+    fields = frontmatter.parse(plain_lines(text.replace("\0", ""))).fields
+    guards = {key: fields[key] for key in (*frontmatter.GUARD_KEYS, "agents") if key in fields}
+    fault = Fault(text.count("\n", 0, text.index("\0")) + 1, HAS_NULS, "unread")
+    return replace(empty, fields=guards, faults=(fault,)), outline
 
 
 def _of_both_sides(text: str) -> dict[str, Value]:
@@ -140,14 +153,6 @@ def _unread_cues(front: frontmatter.Frontmatter, body: str, body_line: int) -> I
             f"`{key[1]}` is outside the frontmatter, so it is off. Put it between two lines of --- at the very top"
         )
         yield Fault(body_line + body.count("\n", 0, key.start()), message, "unread")
-
-
-def _encoding_faults(text: str, encoding: str) -> Iterator[Fault]:
-    if (at := text.find("\0")) >= 0:
-        yield Fault(text.count("\n", 0, at) + 1, "holds zero bytes, so it may not be text. Save it as UTF-8")
-    elif encoding == "cp1252" and (garbled := _GARBLED.search(text)):
-        line = text.count("\n", 0, garbled.start()) + 1
-        yield Fault(line, "is not UTF-8, and looks garbled when read as Windows-1252. Save it as UTF-8")
 
 
 def _key_faults(front_text: str, fields: dict[str, Value], names: dict[str, list[str]]) -> Iterator[Fault]:

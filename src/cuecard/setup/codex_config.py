@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cuecard.errors import CuecardError
-from cuecard.files import decode
+from cuecard.files import decode_text
 from cuecard.setup import commands, marked_lines, servers
 from cuecard.setup.marked_lines import NEWLINE
 from cuecard.setup.plan import Plan
@@ -26,7 +26,7 @@ _VARIABLES = [
 
 def parse(path: Path, data: bytes | None) -> dict[str, Any]:
     try:
-        return tomllib.loads(decode(data or b"").text)
+        return tomllib.loads(decode_text(data or b"", path).text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise CuecardError(f"{path}: is not valid TOML ({error}). Correct it.") from error
 

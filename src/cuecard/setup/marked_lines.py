@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from cuecard.files import decode, encoded_like
+from cuecard.files import decode, decode_text
 from cuecard.setup.plan import Plan
 
 MARK = "# added by cuecard init"
@@ -45,4 +45,4 @@ def remove(plan: Plan, path: Path, pattern: str) -> None:
 
 
 def _write(plan: Plan, path: Path, text: str) -> None:
-    plan.write(path, encoded_like(plan.read(path) or b"", text, path))
+    plan.write(path, decode_text(plan.read(path) or b"", path).encode(text, path))

@@ -10,7 +10,7 @@ from typing import Any
 from cuecard import config
 from cuecard.config import Shared
 from cuecard.errors import CuecardError
-from cuecard.files import decode, encoded_like, write_atomically
+from cuecard.files import decode, write_atomically
 
 _LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 _REF = re.compile(r"""\bref\s*=\s*(?:"[^"]*"|'[^']*')""")
@@ -91,6 +91,6 @@ def _text(path: Path) -> str:
 
 
 def _write(path: Path, text: str) -> None:
-    data = encoded_like(path.read_bytes() if path.exists() else b"", text, path)
+    data = decode(path.read_bytes() if path.exists() else b"").encode(text, path)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, data)

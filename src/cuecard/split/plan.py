@@ -12,7 +12,7 @@ import msgspec
 
 from cuecard import record
 from cuecard.errors import CuecardError
-from cuecard.files import decode
+from cuecard.files import decode_text
 from cuecard.notes.note import plain_text
 
 FORMAT = 1
@@ -108,7 +108,7 @@ def load(path: Path) -> Plan:
         data = file.read(_MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
         raise CuecardError(f"{path}: is over {_MAX_BYTES >> 20} MB, so it is no plan. Save one with --save.")
-    text = decode(data).text.lstrip("\ufeff").rstrip("\x1a\0")
+    text = decode_text(data, path).text.lstrip("\ufeff").rstrip("\x1a\0")
     try:
         record.refuse_newer(path, msgspec.json.decode(text, type=_Header).format, FORMAT)
         return msgspec.json.decode(text, type=Plan)

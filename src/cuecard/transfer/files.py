@@ -31,7 +31,7 @@ def bring(job: Job, path: Path, scope: str) -> None:
 def _bring_file(job: Job, path: Path, scope: str, *, named: bool) -> None:
     if not path.is_file():
         raise CuecardError(f"{path}: is not a file or a folder. Give {_KINDS}.")
-    found, damaged = records.read(path)
+    found, damaged = records.read(path, job.report)
     if any(server_memory.fits(record) for _, record in found):
         server_memory.bring(job, path, found, scope)
     elif any(context_bank.fits(record) for _, record in found):

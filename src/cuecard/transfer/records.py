@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from cuecard.errors import CuecardError
-from cuecard.files import decode
+from cuecard.files import decode, decode_text
 from cuecard.transfer.job import Report
 
 Record = tuple[int, dict[str, Any]]  # with the line that it starts on
@@ -23,11 +23,17 @@ _NEXT = re.compile(r'^\{|\{\s*"(?:type|id)"\s*:', re.MULTILINE)
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def read(path: Path) -> tuple[list[Record], list[int]]:
+def read(path: Path, report: Report) -> tuple[list[Record], list[int]]:
     """The records, and the lines that hold something else."""
     if path.stat().st_size > _MAX_BYTES:
         raise CuecardError(f"{path}: is over {_MAX_BYTES >> 20} MB. Split it.")
-    text = re.sub(r"\r+\n?", "\n", decode(path.read_bytes()).text)
+    decoded = decode_text(data := path.read_bytes(), path)
+    text = decoded.text
+    if decoded.is_guess:  # line by line, or one record that was cut inside a character would garble all the others
+        text = "".join(decode(line).text for line in data.splitlines(keepends=True))
+    if decoded.notice:
+        report.notices.append(f"{path}: {decoded.notice}.")
+    text = re.sub(r"\r+\n?", "\n", text)
     found: list[Record] = []
     damaged: list[int] = []
     at, line, counted = 0, 1, 0

@@ -111,7 +111,7 @@ class Editor:
 
 def _as_shown(source: Source) -> str:
     """As a browser holds it."""
-    return source.readable.replace("\0", "\ufffd")
+    return source.text.replace("\0", "\ufffd")
 
 
 def _rewritten(draft: Draft, before: Source, typed: str) -> Source:

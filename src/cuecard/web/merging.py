@@ -18,7 +18,7 @@ def includes(merged: Source, base: Source, theirs: Source) -> bool:
 
 def _lines(source: Source) -> Counter[str]:
     """Without blank lines, and the record of the last change, which a save writes anew."""
-    text = source.readable
+    text = source.text
     if place := keys.find(source, provenance.KEY):
         text = text[: place.start] + text[place.end :]
     return Counter(filter(None, map(str.strip, text.split("\n"))))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cuecard.errors import CuecardError
-from cuecard.files import Decoded, decode, printable
+from cuecard.files import HAS_NULS, decode, printable
 from cuecard.notes import frontmatter
 from cuecard.writing.differences import Splice as Splice
 from cuecard.writing.differences import narrowed
@@ -18,11 +18,7 @@ _TRAILING_JUNK = "\x1a\0"
 class Source:
     def __init__(self, path: Path, data: bytes) -> None:
         self.path, self.data = path, data
-        self._stored = stored = decode(data)
-        if not stored.exact:
-            if stored.encoding != "utf-8":
-                raise CuecardError(f"{path}: is damaged {stored.encoding}, so it is not edited. Save it as UTF-8.")
-            self._stored = Decoded(data[len(stored.mark) :].decode("utf-8", "surrogateescape"), "utf-8", stored.mark)
+        self._stored = decode(data)
         raw = self._stored.text
         self._skipped = len(raw) - len(raw.lstrip("\ufeff"))
         raw = raw[self._skipped :].rstrip(_TRAILING_JUNK)
@@ -31,12 +27,10 @@ class Source:
         for match in _LINE_END.finditer(raw):
             self._breaks.append(match.start() - self._extra[-1])
             self._extra.append(self._extra[-1] + len(match[0]) - 1)
-        plain = _LINE_END.sub("\n", raw)
-        # A stray byte stands as one character that parsers accept, and for a person as the one that it likely means.
-        self.text, self.readable = re.sub("[\udc80-\udcff]", "\ufffd", plain), printable(plain)
+        self.text = _LINE_END.sub("\n", raw)
         first = _LINE_END.search(raw)
         self._newline = first[0] if first and 2 * len(self._breaks) >= self.text.count("\n") else "\n"
-        self._is_uniform = stored.exact and self.text.replace("\n", self._newline) == raw
+        self._is_uniform = self.text.replace("\n", self._newline) == raw
         self.front = frontmatter.parse(self.text)
 
     @property
@@ -45,23 +39,19 @@ class Source:
 
     def spliced(self, splices: Iterable[Splice]) -> "Source":
         raw, parts, at = self._stored.text, [], 0
-        if not self._is_uniform:  # text that is only written again would lose its own line ends and stray bytes
-            splices = [part for splice in splices for part in narrowed(self.readable, splice)]
+        is_garbled = self._stored.is_garbled
+        if is_garbled or not self._is_uniform:  # text that is only written again would lose its own line ends
+            splices = [part for splice in splices for part in narrowed(self.text, splice)]
+            if is_garbled and not all(splice.text.isascii() for splice in splices):
+                raise CuecardError(f"{self.path}: {self._stored.notice}. Nothing was changed.")
         for splice in sorted(splices, key=lambda splice: (splice.start, splice.end)):
             parts += [raw[at : self._raw(splice.start)], splice.text.replace("\n", self._newline)]
             at = self._raw(splice.end)
         if not parts:
             return self
-        text = _joined([*parts, raw[at:]])
-        try:
-            if self._stored.encoding == "utf-8":
-                return Source(self.path, self._stored.mark + text.encode("utf-8", "surrogateescape"))
-            return Source(self.path, self._stored.encode(text))
-        except UnicodeEncodeError as error:
-            raise CuecardError(
-                f"{self.path}: is saved as Windows-1252, which has no {error.object[error.start]!r}. "
-                "Save the file as UTF-8, or leave that character out."
-            ) from error
+        if "\0" in self.text:
+            raise CuecardError(f"{self.path}: {HAS_NULS}.")
+        return Source(self.path, self._stored.encode(printable(_joined([*parts, raw[at:]])), self.path))
 
     def _raw(self, position: int) -> int:
         return self._skipped + position + self._extra[bisect_left(self._breaks, position)]
