@@ -46,7 +46,7 @@ BAD = {
     "huge": ("max_notes = " + "9" * 5000, "not valid TOML"),
     "huge in hex": ("max_notes = 0x" + "f" * 5000, "whole number"),
     "not folders": ("vaults = [1]", "a list, as in"),
-    "many folders": (f"vaults = {list(map(str, range(101)))}", "over 100"),
+    "many folders": (f"vaults = {list(map(str, range(101)))}", "length <= 100"),
     "zero byte": ('folder = "a\\u0000"', "text in quotes"),
     "long value": (f"max_notes = '{'x' * 9000}'", "whole number"),
     "nested": ("a = " + "[" * 9000, "not valid TOML"),

@@ -4,18 +4,20 @@ A project's file arrives with a clone, so it may not set what belongs to the use
 """
 
 import difflib
+import os
 import re
-import reprlib
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from cuecard import places
 from cuecard.errors import CuecardError
-from cuecard.files import decode_text, is_inside, plain_lines
+from cuecard.files import decode_text, is_inside, plain_lines, revision_of, write_atomically
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 NO_MODEL = "none"
@@ -27,21 +29,21 @@ _USER_ONLY = frozenset(
     | {"keep_tools", "keep_commands"}
 )
 _ONLY_TIGHTENED = ("capture", "skip_tools", "skip_paths")
-_SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+_SWITCH = {"yes": True, "on": True, "no": False, "off": False}
 _LOCAL_CONTEXT = "local_context"
 _SHARED = "shared"
+_VAULT_KEYS = ("folder", "vaults", _SHARED)
 _SHARED_KEYS = frozenset({"url", "path", "ref", "folder"})
-_NAMES_SHARED = re.compile(r"^[ \t]*(?:shared\..*|\[shared[.\]].*(?:\n(?![ \t]*\[).*)*)", re.MULTILINE)
-_NAMES_VAULTS = re.compile(r"^[ \t]*(vaults|folder)[ \t]*=[ \t]*(?:\[[^=\]]*\]|.*)", re.MULTILINE | re.IGNORECASE)
 _MAX_FILE_BYTES = 256 * 1024
 _MAX_DOTS = 1000  # the parser is quadratic in the parts of a dotted key
 _MAX_ITEMS = 100
-_EXAMPLES = {
-    "vaults": "docs/adr",
-    "skip_tools": "WebFetch",
-    "skip_paths": "secrets/**",
-    "keep_tools": "WebFetch",
-    "keep_commands": "terraform plan",
+_Text = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")]
+# For the type of a setting's default: what a value is converted to, and how to describe that.
+_KINDS: dict[type, tuple[Any, str]] = {
+    bool: (bool, "true or false"),
+    int: (Annotated[int, msgspec.Meta(ge=0, lt=10**9)], "a whole number, as in {key} = {default}"),
+    str: (_Text, "text in quotes"),
+    tuple: (Annotated[list[_Text], msgspec.Meta(max_length=_MAX_ITEMS)], "a list, as in {key} = ['a', 'b']"),
 }
 
 
@@ -106,22 +108,48 @@ class Config:
     shared: tuple[Shared, ...] = ()
 
 
+_DEFAULTS = {field.name: field.default for field in fields(Settings)}
+_KEYS = (*_DEFAULTS, _LOCAL_CONTEXT, _SHARED)
+_Reader = Callable[[Path, Path | None, Collection[str], list[str]], dict[str, Any]]
+
+
 def user_file() -> Path:
     return Path(places.config_dir()) / "config.toml"
 
 
 def load(project_root: Path | None, environ: Mapping[str, str]) -> Config:
     """Read every layer. A file or value that cannot be understood raises; an unknown key only warns."""
+    return _layers(project_root, environ, _read, _KEYS)
+
+
+def load_vaults(project_root: Path, environ: Mapping[str, str]) -> Config:
+    """Only where the notes are. A broken file counts as it last was when it could be read, so its guards hold."""
+    return _layers(project_root, environ, _read_or_last_good, _VAULT_KEYS)
+
+
+def of_other_project(root: Path) -> Config:
+    """Where another repository says that its own notes are, and nothing else that it says."""
+    path = root / PROJECT_FILE
+    values = _read_or_last_good(path, root, ("folder", "vaults"), []) if path.is_file() else {}
+    return Config(Settings(**values), (), ())
+
+
+def parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text := plain_lines(text))
+    except tomllib.TOMLDecodeError:  # text copied from a web page may have no-break spaces
+        return tomllib.loads(text.replace("\xa0", " "))
+
+
+def _layers(root: Path | None, environ: Mapping[str, str], read: _Reader, keys: Collection[str]) -> Config:
     warnings: list[str] = []
-    values = _read(user_file(), warnings)
+    values = read(user_file(), None, keys, warnings)
     user_vaults = values.pop("vaults", ())
     tables = [Table(str(user_file()), values.pop(_LOCAL_CONTEXT, {}), from_project=False)]
     shared = _shared(user_file(), values.pop(_SHARED, {}), warnings)
-    if project_root is not None:
-        path = project_root / PROJECT_FILE
-        if not is_inside(path, project_root):
-            raise CuecardError(f"{path}: links to a file outside the project or in .git. Replace it with a real file.")
-        for key, value in _read(path, warnings).items():
+    if root is not None:
+        path = root / PROJECT_FILE
+        for key, value in read(path, root, keys, warnings).items():
             if key in _USER_ONLY:
                 warnings.append(f"{path}: a project cannot set `{key}`, so it is ignored. Move it to {user_file()}.")
             elif key == _LOCAL_CONTEXT:
@@ -132,60 +160,14 @@ def load(project_root: Path | None, environ: Mapping[str, str]) -> Config:
                 values[key] = values[key] and value if key == "capture" else (*values[key], *value)
             else:
                 values[key] = value
-    for field in fields(Settings):
-        variable = f"CUECARD_{field.name.upper()}"
-        if text := environ.get(variable):
-            values[field.name] = _checked(variable, field.name, text)
-    return Config(replace(Settings(), **values), user_vaults, tuple(warnings), tuple(tables), tuple(shared))
-
-
-def salvage_vaults(project_root: Path, environ: Mapping[str, str]) -> Config:
-    """Only where the notes are, from each line that can be understood by itself."""
-    values, shared = _salvaged(user_file()), _salvaged_shared(user_file())
-    user_vaults = values.pop("vaults", ())
-    if is_inside(project_file := project_root / PROJECT_FILE, project_root):
-        values |= _salvaged(project_file)
-        shared += _salvaged_shared(project_file)
-    for key in ("folder", "vaults"):
-        with suppress(CuecardError):
-            if text := environ.get(f"CUECARD_{key.upper()}"):
-                values[key] = _checked("", key, text)
-    return Config(Settings(**values), user_vaults, (), shared=tuple(shared))
-
-
-def of_other_project(root: Path) -> Config:
-    """Where another repository says that its own notes are, and nothing else that it says."""
-    path = root / PROJECT_FILE
-    return Config(Settings(**_salvaged(path) if is_inside(path, root) and path.is_file() else {}), (), ())
-
-
-def parse(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text := plain_lines(text))
-    except tomllib.TOMLDecodeError:  # text copied from a web page may have no-break spaces
-        return tomllib.loads(text.replace("\xa0", " "))
-
-
-def _salvaged(path: Path) -> dict[str, Any]:
-    values = {}
-    with suppress(CuecardError):
-        for match in _NAMES_VAULTS.finditer(_NAMES_SHARED.sub("", _text(path))):
-            with suppress(CuecardError, ValueError, RecursionError):
-                values[match[1].lower()] = _checked("", match[1].lower(), parse(match[0])[match[1]])
-    return values
-
-
-def _salvaged_shared(path: Path) -> list[Shared]:
-    found = []
-    with suppress(CuecardError):
-        for match in _NAMES_SHARED.finditer(_text(path)):
-            with suppress(ValueError, RecursionError):
-                found += _shared(path, parse(match[0])[_SHARED], [])
-    return found
+    for key in _DEFAULTS:
+        if key in keys and (text := environ.get(variable := f"CUECARD_{key.upper()}")):
+            values[key] = _converted(variable, key, text)
+    return Config(Settings(**values), user_vaults, tuple(warnings), tuple(tables), tuple(shared))
 
 
 def _shared(path: Path, table: object, warnings: list[str]) -> list[Shared]:
-    """One that is written wrongly costs only itself."""
+    """The shared vaults in a file. One that is written wrongly is skipped with a warning."""
     found = []
     for name, keys in list(table.items())[:_MAX_ITEMS] if isinstance(table, dict) else [("", table)]:
         if (
@@ -204,67 +186,79 @@ def _shared(path: Path, table: object, warnings: list[str]) -> list[Shared]:
     return found
 
 
-def _text(path: Path) -> str:
+def _read(path: Path, root: Path | None, keys: Collection[str], warnings: list[str]) -> dict[str, Any]:
+    """The values that a file gives those keys. A project's file must lie inside its `root`."""
+    if root is not None and not is_inside(path, root):
+        raise CuecardError(f"{path}: links to a file outside the project or in .git. Replace it with a real file.")
+    values = _values(path, data := _bytes(path), keys, warnings)
+    with suppress(OSError, CuecardError):  # a full disk must not stop a search
+        if data != _bytes(copy := _last_good(path)):
+            places.make_private(copy.parent)
+            write_atomically(copy, data)
+    return values
+
+
+def _read_or_last_good(path: Path, root: Path | None, keys: Collection[str], warnings: list[str]) -> dict[str, Any]:
+    with suppress(CuecardError):
+        return _read(path, root, keys, warnings)
+    with suppress(CuecardError):
+        return _values(path, _bytes(_last_good(path)), keys, warnings)
+    return {}
+
+
+def _last_good(path: Path) -> Path:
+    return Path(places.cache_dir(), "settings", revision_of(os.fsencode(path)))
+
+
+def _bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(_MAX_FILE_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError):
-        return ""
+        return b""
     except OSError as error:
         raise CuecardError(f"{path}: cannot be read ({error.strerror}). Check its permissions.") from error
     if len(data) > _MAX_FILE_BYTES:
         raise CuecardError(f"{path}: is larger than {_MAX_FILE_BYTES // 1024} KB. Keep only settings in it.")
-    text = plain_lines(decode_text(data, path).text)
-    if any(line.count(".") > _MAX_DOTS for line in text.split("\n")):
+    return data
+
+
+def _values(path: Path, data: bytes, keys: Collection[str], warnings: list[str]) -> dict[str, Any]:
+    decoded = decode_text(data, path)
+    if decoded.notice:
+        warnings.append(f"{path}: {decoded.notice}.")
+    if any(line.count(".") > _MAX_DOTS for line in plain_lines(decoded.text).split("\n")):
         raise CuecardError(f"{path}: has a line with over {_MAX_DOTS:,} dots. Keep only settings in it.")
-    return text
-
-
-def _read(path: Path, warnings: list[str]) -> dict[str, Any]:
     try:
-        table = parse(_text(path))
+        table = parse(decoded.text)
     except (ValueError, RecursionError) as error:
         raise CuecardError(
             f"{path}: is not valid TOML: {error}. Write lines such as max_notes = 5 or vaults = ['docs']."
         ) from error
-    known = [*(field.name for field in fields(Settings)), _LOCAL_CONTEXT, _SHARED]
     values = {}
     for typed, value in table.items():
-        key = typed.lower().replace("-", "_")
-        if key in known:
-            values[key] = value if key in (_LOCAL_CONTEXT, _SHARED) else _checked(str(path), key, value)
-        else:
-            near = difflib.get_close_matches(key, known, n=1)
-            advice = f"Did you mean `{near[0]}`?" if near else f"The settings are {', '.join(known)}."
+        if (key := typed.lower().replace("-", "_")) in keys:
+            values[key] = _converted(path, key, value) if key in _DEFAULTS else value
+        elif key not in _KEYS:
+            near = difflib.get_close_matches(key, _KEYS, n=1)
+            advice = f"Did you mean `{near[0]}`?" if near else f"The settings are {', '.join(_KEYS)}."
             warnings.append(f"{path}: `{typed}` is not a setting, so it is ignored. {advice}")
     return values
 
 
-def _checked(source: str, key: str, value: object) -> object:
-    default = getattr(Settings(), key)
-    if isinstance(default, bool):
-        if isinstance(value, bool | str) and (word := str(value).strip().lower()) in _SWITCH:
-            return _SWITCH[word]
-        expected = "true or false"
-    elif isinstance(default, int):
-        if isinstance(value, str) and re.fullmatch(r"[0-9]{1,9}", value.strip()):
-            value = int(value)
-        if type(value) is int and 0 <= value < 10**9:
-            return value
-        expected = f"a whole number, as in {key} = {default}"
-    elif isinstance(default, tuple):
-        items = value.split(",") if isinstance(value, str) else value
-        if isinstance(items, list) and all(isinstance(item, str) and "\0" not in item for item in items):
-            if len(items) > _MAX_ITEMS:
-                raise CuecardError(f"{source}: `{key}` has over {_MAX_ITEMS} items. Name one that covers several.")
-            return tuple(item.strip() for item in items if item.strip())
-        expected = f"a list, as in {key} = ['{_EXAMPLES[key]}']"
-    else:
-        if isinstance(value, str) and "\0" not in value:
-            return value.strip()
-        expected = "text in quotes"
+def _converted(source: object, key: str, value: object) -> object:
+    """A setting's value. Any kind may be given as text, since a variable has no other form."""
+    default = _DEFAULTS[key]
+    kind, expected = _KINDS[type(default)]
+    if isinstance(value, str):
+        text = value.strip()
+        value = (
+            text.split(",") if isinstance(default, tuple) else _SWITCH.get(text.lower(), text) if kind is bool else text
+        )
     try:
-        shown = reprlib.repr(value)
-    except ValueError:
-        shown = "too long to show"
-    raise CuecardError(f"{source}: `{key}` is {shown}, but must be {expected}.")
+        converted = msgspec.convert(value, kind, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise CuecardError(
+            f"{source}: `{key}` must be {expected.format(key=key, default=default)}. {error}."
+        ) from error
+    return tuple(filter(None, map(str.strip, converted))) if isinstance(converted, list) else converted

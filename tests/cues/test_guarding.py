@@ -104,8 +104,18 @@ def test_an_unquoted_glob_is_reported_with_its_fix_and_costs_no_guard_or_exempti
 @pytest.mark.parametrize("slip", ['max_tokens = "lots"', "max_notes = [", "model = 'x"])
 def test_guards_in_a_further_vault_hold_through_a_slip_in_the_settings(project, slip):
     project.write("../docs/rules/history.md", NOTE)
+    if "lots" not in slip:  # what is not TOML at all counts as it last was
+        project.write("../.cuecard/config.toml", 'vaults = ["docs/rules"]')
+        project.hook("SessionStart", env={"CUECARD_DAEMON": "0"})
     project.write("../.cuecard/config.toml", f'{slip}\nvaults = [\n  "docs/rules",\n]\n')
     assert reason(project, env={"CUECARD_DAEMON": "0"})
+
+
+def test_a_vault_that_was_taken_out_does_not_come_back_with_a_later_slip(project):
+    project.write("../docs/rules/history.md", NOTE)
+    for text, holds in (('vaults = ["docs/rules"]', True), ("vaults = [1]", True), ("", False), ("a = [", False)):
+        project.write("../.cuecard/config.toml", text)
+        assert bool(reason(project, env={"CUECARD_DAEMON": "0"})) == holds, text
 
 
 def test_a_path_guard_holds_in_the_other_worktrees_but_not_in_another_repository(guarded):

@@ -175,7 +175,7 @@ def test_a_time_phrase_is_a_stretch_of_time_or_nothing(fuzz):
 def test_settings_are_read_or_refused_and_an_edit_is_undone_exactly(fuzz, project):
     def check(text):
         path = project.write("../.cuecard/config.toml", text)
-        config.salvage_vaults(project.root, {})
+        config.load_vaults(project.root, {})
         config.load(project.root, {})
         settings.put(path, config.Shared("new", for_user=False, path="../new"))
         assert config.parse(path.read_bytes().decode())["shared"]["new"] == {"path": "../new"}

@@ -19,7 +19,7 @@ _CHANGING_COMMANDS = frozenset({"edit", "mv", "rm", "forget", "link", "unlink", 
 
 def notes_in_files(project: Project, environ: Mapping[str, str]) -> list[Guarded]:
     """The notes with guards, read without an index: a slip in the settings or any other fault must not hide them."""
-    mounts, _ = sharing.mounts(project, config.salvage_vaults(project.root, environ), environ)
+    mounts, _ = sharing.mounts(project, config.load_vaults(project.root, environ), environ)
     return list(guarding.read_from([*mounts, *submodules.inherited_mounts(project)]))
 
 

@@ -35,7 +35,7 @@ class Protection:
         notes = [(root, guarding.guarded_notes(index))]
         if workspace.lone_vault:
             around = Project.around(root)
-            mounts, _ = sharing.mounts(around, config.salvage_vaults(around.root, environ), environ)
+            mounts, _ = sharing.mounts(around, config.load_vaults(around.root, environ), environ)
             notes.append((around.root, list(guarding.read_from(mounts))))
         return cls([(top, found) for top, found in notes if found])
 
