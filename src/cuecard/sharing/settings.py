@@ -1,96 +1,58 @@
-"""A shared vault's line in a settings file. Each edit is parsed again, and must have changed nothing else."""
+"""Add, change or remove a shared vault in a settings file, keeping the file's comments and layout."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from cuecard import config
 from cuecard.config import Shared
 from cuecard.errors import CuecardError
-from cuecard.files import decode, write_atomically
-
-_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
-_REF = re.compile(r"""\bref\s*=\s*(?:"[^"]*"|'[^']*')""")
-_INLINE_TABLE = re.compile(r"\{[^{}\r\n]*\}")
-_URL_LINE = re.compile(r"^([ \t\w.-]*)url\s*=[^\r\n]*", re.MULTILINE)
-_LONGEST_TABLE = 12  # lines
+from cuecard.files import decode_text, write_atomically
 
 
 def put(path: Path, shared: Shared) -> None:
+    import tomlkit  # here, since every hook imports this package and none edits settings
+
     keys = {key: value for key in ("url", "path", "ref", "folder") if (value := getattr(shared, key))}
-    before = _text(path)
-    if (named := _parsed(before)["shared"].get(shared.name)) == keys:
-        return
-    newline = found[0] if (found := re.search(r"\r\n|\n|\r", before)) else "\n"
-    pairs = {key: f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items()}
-    table = f"{{ {', '.join(pairs.values())} }}"
-
-    def attempts() -> Iterator[str]:
-        if named is not None:  # in place, so that its comments and its turn among the vaults stay
-            for pattern, new in ((_REF, pairs.get("ref", "")), (_INLINE_TABLE, table)):
-                yield from (before[: old.start()] + new + before[old.end() :] for old in pattern.finditer(before))
-            for url in _URL_LINE.finditer(before) if shared.ref else ():
-                yield before[: url.end()] + newline + url[1] + pairs["ref"] + before[url.end() :]
-        text = _without(path, before, shared.name) if named is not None else before
-        line = f"shared.{shared.name} = {table}"
-        # At the end, the line would belong to any table above it; and `[shared]` can be opened only once.
-        yield _appended(text, line, newline)
-        yield line + newline + text
-        yield _appended(text, newline.join((f"[shared.{shared.name}]", *pairs.values())), newline)
-
-    wanted = _parsed(before)
-    wanted["shared"][shared.name] = keys
-    _write(path, _first_giving(path, wanted, attempts()))
+    with _edited(path, shared.name, keys) as document:
+        vaults = document.get("shared", {})
+        entry = vaults.get(shared.name, tomlkit.inline_table())
+        for key in entry.keys() - keys.keys():
+            del entry[key]
+        entry.update({key: value for key, value in keys.items() if entry.get(key) != value})
+        if "shared" not in document:
+            document.append(tomlkit.key(["shared", shared.name]), entry)
+        elif shared.name not in vaults:
+            vaults[shared.name] = entry
 
 
 def remove(path: Path, name: str) -> None:
-    """A file that held nothing else goes too."""
-    if (text := _without(path, _text(path), name)) or path.is_symlink():
-        return _write(path, text)
-    path.unlink()
-    with suppress(OSError):  # it holds something else
-        path.parent.rmdir()
-    return None
+    """Remove a vault, and the file if it held nothing else."""
+    with _edited(path, name, None) as document:
+        del document["shared"][name]
+    if not path.stat().st_size and not path.is_symlink():
+        path.unlink()
+        with suppress(OSError):  # the folder holds something else
+            path.parent.rmdir()
 
 
-def _appended(text: str, block: str, newline: str) -> str:
-    return text + block + newline if text[-1:] in ("", "\n", "\r") else text + newline + block
+@contextmanager
+def _edited(path: Path, name: str, keys: dict[str, str] | None) -> Iterator[Any]:
+    """Yield the file as a document. It is saved only if its one change is that vault `name` now has `keys`."""
+    import tomlkit
 
-
-def _without(path: Path, text: str, name: str) -> str:
-    wanted, lines = _parsed(text), _LINE.findall(text)
-    del wanted["shared"][name]
-
-    def cut(start: int, end: int) -> str:
-        left = "".join(lines[:start] + lines[end:])
-        return left if end < len(lines) or text.endswith(("\n", "\r")) else re.sub(r"(?:\r\n|\n|\r)\Z", "", left)
-
-    starts = [at for at, line in enumerate(lines) if name in line]
-    return _first_giving(path, wanted, (cut(at, at + size) for size in range(1, _LONGEST_TABLE) for at in starts))
-
-
-def _first_giving(path: Path, wanted: dict[str, Any], attempts: Iterable[str]) -> str:
-    for text in attempts:
-        with suppress(ValueError):
-            if _parsed(text) == wanted:
-                return text
-    raise CuecardError(f"{path}: `shared` is written in a form that cannot be edited safely. Edit it by hand.")
-
-
-def _parsed(text: str) -> dict[str, Any]:
-    table = config.parse(text)
-    shared = table.get("shared")
-    return table | {"shared": shared if isinstance(shared, dict) else {}}
-
-
-def _text(path: Path) -> str:
-    return decode(path.read_bytes()).text if path.exists() else ""
-
-
-def _write(path: Path, text: str) -> None:
-    data = decode(path.read_bytes() if path.exists() else b"").encode(text, path)
+    stored = decode_text(path.read_bytes() if path.exists() else b"", path)
+    try:
+        yield (document := tomlkit.parse(stored.text))
+        text = document.as_string()
+        if stored.text.count("\r\n") == stored.text.count("\n") > 0:  # tomlkit ends its own lines with LF
+            text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+        before, after = config.parse(stored.text), config.parse(text)
+        before.setdefault("shared", {}).pop(name, None)
+        if after.setdefault("shared", {}).pop(name, None) != keys or after != before:
+            raise ValueError("other settings would change")
+    except (ValueError, TypeError, AttributeError, tomlkit.exceptions.TOMLKitError) as error:
+        raise CuecardError(f"{path}: `shared` cannot be edited safely ({error}). Edit it by hand.") from error
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, data)
+    write_atomically(path, stored.encode(text, path))
