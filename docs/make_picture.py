@@ -47,7 +47,7 @@ def run_session(project: Path) -> None:
                 payload = json.dumps({"hook_event_name": event, "session_id": session, "cwd": str(project), **fields})
                 timing = {"began": time.time(), "deadline": time.time() + 120}
                 desk.hook(
-                    transport.request("hook", host="claude-code", payload=payload.encode(), started_in="", **timing)
+                    transport.request("hook", host="claude-code", payload=payload.encode(), **timing)
                 )
 
 

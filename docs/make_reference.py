@@ -11,6 +11,7 @@ import click
 import cuecard
 from cuecard import config
 from cuecard.cli import console, main
+from cuecard.knowledge import FOR_DOORS
 from cuecard.mcp import bank, core, kb, prompts, resources
 
 PAGE = Path(__file__).with_name("reference.md")
@@ -189,7 +190,7 @@ def _settings():
 
 def _python():
     yield from ("## Python API", "[Python API](python.md) has an example.", "### `Knowledge`")
-    yield "\n".join(_member(name) for name in vars(cuecard.Knowledge) if not name.startswith("_"))
+    yield "\n".join(_member(name) for name in vars(cuecard.Knowledge) if name[0] != "_" and name not in FOR_DOORS)
     kinds = [getattr(cuecard, name) for name in cuecard.__all__ if name != "Knowledge"]
     errors = [kind for kind in kinds if issubclass(kind, Exception)]
     for heading, listed in {"Results": [kind for kind in kinds if kind not in errors], "Errors": errors}.items():

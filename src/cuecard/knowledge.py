@@ -8,15 +8,29 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Self
 
 from cuecard import __version__, erasing, places, recollection
-from cuecard.actions.action import Action
-from cuecard.cues import continuing, loading, teaming
-from cuecard.cues.events import MAIN_AGENT, Audience
-from cuecard.cues.ledger import Given, Listener
+from cuecard.cues import continuing, loading, local_start, pipeline, responses, teaming
+from cuecard.cues.events import (
+    MAIN_AGENT,
+    Audience,
+    BeforeTool,
+    Caller,
+    Compacting,
+    Event,
+    Listener,
+    Prompt,
+    Response,
+    Start,
+    takes_text,
+)
+from cuecard.cues.hook import Hook
+from cuecard.cues.ledger import Given
+from cuecard.cues.queries import Recipient
 from cuecard.errors import CuecardError
 from cuecard.files import printable
 from cuecard.memory import observation
@@ -50,6 +64,7 @@ from cuecard.writing.writer import Writer
 
 _MOST_UNSAVED = 20
 _AUTHOR = f"cuecard/{__version__}"
+FOR_DOORS = frozenset({"handle"})  # the methods that are no part of the documented API
 OFF = "cuecard is off: CUECARD_OFF is set."
 
 
@@ -123,7 +138,7 @@ class Knowledge:
             notices = (*unknown_tag_notices(view.index, filters.tags), *(view.notices if by_text else view.warnings))
         found = team.merged(view.index, hits, notices, asked, limit) if team and asked else Hits(hits, notices)
         if by_text and limit and not found and not filters and self._records_misses:
-            view.prompter.note_miss(query)
+            pipeline.record_miss(view, query)
         return found
 
     def context(
@@ -136,9 +151,34 @@ class Knowledge:
         if places.switched_on("CUECARD_OFF"):
             return Context(reason=OFF)
         with self._workspace.current(self._workspace.patience) as view:
-            action = Action(reads=tuple(view.project.root / name for name in _strings(files)))
-            prompter = replace(view.prompter, audience=Audience(agent=agent))
-            return prompter.at_prompt(prompt, _listener(session), action, self._workspace.team)
+            to = Recipient(_listener(session), Audience(agent=agent), self._workspace.team)
+            return pipeline.deliver(view, Prompt(prompt, tuple(_strings(files))), to).context
+
+    def handle(self, caller: Caller, event: Event, hook: Hook, *, is_visit: bool = False) -> Response:
+        """Answer a hook's event. On a visit, the session belongs to another project."""
+        if not (takes_text(event) or isinstance(event, BeforeTool)):
+            return Response()
+        workspace = self._workspace
+        missed, receipt = hook.follow(workspace.view.ledger, caller, event)
+        events = [*([] if is_visit else missed), event]
+        with_model = hook.has_model and any(isinstance(each, Start | Prompt) for each in events)
+        # So that this event sees the last one, which is stored in the background.
+        workspace.view.past.catch_up(1 if isinstance(event, Start | Compacting) else 0.2)
+        with workspace.current(workspace.patience_until(hook.deadline, with_model=with_model)) as view:
+            to = Recipient(caller.listener, caller.audience, None, hook.began, hook.deadline, 0, receipt, is_visit)
+            if isinstance(event, BeforeTool) and (block := responses.block(view, caller, event.call, to)):
+                hook.said(block.for_model, view.ledger)
+                return block
+            said = []
+            for each in filter(takes_text, events):
+                problems: tuple[str, ...] = ()
+                if isinstance(each, Start) and not each.standing:  # a host with standing text has a block for it
+                    each, problems = local_start.with_local_context(each, caller, view.project, hook.variables)
+                team = workspace.team if isinstance(each, Prompt) and not is_visit else None
+                response = responses.answer(view, caller, each, replace(to, team=team, room=hook.room))
+                hook.said(response.for_model, view.ledger)
+                said += [response, Response(remarks=problems)]
+        return Response.joined(said)
 
     def load(
         self,
@@ -155,7 +195,8 @@ class Knowledge:
         with self._reaching(request.names) as (view, relations):
             if listener is None:
                 return loading.load(relations, request, Given()).context
-            return view.ledger.deliver(listener, "load", "", lambda given: loading.load(relations, request, given))
+            load = partial(loading.load, relations, request)
+            return view.ledger.deliver(listener, "load", "", load).context
 
     def note(self, id: str) -> Note:
         """The note with this id, path, file name, title or alias."""
@@ -203,12 +244,12 @@ class Knowledge:
         if spaces.is_team(id) and (team := self._workspace.team):
             note_id, hits = self.note(id).id, self.search(query, limit=50)
             with self._workspace.current(self._workspace.patience) as view:
-                context = view.prompter.at_prompt(query, None, team=team)
+                context = pipeline.deliver(view, Prompt(query), Recipient(team=team)).context
             return teaming.explained(note_id, hits, context)
         with self._workspace.current(self._workspace.patience) as view:
             entry = view.index.names.resolve(id)
             rank, search = find.TextSearch(view.index, query, Filters()).explain(entry)
-            outcome, delivery = view.prompter.explain(entry, query, _listener(session))
+            outcome, delivery = pipeline.explain(view, entry, query, _listener(session))
             if places.switched_on("CUECARD_OFF"):
                 outcome, delivery = "withheld", OFF
             return Explanation(view.index.names.id_of(entry), rank, search, outcome, delivery, view.notices)

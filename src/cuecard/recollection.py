@@ -6,7 +6,7 @@ import time
 from datetime import datetime
 
 from cuecard.cues import smalltalk
-from cuecard.cues.gate import Gate
+from cuecard.cues.verdicts import Judge
 from cuecard.errors import CuecardError, NotFoundError
 from cuecard.files import printable
 from cuecard.memory import periods, trimming
@@ -83,7 +83,7 @@ def _memories(index: Index, query: str) -> list[Recollection]:
         saved = recency.newest_first(saved, memories.TIME_KEYS)
         saved = [entry for entry in saved if period.start <= (instant(memories.saved_at(entry)) or 0) < period.end]
     reasons = dict.fromkeys(saved, f"time: {period.words}") if period else {}
-    gate = Gate(index, subject := period.rest if period else query)
+    gate = Judge.of(index, subject := period.rest if period else query)
     if not period or not smalltalk.is_only_small_talk(subject):
         hits = find.by_text(index, subject, Filters(type=memories.TYPE), _MOST_MEMORIES)
         found = {entry: hit for hit in hits if (entry := index.names.at(hit.path)) and entry in saved}

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -78,6 +78,8 @@ class Decision:
     reason: str
     tokens: int = 0
     revision: str = ""
+    causes: tuple[str, ...] = ()  # the reason's parts, by name
+    features: dict[str, float] = field(default_factory=dict, hash=False)  # what a search measured; 0 if missing
 
 
 @dataclass(frozen=True, slots=True)
@@ -229,4 +231,4 @@ def to_json(value: object, indent: int | None = None) -> str:
 
 
 def _plain(value: object) -> object:
-    return {field.name: getattr(value, field.name) for field in fields(value)} if is_dataclass(value) else str(value)
+    return {each.name: getattr(value, each.name) for each in fields(value)} if is_dataclass(value) else str(value)

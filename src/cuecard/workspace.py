@@ -5,14 +5,13 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cuecard import config, sharing, transaction
-from cuecard.config import NO_MODEL, Settings
-from cuecard.cues.capture import Capture
+from cuecard.config import NO_MODEL
 from cuecard.cues.ledger import Ledger
-from cuecard.cues.prompting import Prompter
+from cuecard.cues.view import View as View
 from cuecard.drift.monitor import Monitor
 from cuecard.errors import CuecardError
 from cuecard.memory import store
@@ -37,29 +36,8 @@ class Patience:
 
 FOR_PEOPLE = Patience(notes=None, model=30, download=30, vectors=8)
 WITHOUT_MODEL = Patience(notes=None, model=None, download=0, vectors=0)
+_ANSWER_SECONDS = 0.5  # of a hook's time, kept for deciding after all waiting
 _GIT_SECONDS_FOR_PEOPLE, _GIT_SECONDS_IN_A_HOOK = 5, 0.25
-
-
-@dataclass(frozen=True, slots=True)
-class View:
-    project: Project
-    settings: Settings
-    index: Index
-    ledger: Ledger
-    past: Past
-    warnings: tuple[str, ...]
-
-    @property
-    def notices(self) -> tuple[str, ...]:
-        return tuple(notice for notice in (*self.warnings, self.index.shortfall(), self.ledger.fault) if notice)
-
-    @property
-    def prompter(self) -> Prompter:
-        return Prompter(self.project, self.index, self.ledger, self.past, self.settings, self.notices)
-
-    @property
-    def capture(self) -> Capture:
-        return Capture(self.past, self.project.root, self.settings)
 
 
 class Workspace:
@@ -151,6 +129,18 @@ class Workspace:
             self._drift.begin(view.project, _GIT_SECONDS_FOR_PEOPLE if hurried is None else hurried)
             index.relations.decay = self._drift.warnings
             yield view
+
+    def patience_until(self, deadline: float, *, with_model: bool) -> Patience:
+        """Shares of a hook's time: a degraded answer is better than a late one, which is lost."""
+        if with_model and self.view.index.busy:
+            # `Patience.model` counts from the start of loading, which an earlier hook may have used up.
+            model = self.configure().index.model
+            while model.loading and not model.downloading and time.time() < deadline - 3 * _ANSWER_SECONDS:
+                time.sleep(0.01)
+        left = max(deadline - time.time() - _ANSWER_SECONDS, 0)
+        if not with_model:
+            return replace(WITHOUT_MODEL, notes=left / 4)
+        return Patience(notes=left / 3, model=left / 2, download=0, vectors=left / 3)
 
     def ledgers(self, *, every_project: bool) -> Iterator[Ledger]:
         yield (own := self.configure().ledger)

@@ -240,7 +240,7 @@ def test_any_payload_is_answered_or_refused_with_no_fault(fuzz, project, home, c
         host, payload = case
         now, data = time.time(), json.dumps(payload).encode()
         caplog.clear()
-        desk.hook(transport.request("hook", host=host, payload=data, began=now, deadline=now + 60, started_in=""))
+        desk.hook(transport.request("hook", host=host, payload=data, began=now, deadline=now + 60))
         while desk.answering:
             time.sleep(0.001)
         for record in caplog.records:

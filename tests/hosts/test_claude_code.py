@@ -92,7 +92,7 @@ def test_an_answer_that_came_too_late_does_not_count_as_delivered(engineering):
 
     def reply(event, seconds):
         fields = {"hook_event_name": event, "session_id": "s", "cwd": str(engineering.root), "prompt": "audit_trail"}
-        details = {"payload": json.dumps(fields).encode(), "deadline": time.time() + seconds, "started_in": ""}
+        details = {"payload": json.dumps(fields).encode(), "deadline": time.time() + seconds}
         return desk.hook(transport.request("hook", host="claude-code", began=time.time(), **details))
 
     assert b"additionalContext" not in reply("SessionStart", -1) + reply("UserPromptSubmit", -1)

@@ -4,10 +4,8 @@ import json
 
 import pytest
 
-from cuecard.cues.events import AfterTool, Answer, BeforeTool, Compacted, Start, Todos
-from cuecard.hosts import opencode
-from cuecard.hosts.registry import HOSTS
-from cuecard.hosts.respond import Response
+from cuecard import hosts
+from cuecard.cues.events import AfterTool, Answer, BeforeTool, Compacted, Response, Start, Todos
 
 MAKE = {"command": "make"}
 TOLD = "<cuecard>Told.</cuecard>"
@@ -18,20 +16,15 @@ def send(tmp_path):
     """Gives the events, and keeps the reply and the listeners."""
 
     def send(host, event, tool="", given=None, **fields):
-        events = []
-
-        def respond(caller, event):
-            events.append(event)
-            send.listeners.add(caller.listener)
-            return Response() if isinstance(event, Answer | Todos | Compacted) else Response(TOLD, "cuecard: told")
-
+        payload = {"hook_event_name": event, "session_id": "s", "tool_name": tool, "tool_input": given or {}}
         if host == "opencode":
             place = {"directory": str(tmp_path), "user_folder": str(tmp_path), "session": "s"}
-            payload = {"event": event, "tool": tool, "input": given, **place, **fields}
-            send.reply = opencode.answer(json.dumps(payload).encode(), respond, lambda _: {})
-        else:
-            payload = {"hook_event_name": event, "session_id": "s", "tool_name": tool, "tool_input": given or {}}
-            send.reply = HOSTS[host](json.dumps(payload | fields).encode(), respond)
+            payload = {"event": event, "tool": tool, "input": given, **place}
+        report = hosts.named(host).parse(json.dumps(payload | fields).encode(), {})
+        events = report.events
+        send.listeners.update(report.caller.listener for _ in events)
+        is_told = any(not isinstance(each, Answer | Todos | Compacted) for each in events)
+        send.reply = hosts.named(host).render(report, Response(TOLD, ("told",)) if is_told else Response())
         return [each for each in events if each != Start("start")]
 
     send.listeners = set()

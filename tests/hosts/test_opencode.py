@@ -17,11 +17,9 @@ def ask(project, home):
     def ask(event, variables=None, **fields):
         place = {"directory": str(project.root), "user_folder": str(home / "opencode"), "session": "s"}
         payload = json.dumps({"event": event, **place, **fields}).encode()
-        details = request("hook", host="opencode", payload=payload, began=time.time(), deadline=4e9, started_in="")
+        details = request("hook", host="opencode", payload=payload, began=time.time(), deadline=4e9)
         known = variables or {}
-        return json.loads(
-            requests.hook_without_daemon(details, lambda names: {n: known[n] for n in names if n in known})[0]
-        )
+        return json.loads(requests.hook_without_daemon(details | {"variables": known})[0])
 
     return ask
 

@@ -17,6 +17,7 @@ import msgspec
 import cuecard
 from cuecard.cli.main import cuecard as commands
 from cuecard.config import Settings
+from cuecard.knowledge import FOR_DOORS
 from cuecard.mcp import bank, core, kb, prompts, resources
 from cuecard.remote import wire
 from cuecard.team import app
@@ -88,7 +89,7 @@ def python():
         fields = {each.name: each.type for each in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else {}
         yield from (f"python {name}.{field}: {type_name(annotation)}" for field, annotation in fields.items())
         for member, value in vars(kind).items():
-            if not member.startswith("_") and member not in fields:
+            if not member.startswith("_") and member not in (*fields, *FOR_DOORS):
                 if isinstance(value, classmethod) or inspect.isfunction(value):
                     yield from signature(f"python {name}.{member}()", getattr(kind, member))
                 else:

@@ -21,7 +21,7 @@ class Session:
         payload = {"hook_event_name": event, "session_id": self.name, "cwd": str(self.project.root), **fields}
         now, data = time.time(), json.dumps(payload).encode()
         reply = self.desk.hook(
-            transport.request("hook", host=self.host, payload=data, began=now, deadline=now + 60, started_in="")
+            transport.request("hook", host=self.host, payload=data, began=now, deadline=now + 60)
         ).decode()
         while self.desk.answering or self.desk.indexing:
             time.sleep(0.002)

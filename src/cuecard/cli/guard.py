@@ -26,9 +26,9 @@ def test(
     """Say whether a shell command, a read or a write would be blocked. Nothing is run. Exits 1 if blocked."""
     import shlex
 
-    from cuecard.cues import guarding
+    from cuecard.cues import blocking, guarding
     from cuecard.cues.events import ToolCall
-    from cuecard.hosts import blocking, projects
+    from cuecard.daemon import projects
     from cuecard.workspace import WITHOUT_MODEL
 
     if not (words or reads or writes):

@@ -13,6 +13,7 @@ from cuecard import places, transport
 TYPE_CHECKING = False  # `typing` is too slow to import here
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 DEADLINE_SECONDS = 4.0
 GUARD_DEADLINE_SECONDS = 7.5  # hosts are told to wait 10
@@ -21,8 +22,8 @@ MAX_PAYLOAD = 16 * 1024 * 1024
 _START_SECONDS = 1.5
 _SLOW_SECONDS = 1.5
 _LAST_STEP_SECONDS = 0.5
+_REFUSAL_SECONDS = 1.2
 _PAYLOAD_END = 64 * 1024  # bytes kept from each end of a payload that is too large
-_BEFORE_TOOL = (b'"PreToolUse"', b'"BeforeTool"', b'"before"')  # each host's name for the event
 
 
 class _Attempt:
@@ -53,8 +54,8 @@ class _Hook:
     def __init__(self, host: str) -> None:
         self._host = host
         self._began = time.time()
-        self._request: dict[str, object] | None = None
-        self._before_tool = False
+        self._request: dict[str, Any] = {}
+        self._is_before_tool: bool | None = None  # found out only when the answer is slow
         self._confirm: Callable[[], None] | None = None  # tells the ledger that the host has the full answer
 
     def run(self) -> None:
@@ -64,31 +65,29 @@ class _Hook:
         sys.stdout.buffer.write(fallback if answer is None else answer)
         sys.stdout.buffer.flush()
         if answer and self._confirm:
-            self._briefly(self._confirm)
+            self._within(_LAST_STEP_SECONDS, self._confirm)
 
     def _await(self, whole: _Attempt) -> bytes:
-        """Wait for the full answer, and give what to say without it. Before a tool, also read the guards here."""
-        guards = None
+        """Wait for the full answer, and give what to say without it. If it is slow, also read the guards here."""
         whole.ends_by(self._began + _SLOW_SECONDS)
-        if whole.answer is None and self._before_tool:
-            guards = _Attempt(self._host, self._guards_alone)
+        if whole.answer is not None:
+            return b""
+        guards = _Attempt(self._host, self._guards_alone)
         ended = whole.ends_by(self._began + DEADLINE_SECONDS)
-        while guards and whole.answer is None and time.time() < self._began + GUARD_DEADLINE_SECONDS:
+        while whole.answer is None and time.time() < self._began + GUARD_DEADLINE_SECONDS:
             if guards.ends_by(time.time() + 0.02):
                 break
         if whole.answer is not None:
             return b""
         if not ended:
             transport.log(f"the {self._host} hook gave up after {time.time() - self._began:.0f} seconds.")
-        if guards and guards.answer is not None:
-            return guards.answer
-        if self._before_tool:
-            return self._briefly(self._refusal)
-        return b"" if ended else self._briefly(self._hand_over)
+        if self._is_before_tool:
+            return self._within(_REFUSAL_SECONDS, self._refusal) if guards.answer is None else guards.answer
+        return b"" if ended else self._within(_LAST_STEP_SECONDS, self._hand_over)
 
-    def _briefly(self, work: "Callable[[], bytes | None]") -> bytes:
+    def _within(self, seconds: float, work: "Callable[[], bytes | None]") -> bytes:
         attempt = _Attempt(self._host, work)
-        attempt.ends_by(time.time() + _LAST_STEP_SECONDS * (3 if self._before_tool else 1))
+        attempt.ends_by(time.time() + seconds)
         return attempt.answer or b""
 
     def _answer(self) -> bytes | None:
@@ -98,41 +97,38 @@ class _Hook:
         if too_large := len(payload) > MAX_PAYLOAD:
             transport.log(f"the {self._host} hook's payload is over {MAX_PAYLOAD >> 20} MB and was not read.")
             payload = _ends(payload)
-        self._request = request = transport.request(
+        self._request = transport.request(
             "hook",
             host=self._host,
             payload=payload,
             too_large=too_large,
             began=self._began,
             deadline=self._began + DEADLINE_SECONDS,
-            started_in=os.environ.get("CLAUDE_PROJECT_DIR", ""),
-            host_process=os.environ.get("CLAUDE_PID", ""),
+            variables=dict(os.environ),
             process=os.getpid(),
         )
-        self._before_tool = any(name in payload for name in _BEFORE_TOOL)
         if too_large:
-            return None if self._before_tool else b""
-        if (answer := self._from_daemon(request)) is not None:
+            return None
+        if (answer := self._from_daemon()) is not None:
             return answer
         transport.find_libraries()
         from cuecard.daemon import requests
 
-        answer, self._confirm = requests.hook_without_daemon(request, _variables)
+        answer, self._confirm = requests.hook_without_daemon(self._request)
         return answer
 
-    def _from_daemon(self, request: dict[str, object]) -> bytes | None:
+    def _from_daemon(self) -> bytes | None:
         # A new daemon serves all the hooks that lost the old one sooner than each could load everything for itself.
         for _ in range(2):
             if not (connection := transport.connect(start_within=_START_SECONDS)):
                 return None
             try:
                 connection.settimeout(DEADLINE_SECONDS)
-                transport.send(connection, request)
-                while isinstance(answer := transport.receive(connection), list):
-                    transport.send(connection, _variables(answer))
+                transport.send(connection, self._request)
+                answer = transport.receive(connection)
             except OSError as error:
                 transport.log(f"the daemon went away during a {self._host} hook.")
-                request["again"] = True  # it may have recorded an answer that never came
+                self._request["again"] = True
                 if isinstance(error, TimeoutError):
                     return None
             else:
@@ -141,19 +137,24 @@ class _Hook:
         return None
 
     def _guards_alone(self) -> bytes | None:
+        if not self._request:
+            return None
         transport.find_libraries()
+        from cuecard import hosts
+
+        self._is_before_tool = hosts.named(self._host).is_before_tool(self._request["payload"])
+        if not self._is_before_tool:
+            return None
         from cuecard.daemon import requests
 
-        return requests.guards_alone(self._request or {})
+        return requests.guards_alone(self._request)
 
     def _refusal(self) -> bytes:
-        from cuecard import unchecked
+        from cuecard import hosts, unchecked
 
-        request = self._request or {}
-        payload = request["payload"]
-        if isinstance(payload, bytes) and unchecked.is_before_tool(payload) and unchecked.is_marked(request):
-            cause = "the check did not finish. Try again, in smaller steps if it is long, or run `cuecard doctor`."
-            return unchecked.refusal(self._host, cause)
+        host, request = hosts.named(self._host), self._request
+        if unchecked.is_marked(host.folders(request["payload"], request["variables"], request["folder"])):
+            return host.refuse("the check did not finish. Try again, in smaller steps, or run `cuecard doctor`.")
         return b""
 
     def _hand_over(self) -> None:
@@ -177,8 +178,3 @@ def _ends(start: bytes) -> bytes:
     while more := sys.stdin.buffer.read(MAX_PAYLOAD):
         end = (end + more)[-_PAYLOAD_END:]
     return start[:_PAYLOAD_END] + end
-
-
-def _variables(names: list[str]) -> dict[str, str]:
-    """The daemon's own environment is that of whichever program started it."""
-    return {name: os.environ[name] for name in names if name in os.environ}

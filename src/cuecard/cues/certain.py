@@ -2,97 +2,70 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.actions import commands, paths
 from cuecard.actions.action import Action
-from cuecard.cues.events import Audience
-from cuecard.cues.gate import Candidate
+from cuecard.cues.candidate import Candidate
+from cuecard.cues.queries import Queries
+from cuecard.cues.reasons import Reason, Why
 from cuecard.files import printable
 from cuecard.memory import commands as commands_run
 from cuecard.notes import submodules
 from cuecard.notes.cueing import Cues
 from cuecard.notes.note import fold
-from cuecard.project import RULES
 from cuecard.search import memories, recency
 from cuecard.search.entry import Entry
 from cuecard.search.index import Index
 from cuecard.search.query import gist
 from cuecard.search.terms import is_unspaced, terms
 
-ALWAYS = "marked always"
-
 _MAX_FILES = 200  # of one call; a glob can name thousands
-_MAX_MEMORIES = 2
+_MAX_NAMES = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Occasion:
-    """What is happening. The mandatory notes are due at a start and at a prompt, unless they are there already."""
-
-    mandatory: bool = True
-    prompt: str = ""
-    action: Action | None = None
-
-
-def due(index: Index, root: Path, occasion: Occasion) -> list[Candidate]:
-    """A correction answers to the cues of the note that it supersedes, as well as its own."""
+def due(index: Index, root: Path, asked: Queries, most_memories: int) -> list[Candidate]:
+    """The notes whose cues fit. A correction answers to the cues of the note that it supersedes, as well as its own."""
     found: dict[Entry, Candidate] = {}
-    says = _phrase_finder(occasion.prompt if any(cues.keywords for cues in index.cued.values()) else "")
-    named = (*occasion.action.writes, *occasion.action.reads)[:_MAX_FILES] if occasion.action else ()
+    says = _phrase_finder((asked.prompt or "") if any(cues.keywords for cues in index.cued.values()) else "")
+    named = (*asked.action.writes, *asked.action.reads)[:_MAX_FILES]
     files = [spelling for path in named for spelling in paths.spellings(path, root)]
     for entry, cues in index.cued.items():
         top = submodules.top_for(entry.mount, root)
-        if not entry.content.excluded and (reason := next(_reasons(cues, top, occasion, files, says), "")):
+        if not entry.content.excluded and (reason := next(_reasons(cues, top, asked, files, says), None)):
             entry = index.relations.successors.get(entry, entry)
             found.setdefault(entry, Candidate(entry, "text", reason, on_topic=True))
-    return sorted(found.values(), key=lambda candidate: (candidate.reason != ALWAYS, candidate.entry.order))
+    cued = sorted(found.values(), key=lambda candidate: (Why.ALWAYS not in candidate.reason, candidate.entry.order))
+    return [*cued, *_memories(index, asked.action, most_memories)] if asked.is_tool else cued
 
 
-def remembered(index: Index, action: Action) -> list[Candidate]:
+def _memories(index: Index, action: Action, most: int) -> list[Candidate]:
     """The newest memories that name a file or a command of this call. A memory needs no cue to be written for it."""
     if not len(index):
         return []
-    files = [path.name for path in (*action.writes, *action.reads)[:20] if path.suffix or path.name[:1].isupper()]
-    names = dict.fromkeys((*files, *commands_run.names(action)[:10]))
+    touched = (*action.writes, *action.reads)[:_MAX_NAMES]
+    files = [path.name for path in touched if path.suffix or path.name[:1].isupper()]
+    names = dict.fromkeys((*files, *commands_run.names(action)[: _MAX_NAMES // 2]))
     found = {entry: name for name in names for entry in memories.naming(index, name)}
-    current = recency.newest_first(found.keys() - index.relations.retired, memories.TIME_KEYS)[:_MAX_MEMORIES]
-    return [Candidate(entry, "text", f"a memory that names {found[entry]}", on_topic=True) for entry in current]
-
-
-def not_for(index: Index, root: Path, entry: Entry, audience: Audience) -> str:
-    """Why a note is never delivered to this audience, if that is so."""
-    cues = index.cued.get(entry)
-    if cues is not None and not is_for(cues, audience):
-        return f"only for the agents {', '.join(cues.agents)}"
-    # A folder of rules may be a link, and the host knows it by its usual name.
-    path = root / RULES[entry.mount.layout] / entry.name if entry.mount.layout in RULES else Path(entry.path)
-    if any(paths.matches_as_written(pattern, path, root, anchored=True) for pattern in audience.loaded):
-        return f"{audience.host} loads this file by itself"
-    return ""
-
-
-def is_for(cues: Cues, audience: Audience) -> bool:
-    return not cues.agents or audience.agent.casefold() in cues.agents or audience.host in cues.agents
+    current = recency.newest_first(found.keys() - index.relations.retired, memories.TIME_KEYS)[:most]
+    return [Candidate(entry, "text", Why.NAMED_BY_MEMORY(name=found[entry]), on_topic=True) for entry in current]
 
 
 def _reasons(
-    cues: Cues, root: Path, occasion: Occasion, files: list[Path], says: Callable[[str], bool]
-) -> Iterator[str]:
-    if cues.always and occasion.mandatory:
-        yield ALWAYS
-    if occasion.prompt:
-        yield from (f"the prompt has the keyword {keyword}" for keyword in cues.keywords if says(keyword))
-    if (action := occasion.action) is not None:
-        yield from (
-            f"the command fits {each}" for each in cues.commands if any(commands.matching(each, action.commands))
-        )
-        for path in files if cues.paths else ():
-            for pattern in cues.paths:
-                if paths.matches_as_written(pattern, path, root, anchored=cues.anchored):
-                    shown = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
-                    yield f"{printable(shown)} fits {pattern}"
+    cues: Cues, root: Path, asked: Queries, files: list[Path], says: Callable[[str], bool]
+) -> Iterator[Reason]:
+    if cues.always and not asked.is_tool:
+        yield Why.ALWAYS()
+    if asked.prompt:
+        yield from (Why.KEYWORD(keyword=keyword) for keyword in cues.keywords if says(keyword))
+    for pattern in cues.commands:
+        if any(commands.matching(pattern, asked.action.commands)):
+            yield Why.COMMAND(pattern=pattern)
+    for path in files if cues.paths else ():
+        for pattern in cues.paths:
+            if paths.matches_as_written(pattern, path, root, anchored=cues.anchored):
+                shown = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
+                yield Why.PATH(path=printable(shown), pattern=pattern)
 
 
 def _phrase_finder(prompt: str) -> Callable[[str], bool]:

@@ -1,13 +1,37 @@
-"""What a host reports, in a form that is the same for every host."""
+"""What a host reports and what it is answered, in a form that is the same for every host."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Literal
 
 from cuecard.actions.action import Action, locate
+from cuecard.cues.conversation import Conversation
 from cuecard.cues.typed import typed
+from cuecard.files import printable
 
 MAIN_AGENT = "main"
+
+# What a terminal would act on, and what reverses the direction of text.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Listener:
+    """One context window: a session's main agent, or one of its subagents."""
+
+    session: str
+    agent: str = ""
+
+    @classmethod
+    def named(cls, name: str) -> "Listener":
+        """From `session`, or `session#agent` for a subagent."""
+        session, _, agent = printable(name).partition("#")
+        return cls(session, agent)
+
+    def __str__(self) -> str:
+        return f"{self.session}#{self.agent}" if self.agent else self.session
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +41,40 @@ class Audience:
     host: str = ""
     agent: str = MAIN_AGENT  # its name, such as `review`
     loaded: tuple[str, ...] = ()  # patterns of the project's files that the host gives the model by itself
+
+    def is_among(self, agents: Sequence[str]) -> bool:
+        """Whether a note for these agents or hosts is for it. A note that names none is for all."""
+        return not agents or self.agent.casefold() in agents or self.host in agents
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    folder: str  # where the agent is working
+    listener: Listener
+    audience: Audience
+    started_in: str = ""  # where its session began, if the host says
+    call: str = ""  # the host's id for the tool call
+    conversation: Callable[[], Conversation | None] = lambda: None  # reads the host's own record
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    for_model: str = ""
+    remarks: tuple[str, ...] = ()  # for the user
+    blocked: bool = False  # the tool must not run, and `for_model` is the reason
+
+    @property
+    def for_user(self) -> str:
+        """One line, which is safe to print."""
+        line = _CONTROLS.sub("\ufffd", " ".join(" · ".join(filter(None, self.remarks)).split()))
+        return f"cuecard: {line}" if line else ""
+
+    @staticmethod
+    def joined(parts: Iterable["Response"]) -> "Response":
+        responses = list(parts)
+        for_model = "\n".join(filter(None, (each.for_model for each in responses)))
+        remarks = tuple(remark for each in responses for remark in each.remarks)
+        return Response(for_model, remarks, any(each.blocked for each in responses))
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +89,15 @@ class Start:
 @dataclass(frozen=True, slots=True)
 class Prompt:
     text: str
+    files: tuple[str, ...] = ()  # named from the project's top. They bring the notes that reading them would
+    is_repeat: bool = False  # it was answered before, when the ledger did not yet know of a rewind
 
     def __post_init__(self) -> None:
         """Only what the user typed is a prompt, whichever host or transcript it comes from."""
         object.__setattr__(self, "text", typed(self.text))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ToolCall:
     """What a tool is asked to do. Relative paths start from `folder`."""
 
@@ -53,6 +113,16 @@ class ToolCall:
     search: str = ""  # the `rg` command that shows the same lines as a host's search tool
 
     def action(self) -> Action:
+        """The commands and files that it comes to. They are worked out once."""
+        if "_action" not in vars(self):  # not `cached_property`, whose one lock in Python 3.11 would stall other hooks
+            vars(self)["_action"] = self._parsed()
+        action: Action = vars(self)["_action"]
+        return action
+
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _parsed(self) -> Action:
         from cuecard.actions import patches, powershell, shell
 
         folder = Path(self.folder)
@@ -107,3 +177,10 @@ class Compacted:
 
 
 Event = Start | Prompt | BeforeTool | AfterTool | Todos | Answer | Compacting | Compacted
+
+
+def takes_text(event: Event) -> bool:
+    """Whether the host passes on what is said at this event."""
+    return (
+        event.can_tell if isinstance(event, BeforeTool | AfterTool) else isinstance(event, Start | Prompt | Compacting)
+    )

@@ -10,8 +10,7 @@ from cuecard import git
 from cuecard.actions import guards
 from cuecard.actions.action import Action
 from cuecard.cues import wording
-from cuecard.cues.certain import is_for
-from cuecard.cues.events import Audience
+from cuecard.cues.events import Audience, Response
 from cuecard.files import revision_of
 from cuecard.notes import note, submodules
 from cuecard.notes.cueing import Cues, cues_of
@@ -53,6 +52,10 @@ class Block:
         )
         return wording.wrapped(wording.as_text(f"{head}\n{text}"))
 
+    @property
+    def response(self) -> Response:
+        return Response(self.reason, (f"blocked by {self.note.id}",), blocked=True)
+
 
 def guarded_notes(index: Index) -> list[Guarded]:
     """Guards cannot wait for a first index, so while one runs they are read from the files."""
@@ -89,7 +92,7 @@ def block_for(notes: Iterable[Guarded], action: Action, root: Path, audience: Au
     """Without an audience, guards for any agent count."""
     roots: list[Path] = []
     for each in notes:
-        if audience is None or is_for(each.cues, audience):
+        if audience is None or audience.is_among(each.cues.agents):
             roots = roots or [root, *_other_worktrees(root, action)]
             for top in roots if (own := submodules.top_for(each.mount, root)) == root else [own]:
                 if violation := guards.violation(list(each.cues.guards), action, top):

@@ -15,11 +15,12 @@ from typing import Any, TypeVar
 import msgspec
 
 from cuecard import database
-from cuecard.cues import holdings, mutes
+from cuecard.cues import holdings, mutes, wording
 from cuecard.cues.conversation import Conversation, marks_in
+from cuecard.cues.events import Listener
 from cuecard.cues.holdings import MINE, Holding, Receipt
+from cuecard.cues.reasons import Why
 from cuecard.errors import CuecardError
-from cuecard.files import printable
 from cuecard.results import Context, Decision, Record
 from cuecard.search.passages import Span
 
@@ -51,23 +52,6 @@ _ADD_RECORD = "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _Result = TypeVar("_Result")
 
 
-@dataclass(frozen=True, slots=True)
-class Listener:
-    """One context window: a session's main agent, or one of its subagents."""
-
-    session: str
-    agent: str = ""
-
-    @classmethod
-    def named(cls, name: str) -> "Listener":
-        """From `session`, or `session#agent` for a subagent."""
-        session, _, agent = printable(name).partition("#")
-        return cls(session, agent)
-
-    def __str__(self) -> str:
-        return f"{self.session}#{self.agent}" if self.agent else self.session
-
-
 @dataclass(slots=True)
 class Given:
     """What a listener has in its context."""
@@ -85,6 +69,28 @@ class Given:
 class Delivery:
     context: Context
     spans: tuple[tuple[str, Span], ...] = ()  # each with its note's revision
+    near_misses: tuple[Decision, ...] = ()  # withheld, besides the closest that the context lists
+    summary: str = ""  # for the user's line, of what is neither a note nor an observation
+    headline: str = ""  # the context's reason, whatever else the delivery holds
+
+    @staticmethod
+    def joined(*parts: "Delivery") -> "Delivery":
+        """One delivery of all the parts' texts, in their order."""
+        contexts = [part.context for part in parts]
+        text = "\n".join(filter(None, (each.text for each in contexts)))
+        reasons = (*(part.headline for part in parts), *(each.reason for each in contexts if not text))
+        context = Context(
+            text,
+            wording.tokens(text),
+            notes=tuple(note for each in contexts for note in each.notes),
+            pointers=tuple(pointer for each in contexts for pointer in each.pointers),
+            withheld=tuple(note for each in contexts for note in each.withheld),
+            reason=next(filter(None, reasons), ""),
+            observations=tuple(observation for each in contexts for observation in each.observations),
+        )
+        spans = tuple(span for part in parts for span in part.spans)
+        near_misses = tuple(miss for part in parts for miss in part.near_misses)
+        return Delivery(context, spans, near_misses, next(filter(None, (part.summary for part in parts)), ""))
 
 
 class Ledger:
@@ -105,19 +111,20 @@ class Ledger:
         decide: Callable[[Given], Delivery],
         began: float = 0,
         receipt: Receipt | None = None,
-    ) -> Context:
+    ) -> Delivery:
         """Decide and record in one transaction, so that two hooks at once cannot both deliver a note.
 
         `began` is when the hook did, if one is waiting.
         """
 
-        def work(connection: sqlite3.Connection) -> Context:
+        def work(connection: sqlite3.Connection) -> Delivery:
             with database.transaction(connection):
                 if event in ("compact", "clear"):
                     connection.execute("DELETE FROM given WHERE session = ? AND agent = ?", _who(listener))
                 delivery = decide(_given(connection, listener))
                 context = delivery.context
-                decisions = _json((*context.notes, *context.pointers, *context.observations, *context.withheld))
+                told = (*context.notes, *context.pointers, *context.observations)
+                decisions = _json((*told, *context.withheld, *delivery.near_misses))
                 now = _unused_time(connection, listener)
                 row = (
                     now,
@@ -133,7 +140,7 @@ class Ledger:
                 connection.execute(_ADD_RECORD, row)
                 holding = _holding(connection, listener, now, context, receipt)
                 holdings.add(connection, _who(listener), holding, delivery.spans)
-            return context
+            return delivery
 
         return self._run(work, create=True)
 
@@ -248,7 +255,9 @@ class Ledger:
                     # By title too, since it may have been given under an earlier name.
                     own = [d for d in record.decisions if d.id in ids or d.revision in revisions or d.title in titles]
                     revisions.update(each.revision for each in own if each.revision)
-                    if with_prompts and any(each.outcome != "withheld" or "words:" in each.reason for each in own):
+                    if with_prompts and any(
+                        each.outcome != "withheld" or Why.WORDS.label in each.causes for each in own
+                    ):
                         erased = "prompt = '', decisions = '[]', reason = 'Erased with a purged note.'"
                         connection.execute(f"UPDATE records SET {erased} WHERE number = ?", row[:1])
                     elif own:

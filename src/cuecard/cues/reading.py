@@ -2,7 +2,6 @@
 
 from itertools import accumulate
 
-from cuecard.actions.action import Action
 from cuecard.cues.events import AfterTool
 from cuecard.cues.ledger import Delivery
 from cuecard.notes.note import SUFFIXES
@@ -14,9 +13,9 @@ from cuecard.search.passages import LABEL, Span
 _MAX_FILES = 50
 
 
-def seen(names: Names, event: AfterTool, action: Action) -> Delivery:
+def seen(names: Names, event: AfterTool) -> Delivery:
     found: dict[Entry, list[Span]] = {}
-    for path in [path for path in action.reads if path.name.lower().endswith(SUFFIXES)][:_MAX_FILES]:
+    for path in [path for path in event.call.action().reads if path.name.lower().endswith(SUFFIXES)][:_MAX_FILES]:
         if (entry := names.at(path)) and (
             spans := _lines(entry, *event.lines) if event.lines else _printed(entry, event.output.replace("\r\n", "\n"))
         ):

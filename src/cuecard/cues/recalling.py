@@ -1,31 +1,33 @@
-"""Which observations an event calls for, and how they are put to the model. Most events call for none."""
+"""Which observations an event calls for. Most events call for none."""
 
+import logging
 import math
 import re
-import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from cuecard.cues import smalltalk, wording
-from cuecard.cues.ledger import Delivery, Given
-from cuecard.memory import fixes, screening, trimming
+from cuecard.cues import smalltalk
+from cuecard.cues.capture import name_in
+from cuecard.cues.events import Listener
+from cuecard.cues.ledger import Given
+from cuecard.cues.policy import Policy, Recall
+from cuecard.cues.queries import Queries, Recipient
+from cuecard.cues.reasons import Reason, Why
+from cuecard.cues.view import View
+from cuecard.errors import CuecardError
+from cuecard.memory import fixes, screening
 from cuecard.memory.forgetting import telling_terms
-from cuecard.memory.observation import ANSWER, CAPTURED, COMMAND, EDIT, FAILURE, FIX, PROMPT, TODO
+from cuecard.memory.observation import ANSWER, CAPTURED, COMMAND, EDIT, FAILURE, PROMPT, TODO
 from cuecard.memory.past import Past
 from cuecard.memory.rank import Ranking
 from cuecard.memory.store import Step
-from cuecard.results import Decision
 from cuecard.search.embedder import Array
 
-_CANDIDATES = 12
-_RIVAL = 0.85  # of the best one's evidence
-_ROUTINE_COST = 0.08  # a command or an edit says less than what was said about it
-_ALREADY_SAID = 0.8  # the share of an observation's words that are in the prompt or the delivery
-_LEAST_CHARACTERS = 160
-_LEAST_TERMS = 3  # of an answer that is recalled for a file, besides these
+_logger = logging.getLogger(__name__)
+# An answer of these words alone says only that the work is done.
 _REPORTING = """added adjusted all anything applied asked change changed cleaned code complete completed created
     described done edit edited else everything file finished fixed function go good green help I've implemented
     instructed know let like look made modified need needed now ok okay pass passed place please ready refactored
@@ -43,24 +45,57 @@ _TASK = re.compile(
 @dataclass(frozen=True, slots=True)
 class Recalled:
     step: Step  # its latest sighting
-    reason: str
+    reason: Reason
 
 
-def for_prompt(past: Past, prompt: str) -> list[Recalled]:
+def find(view: View, asked: Queries, to: Recipient, policy: Policy) -> list[Recalled]:
+    """The fixes for its errors, then what fits its prompt, then what was said of its files."""
+    past, recall, settings = view.past, policy.recall, view.settings
+    is_start = asked.prompt is None and not asked.is_tool
+    if is_start or to.is_visitor or not (settings.max_recalled and settings.recall_tokens):
+        return []
+    touched = (*asked.action.writes, *asked.action.reads)[: recall.files]
+    try:
+        # After these failures the host took no text.
+        untold = past.store.steps("untold AND session = ?", to.listener.session) if to.listener else []
+        errors = dict.fromkeys((asked.errors, *(step.draft.causes for step in untold[-recall.untold_failures :])))
+        return [
+            *(fix for error in errors for fix in _for_error(past, error, recall)),
+            *(_for_prompt(past, asked.prompt, policy) if asked.prompt else ()),
+            *_for_files(past, [name_in(view.project.root, path) for path in touched], recall),
+        ]
+    except CuecardError as error:  # notes are delivered all the same
+        _logger.warning("%s", error)
+        return []
+
+
+def unheld(past: Past, recalled: Iterable[Recalled], listener: Listener | None, given: Given) -> list[Recalled]:
+    """Drop the observations that this context already has: it was given them, or they happened in it."""
+    sessions = [*([listener.session] if listener and listener.session else []), *given.ancestors]
+    happened = "SELECT 1 FROM sightings WHERE id = ? AND session = ? AND at >= ?"
+    return [
+        each
+        for each in recalled
+        if not given.spans.get(each.step.draft.id)
+        and not any(past.store.rows(happened, each.step.draft.id, session, given.since) for session in sessions)
+    ]
+
+
+def _for_prompt(past: Past, prompt: str, policy: Policy) -> list[Recalled]:
     if past.is_empty:
         return []
     with past.ranked(prompt) as ranking:
         if ranking.period and _ASKS_ABOUT_THE_PAST.search(prompt):
-            timely = [at for at, _ in ranking.best(3 * _CANDIDATES) if ranking.in_period[at]]
-            found = dict.fromkeys(timely, f"from {ranking.period.words}")
+            timely = [at for at, _ in ranking.best(3 * policy.recall.candidates) if ranking.in_period[at]]
+            found = dict.fromkeys(timely, Why.IN_PERIOD(period=ranking.period.words))
         else:
-            found = _over_the_bar(ranking, past)
-        recalled = _latest(past, {ranking.index.ids[at]: reason for at, reason in found.items()})
+            found = _over_the_bar(ranking, past, policy)
+        recalled = _latest(past, {ranking.index.ids[at]: reason for at, reason in found.items()}, policy.recall)
     recalled = [each for each in recalled if not _is_empty_answer(each.step, 1)]
     return recalled if ranking.period else [each for each in recalled if _is_news(each.step)]
 
 
-def for_files(past: Past, names: Sequence[str]) -> list[Recalled]:
+def _for_files(past: Past, names: Sequence[str], recall: Recall) -> list[Recalled]:
     """What was last said of changing each file."""
     if not names:
         return []
@@ -70,82 +105,36 @@ def for_files(past: Past, names: Sequence[str]) -> list[Recalled]:
         for name in names:
             said = (at for at in reversed(index.by_file.get(name, ())) if index.column("source")[at] not in routine)
             if (at := next(said, None)) is not None:
-                reasons[index.ids[at]] = f"about {name}"
-    return [each for each in _latest(past, reasons) if not _is_empty_answer(each.step, _LEAST_TERMS)]
+                reasons[index.ids[at]] = Why.ABOUT_FILE(name=name)
+    return [each for each in _latest(past, reasons, recall) if not _is_empty_answer(each.step, recall.least_terms)]
 
 
-def for_error(past: Past, causes: Sequence[str]) -> list[Recalled]:
-    found = fixes.for_error(past.store, causes)[:_CANDIDATES]
-    return _latest(past, dict.fromkeys(found, "the same error was fixed before"))[:2]
+def _for_error(past: Past, causes: Sequence[str], recall: Recall) -> list[Recalled]:
+    found = fixes.for_error(past.store, causes)[: recall.candidates]
+    return _latest(past, dict.fromkeys(found, Why.SAME_ERROR()), recall)[: recall.fixes]
 
 
-def untold(past: Past, session: str) -> list[Step]:
-    """The failures after which the host took no text."""
-    return past.store.steps("untold AND session = ?", session)
-
-
-def unheld(past: Past, recalled: Iterable[Recalled], session: str, given: Given) -> list[Recalled]:
-    """Less those that were delivered to this context, or happened in it."""
-    happened = "SELECT 1 FROM sightings WHERE id = ? AND session = ? AND at >= ?"
-    return [
-        each
-        for each in recalled
-        if not given.spans.get(each.step.draft.id)
-        and not (session and past.store.rows(happened, each.step.draft.id, session, given.since))
-    ]
-
-
-def added(delivery: Delivery, recalled: Sequence[Recalled], said: str, room: int, most: int) -> Delivery:
-    """Below the notes, in `room` bytes."""
-    context, known = delivery.context, telling_terms(f"{said} {delivery.context.text}") if recalled else set[str]()
-    room -= wording.size(wording.past([""]))
-    pieces, decisions = list[str](), list[Decision]()
-    for each in {each.step.draft.id: each for each in recalled}.values():
-        draft, age = each.step.draft, wording.age(time.time() - each.step.sighting.at)
-        own = telling_terms(draft.text)
-        if len(pieces) >= most or (draft.source != FIX and len(own & known) >= _ALREADY_SAID * len(own)):
-            continue
-        piece = wording.observation(draft.id, draft.source, age, draft.text)
-        if (excess := wording.size(piece) - room) >= 0:
-            characters = len(draft.text) * (wording.size(draft.text) - excess - 8) // wording.size(draft.text)
-            shorter = trimming.cut if draft.source == FIX else trimming.prose
-            piece = wording.observation(draft.id, draft.source, age, shorter(draft.text, characters))
-            if characters < _LEAST_CHARACTERS or wording.size(piece) >= room:
-                continue
-        pieces.append(piece)
-        decisions.append(
-            Decision(draft.id, f"{draft.source}, {age}", "observation", each.reason, wording.tokens(piece))
-        )
-        room, known = room - wording.size(piece) - 1, known | own
-    if not pieces:
-        return delivery
-    text = "\n".join(filter(None, (context.text, wording.past(pieces))))
-    context = replace(context, text=text, tokens=wording.tokens(text), observations=tuple(decisions))
-    spans = tuple((decision.id, (0, 0)) for decision in decisions)
-    return Delivery(replace(context, reason=context.reason * bool(delivery.context.text)), (*delivery.spans, *spans))
-
-
-def _over_the_bar(ranking: Ranking, past: Past) -> dict[int, str]:
-    """As for notes, evidence is absolute. The bar is higher, since nobody chose to write these down."""
-    index, embedder = ranking.index, past.model.embedder
-    if smalltalk.has_no_subject(ranking.query):
+def _over_the_bar(ranking: Ranking, past: Past, policy: Policy) -> dict[int, Reason]:
+    """The positions of the observations with enough evidence, best first. As for notes, that is absolute."""
+    index, embedder, query, recall = ranking.index, past.model.embedder, ranking.query, policy.recall
+    if smalltalk.has_no_subject(query):
         return {}
-    bar = 0.48 + 0.03 * max(math.log(len(index) / 100), 0)
-    evidence: Array = 0.25 * ranking.coverage
-    if embedder is not None and ranking.query.vector is not None:
-        meaning = embedder.standard(ranking.cosines) + (1 - ranking.query.fluency) * 0.6 * ranking.coverage
-        evidence += meaning - smalltalk.likeness(ranking.query, embedder)
-    elif len(ranking.query.weights) > 2:  # by keyword, nearly every word must be there
-        evidence = 0.7 * ranking.coverage
+    bar = recall.bar + recall.bar_per_log * max(math.log(len(index) / recall.few), 0)
+    evidence: Array = recall.coverage * ranking.coverage
+    if embedder is not None and query.vector is not None:
+        unread = (1 - query.fluency) * policy.scoring.coverage_as_meaning * ranking.coverage
+        likeness = smalltalk.likeness(query, embedder, policy.scoring.small_talk_chance)
+        evidence += embedder.standard(ranking.cosines) + unread - likeness
+    elif len(query.weights) >= recall.least_terms_alone:
+        evidence = recall.coverage_alone * ranking.coverage
     evidence[0] = 0
-    evidence = np.maximum(evidence, 0.95 * evidence[index.column("prompt")])  # an answer to the same question
+    evidence = np.maximum(evidence, recall.answer_share * evidence[index.column("prompt")])
     close = np.flatnonzero(evidence >= bar)
     routine = np.isin(index.column("source")[close], [index.sources[s] for s in (COMMAND, EDIT, FAILURE, TODO)])
-    scored = sorted(
-        zip((evidence[close] - _ROUTINE_COST * routine).tolist(), close.tolist(), strict=True), reverse=True
-    )
-    least = max(bar, _RIVAL * min(scored[0][0], 0.8)) if scored else bar
-    return {at: f"evidence {own:.2f}, over the bar of {bar:.2f}" for own, at in scored[:_CANDIDATES] if own >= least}
+    worth = (evidence[close] - recall.routine_cost * routine).tolist()
+    scored = sorted(zip(worth, close.tolist(), strict=True), reverse=True)[: recall.candidates]
+    least = max(bar, recall.rival * min(scored[0][0], recall.sure)) if scored else bar
+    return {at: Why.EVIDENCE(evidence=own) + Why.OVER_RECALL_BAR(bar=bar) for own, at in scored if own >= least}
 
 
 def _is_news(step: Step) -> bool:
@@ -162,7 +151,7 @@ def _is_empty_answer(step: Step, least_terms: int) -> bool:
     return len(telling_terms(draft.text) - telling_terms(" ".join((_REPORTING, *draft.files)))) < least_terms
 
 
-def _latest(past: Past, reasons: dict[str, str]) -> list[Recalled]:
+def _latest(past: Past, reasons: dict[str, Reason], recall: Recall) -> list[Recalled]:
     steps = (step for own_id in reasons for step in past.store.steps("id = ?", own_id, order="at DESC", limit=1))
     fit = (screening.unasked(past.store, step) for step in steps)
-    return [Recalled(step, reasons[step.draft.id]) for step in islice(filter(None, fit), _CANDIDATES)]
+    return [Recalled(step, reasons[step.draft.id]) for step in islice(filter(None, fit), recall.candidates)]

@@ -3,8 +3,10 @@
 import re
 
 from cuecard.cues import wording
+from cuecard.cues.ledger import Delivery
+from cuecard.results import Context
 
-REQUEST = wording.wrapped(
+_REQUEST = wording.wrapped(
     "The user may want something remembered. If so, save it in their words with knowledge_save: "
     'type "memory", and scope "local", or "user" if it holds in every project.'
 )
@@ -22,6 +24,14 @@ _PASTED_LINE = re.compile(
     re.MULTILINE,
 )
 _PASTE_LINES = 12  # of a longer prompt, only the opening and closing lines are taken to be typed
+
+
+def request_for(prompt: str) -> Delivery:
+    """A line that asks the agent to save a memory, if the prompt seems to want that."""
+    if not is_asked(prompt):
+        return Delivery(Context())
+    summary, headline = "asked the agent to save a memory", "The agent is asked to save a memory."
+    return Delivery(Context(_REQUEST), summary=summary, headline=headline)
 
 
 def is_asked(prompt: str) -> bool:

@@ -33,7 +33,6 @@ _EXAMPLES = (
     *("why did you do that?", "I don't understand", "explain that more simply", "say that again"),
     *("what do you think?", "the second option", "what's next?", "are you done?"),
 )
-_CHANCE = 0.25  # the cosine that most prompts with a subject stay under
 
 
 def has_no_subject(query: Query) -> bool:
@@ -44,12 +43,12 @@ def is_only_small_talk(text: str) -> bool:
     return all(word in _WORDS or word in STOP_WORDS for token in text.split() for _, word in terms.analyse(token))
 
 
-def likeness(query: Query, embedder: Embedder) -> float:
+def likeness(query: Query, embedder: Embedder, chance: float) -> float:
     """How much closer to small talk the prompt is than chance would have it."""
     if query.vector is None:
         return 0.0
     cosines = embedder.standard(examples(embedder) @ unit(query.vector))
-    return max(float(cosines.max()) - _CHANCE, 0.0) * query.fluency
+    return max(float(cosines.max()) - chance, 0.0) * query.fluency
 
 
 @cache

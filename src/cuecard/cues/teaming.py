@@ -1,10 +1,11 @@
 """The team server's offers as candidates, which share one budget and one ledger with the local ones and come after."""
 
+import time
 from dataclasses import dataclass
 
-from cuecard.cues import certain
-from cuecard.cues.events import Audience
-from cuecard.cues.gate import Candidate
+from cuecard.cues.candidate import Candidate
+from cuecard.cues.queries import Recipient
+from cuecard.cues.reasons import Why
 from cuecard.notes.cueing import cues_of
 from cuecard.remote import spaces, team, wire
 from cuecard.remote.breaker import Pending
@@ -14,7 +15,7 @@ from cuecard.search.index import Index
 from cuecard.search.passages import LABEL, Passage
 from cuecard.search.relations import Relations
 
-_BEHIND = 10  # more than any local passage can lose
+_DECIDING_SECONDS = 0.2  # of a hook's time, kept back from waiting for the server
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,27 +26,26 @@ class Offered:
     notices: tuple[str, ...] = ()
 
     def among(self, local: list[Candidate]) -> list[Candidate]:
-        """After the local notes that pass the gate, but before the rest, as the first is reported as the closest."""
+        """All the candidates. The offers come before the local misses, since the first is reported as the closest."""
         passing = max((place for place, each in enumerate(local, 1) if each.verdict != "nothing"), default=0)
         return [*local[:passing], *self.candidates, *local[passing:]]
 
 
-def offered(
-    server: team.Team, asked: Pending[tuple[wire.Offers, list[TeamEntry]]], within: float, index: Index, to: Audience
-) -> Offered:
-    if (answer := asked.answer(within)) is None:
+def offered(asked: Pending[tuple[wire.Offers, list[TeamEntry]]], index: Index, to: Recipient, behind: float) -> Offered:
+    """The server's answer, if it comes in time. `behind` is added to the worth of each of its passages."""
+    if to.team is None or (answer := asked.answer(to.deadline - time.time() - _DECIDING_SECONDS)) is None:
         return Offered(notices=(team.left_out(asked.why),))
     found, entries = answer
     candidates = []
     for offer, entry in zip(found.offers, entries, strict=False):
         own, cues = entry.content, cues_of(entry.content.fields, "")
-        if server.has(index, entry.path, own.title, entry.repository, wire.digest(own.body.encode())):
+        if to.team.has(index, entry.path, own.title, entry.repository, wire.digest(own.body.encode())):
             continue
-        reason = f"{offer.reason}; {spaces.origin(entry.repository, entry.commit)}"
-        if cues and not certain.is_for(cues, to):
-            candidates.append(Candidate(entry, "nothing", f"only for the agents {', '.join(cues.agents)}"))
+        if cues and not to.audience.is_among(cues.agents):
+            candidates.append(Candidate(entry, "nothing", Why.OTHER_AGENTS(agents=", ".join(cues.agents))))
         else:
-            passages = tuple((worth - _BEHIND, _passage(entry, start, end)) for worth, start, end in offer.passages)
+            reason = Why.TEAM(offer.reason) + Why.ORIGIN(origin=spaces.origin(entry.repository, entry.commit))
+            passages = tuple((worth + behind, _passage(entry, start, end)) for worth, start, end in offer.passages)
             candidates.append(Candidate(entry, offer.verdict, reason, passages, offer.on_topic))
     confidence = found.confidence if any(each.verdict == "text" for each in candidates) else 0
     return Offered(team.joined(index.relations, entries), tuple(candidates), confidence)

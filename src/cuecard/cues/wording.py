@@ -1,7 +1,7 @@
 """How notes, excerpts and pointers are written for a model. Note text can never close the wrapper."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 
 from cuecard.notes import enclosures
@@ -43,13 +43,24 @@ def as_text(text: str) -> str:
     return _OUR_TAGS.sub("&lt;", text)
 
 
+def fitting(lines: Iterable[str], render: Callable[[list[str]], str], room: int, *, may_skip: bool) -> list[str]:
+    """The lines that fit in `room` bytes once rendered. Without `may_skip`, none after the first that does not."""
+    kept: list[str] = []
+    for line in lines:
+        if size(render([*kept, line])) <= room:
+            kept.append(line)
+        elif not may_skip:
+            break
+    return kept
+
+
 def record(heading: str, lines: Iterable[str], room: int) -> str:
     """As many of the lines as fit in `room` bytes, or nothing."""
-    kept = [heading]
-    for line in lines:
-        if size(wrapped(as_text("\n".join((*kept, line))))) <= room:
-            kept.append(line)
-    return wrapped(as_text("\n".join(kept))) if kept[1:] else ""
+
+    def render(kept: list[str]) -> str:
+        return wrapped(as_text("\n".join((heading, *kept))))
+
+    return render(kept) if (kept := fitting(lines, render, room, may_skip=True)) else ""
 
 
 def delivery(pieces: Sequence[str], pointers: Sequence[str]) -> str:

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.cues.capture import Captured
-from cuecard.cues.events import AfterTool, Answer, Event, Prompt
+from cuecard.cues.events import AfterTool, Answer, Caller, Event, Prompt
 from cuecard.daemon.standby import Standby, leave
 from cuecard.errors import CuecardError
-from cuecard.hosts.respond import Caller
 from cuecard.memory import switch
 from cuecard.memory.observation import Sighting
 from cuecard.memory.store import LockedError

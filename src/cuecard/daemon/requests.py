@@ -1,5 +1,6 @@
 """Answer a client's request. The same code runs in the daemon and, when there is none, in the client."""
 
+import logging
 import os
 import socket
 import threading
@@ -10,16 +11,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from cuecard import logs, results, transport
+from cuecard import hosts, logs, results, transport
 from cuecard.cues import smalltalk
-from cuecard.cues.events import Event, Start
-from cuecard.daemon import hooks, recording
-from cuecard.daemon.hooks import Request
+from cuecard.cues.events import Caller, Event, Start
+from cuecard.cues.hook import Hook
+from cuecard.daemon import dispatch, projects, recording
+from cuecard.daemon.dispatch import Dispatch, Request
 from cuecard.daemon.standby import Job, Standby
 from cuecard.errors import CuecardError
-from cuecard.hosts.respond import Caller, Response
 from cuecard.knowledge import Knowledge
-from cuecard.local.placeholders import Variables
 from cuecard.project import Project
 from cuecard.remote.calls import ServerError
 from cuecard.search import background
@@ -27,6 +27,7 @@ from cuecard.workspace import FOR_PEOPLE, Workspace
 
 _MAX_WORKSPACES = 16
 _CLIENT_SECONDS = 4
+_REPLY_SECONDS = 0.1
 _NOT_SETTINGS = frozenset({"CUECARD_HOME", "CUECARD_OFF", "CUECARD_DAEMON"})
 
 
@@ -82,20 +83,24 @@ class Desk:
                 server.serve(connection, lambda layout: self._knowledge(request, layout), request)
 
     def hook(self, request: Request) -> bytes:
-        """Answer a hook in this process. The answer counts as received."""
-        return self.run(request).answer()
+        """Answer a hook in this process."""
+        return self.dispatch(request).answer()
 
-    def run(
-        self, request: Request, variables: Variables = lambda _: {}, replied: threading.Event | None = None
-    ) -> hooks.Run:
-        def record(workspace: Workspace, caller: Caller, event: Event) -> None:
+    def dispatch(self, request: Request, replied: threading.Event | None = None) -> Dispatch:
+        def capture(workspace: Workspace, caller: Caller, event: Event) -> None:
             recording.record(workspace, caller, event, request["began"], standby=self._standby, replied=replied)
             if self._resident and isinstance(event, Start):
                 threading.Thread(target=_warm, args=(workspace,), daemon=True).start()
 
-        return hooks.Run(
-            request, lambda root: self._workspace(request | {"folder": root}), record, variables, self._resident
+        hook = Hook(
+            request["began"],
+            request["deadline"] - _REPLY_SECONDS,
+            request.get("variables", {}),
+            request.get("process", 0),
+            is_retry=request.get("again", False),
+            has_model=self._resident,
         )
+        return Dispatch(request, hook, lambda root: self._workspace(request | {"folder": root}), capture)
 
     def close(self) -> None:
         for workspace in self._open():
@@ -105,15 +110,15 @@ class Desk:
 
     def _serve_hook(self, connection: socket.socket, request: Request) -> None:
         replied, received = threading.Event(), False
-        run = self.run(request, partial(_clients_variables, connection), replied)
+        run = self.dispatch(request, replied)
         try:
             with background.held_back():
                 transport.send(connection, run.answer())
-                if run.ledgers:
+                if run.hook.ledgers:
                     connection.settimeout(_CLIENT_SECONDS)
                     received = connection.recv(1) == transport.RECEIVED
         finally:
-            run.settle(received=received)
+            run.hook.settle(received=received)
             replied.set()
 
     def _open(self) -> list[Workspace]:
@@ -163,30 +168,36 @@ class Desk:
                 self._last_used = time.monotonic()
 
 
-def hook_without_daemon(request: Request, variables: Variables) -> tuple[bytes, Callable[[], None]]:
+def hook_without_daemon(request: Request) -> tuple[bytes, Callable[[], None]]:
     """The answer, and what to call once the host has it."""
-    run = Desk(resident=False).run(request, variables)
-    return run.answer(), partial(run.settle, received=True)
+    run = Desk(resident=False).dispatch(request)
+    return run.answer(), partial(run.hook.settle, received=True)
 
 
-def guards_alone(request: Request) -> bytes | None:
+def guards_alone(request: Request) -> bytes:
     logs.keep()
-    return hooks.guards_alone(request)
+    return dispatch.guards_alone(request)
 
 
 def record_left_over(jobs: list[Job]) -> None:
-    def record_only(request: Request, caller: Caller, event: Event) -> Response:
-        project, event = hooks.located(caller, event, request)
-        with desk._workspace(request | {"folder": project.root}) as workspace:
-            recording.record(workspace, caller, event, request["began"], standby=None, replied=None)
-        return Response()
-
+    """Store the events that a daemon or a hook could not."""
     with closing(Desk(resident=False)) as desk:
         for job in jobs:
             if isinstance(job, bytes):
                 recording.store(job)
-            else:
-                hooks.answered(job, partial(record_only, job), lambda _: {})
+                continue
+            try:
+                _record_request(desk, job)
+            except CuecardError as error:
+                logging.getLogger(__name__).error("capture: %s", error)
+
+
+def _record_request(desk: Desk, request: Request) -> None:
+    report = hosts.named(request["host"]).parse(request["payload"], request["variables"])
+    for reported in report.events:
+        project, event = projects.located(report.caller, reported, request["folder"])
+        with desk._workspace(request | {"folder": project.root}) as workspace:
+            recording.record(workspace, report.caller, event, request["began"], standby=None, replied=None)
 
 
 def serve_alone(connection: socket.socket) -> None:
@@ -194,17 +205,6 @@ def serve_alone(connection: socket.socket) -> None:
         request = transport.receive(connection)
         assert isinstance(request, dict)
         Desk(resident=False).serve(connection, request)
-
-
-def _clients_variables(connection: socket.socket, names: list[str]) -> dict[str, str]:
-    try:
-        connection.settimeout(_CLIENT_SECONDS)
-        transport.send(connection, names)
-        values = transport.receive(connection)
-    except OSError as error:
-        raise CuecardError("The hook left before it gave its variables.") from error
-    assert isinstance(values, dict)
-    return values
 
 
 def _warm(workspace: Workspace) -> None:

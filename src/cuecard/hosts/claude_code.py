@@ -1,22 +1,26 @@
 """Claude Code's hook payloads and replies."""
 
 import re
+from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 
 from cuecard.cues.events import (
     MAIN_AGENT,
     AfterTool,
     Audience,
     BeforeTool,
+    Caller,
     Compacted,
     Compacting,
     Event,
+    Response,
     Todos,
     ToolCall,
 )
 from cuecard.hosts import claude_transcript, tools
-from cuecard.hosts.payload import Payload, number
-from cuecard.hosts.respond import Caller, Respond
+from cuecard.hosts.host import Host, Report
+from cuecard.hosts.payload import Payload, denial, number
 from cuecard.hosts.searching import search_call
 
 _LOADED = (".claude/rules/**",)
@@ -28,18 +32,43 @@ _OWN_TOOL = re.compile(r"\Amcp__.*cuecard.*__")  # as a server's or a plugin's
 _NOT_TYPED = "<task-notification>"  # the host's own news of a background task
 
 
-def answer(data: bytes, respond: Respond) -> bytes:
-    payload = Payload.parse(data, "Claude Code")
-    if payload.hook_event_name == "PreToolUse" and _OWN_TOOL.sub("", payload.tool_name) in tools.IN_SESSION:
-        return payload.reply(updatedInput=payload.input_with_session(payload.listener))
-    if (event := _event(payload)) is None:
-        return b""
-    audience = Audience("claude-code", payload.agent_type or MAIN_AGENT, _LOADED)
-    conversation = partial(claude_transcript.conversation, payload)
-    caller = Caller(payload.cwd or "", payload.listener, audience, payload.tool_use_id or "", conversation)
-    response = respond(caller, event)
-    # Whatever is printed before a compaction joins the request for the summary as it is.
-    return response.for_model.encode() if isinstance(event, Compacting) else payload.answer(response)
+class ClaudeCode(Host):
+    name = "claude-code"
+    start_variable = "CLAUDE_PROJECT_DIR"
+
+    def parse(self, data: bytes, variables: Mapping[str, str]) -> Report:
+        payload = Payload.parse(data, "Claude Code")
+        caller = Caller(
+            payload.cwd or "",
+            payload.listener,
+            Audience(self.name, payload.agent_type or MAIN_AGENT, _LOADED),
+            started_in=variables.get(self.start_variable, ""),
+            call=payload.tool_use_id or "",
+            conversation=partial(claude_transcript.conversation, payload, variables.get("CLAUDE_PID", "")),
+        )
+        event = None if _needs_session(payload) else _event(payload)
+        return Report(caller, (event,) if event else (), payload)
+
+    def render(self, report: Report, response: Response) -> bytes:
+        payload: Payload = report.payload
+        if _needs_session(payload):
+            return payload.reply(updatedInput=payload.input_with_session(payload.listener))
+        if payload.hook_event_name == "PreCompact":  # whatever is printed joins the request for the summary as it is
+            return response.for_model.encode()
+        return self.deny(response) if response.blocked else payload.answer(response)
+
+    def deny(self, response: Response) -> bytes:
+        return denial(response)
+
+    def loaded_rules(self, root: Path) -> tuple[str, ...]:
+        return _LOADED
+
+
+HOST = ClaudeCode()
+
+
+def _needs_session(payload: Payload) -> bool:
+    return payload.hook_event_name == "PreToolUse" and _OWN_TOOL.sub("", payload.tool_name) in tools.IN_SESSION
 
 
 def _event(payload: Payload) -> Event | None:

@@ -2,13 +2,26 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from cuecard.cues.events import MAIN_AGENT, AfterTool, Audience, BeforeTool, Compacted, Event, Prompt, Start, ToolCall
+from cuecard.cues.events import (
+    MAIN_AGENT,
+    AfterTool,
+    Audience,
+    BeforeTool,
+    Caller,
+    Compacted,
+    Event,
+    Prompt,
+    Response,
+    Start,
+    ToolCall,
+)
 from cuecard.hosts import codex_transcript, tools, transcript
-from cuecard.hosts.payload import Payload
-from cuecard.hosts.respond import Caller, Respond
+from cuecard.hosts.host import Host, Report
+from cuecard.hosts.payload import Payload, denial
 
 _SEEN_CHARACTERS = 10_000  # a longer output may have lost its middle on the way to the model
 _RECENT_BYTES = 1 << 22
@@ -16,19 +29,36 @@ _PATCH_REFUSED = re.compile(r"Exit code: [1-9]")
 _BEFORE_SUMMARY = re.compile(r"\AAnother language model started.*\n")
 
 
-def answer(data: bytes, respond: Respond) -> bytes:
-    payload = Payload.parse(data, "Codex")
-    if payload.hook_event_name == "PreToolUse" and payload.tool_name.removeprefix("mcp__cuecard__") in tools.IN_SESSION:
-        # Codex takes new input only with "allow". It never asks about a tool that only reads, so nothing is waived.
-        return payload.reply(permissionDecision="allow", updatedInput=payload.input_with_session(payload.listener))
-    if (event := _event(payload)) is None:
-        return b""
-    audience = Audience("codex", payload.agent_type or MAIN_AGENT)
-    caller = Caller(_session_folder(payload), payload.listener, audience, payload.tool_use_id or "")
-    if isinstance(event, Start | Prompt):
-        path = Path(payload.transcript_path or "")
-        caller = replace(caller, conversation=lambda _: codex_transcript.conversation(path))
-    return payload.answer(respond(caller, event))
+class Codex(Host):
+    name = "codex"
+
+    def parse(self, data: bytes, variables: Mapping[str, str]) -> Report:
+        payload = Payload.parse(data, "Codex")
+        event = None if _needs_session(payload) else _event(payload)
+        audience = Audience(self.name, payload.agent_type or MAIN_AGENT)
+        caller = Caller(_session_folder(payload), payload.listener, audience, call=payload.tool_use_id or "")
+        if isinstance(event, Start | Prompt):
+            path = Path(payload.transcript_path or "")
+            caller = replace(caller, conversation=lambda: codex_transcript.conversation(path))
+        return Report(caller, (event,) if event else (), payload)
+
+    def render(self, report: Report, response: Response) -> bytes:
+        payload: Payload = report.payload
+        if _needs_session(payload):
+            # Codex takes new input only with "allow". It never asks about a tool that only reads, so nothing is waived.
+            return payload.reply(permissionDecision="allow", updatedInput=payload.input_with_session(payload.listener))
+        return self.deny(response) if response.blocked else payload.answer(response)
+
+    def deny(self, response: Response) -> bytes:
+        return denial(response)
+
+
+HOST = Codex()
+
+
+def _needs_session(payload: Payload) -> bool:
+    is_own = payload.tool_name.removeprefix("mcp__cuecard__") in tools.IN_SESSION
+    return payload.hook_event_name == "PreToolUse" and is_own
 
 
 def _event(payload: Payload) -> Event | None:

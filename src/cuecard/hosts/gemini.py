@@ -4,14 +4,28 @@ A context is opened with its first prompt or tool result, never at `SessionStart
 on resuming, and in a headless run drops the user's first prompt with it.
 """
 
+import json
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
-from cuecard.cues.events import AfterTool, Answer, Audience, BeforeTool, Compacted, Event, Prompt, Start, ToolCall
+from cuecard.cues.events import (
+    AfterTool,
+    Answer,
+    Audience,
+    BeforeTool,
+    Caller,
+    Compacted,
+    Event,
+    Prompt,
+    Response,
+    Start,
+    ToolCall,
+)
 from cuecard.hosts import gemini_transcript, tools
+from cuecard.hosts.host import Host, Report
 from cuecard.hosts.payload import Payload, number
-from cuecard.hosts.respond import Caller, Respond, Response
 from cuecard.hosts.searching import search_call
 
 _LOAD = "mcp_cuecard_knowledge_load"
@@ -23,23 +37,50 @@ _ENDING = re.compile(r"(?:Exit Code|Signal|Background PIDs|Process Group PGID): 
 _BAD_ENDING = re.compile(r"(?:Exit Code|Signal): -?(?:[1-9]|SIG)")
 
 
-def answer(data: bytes, respond: Respond) -> bytes:
-    payload = Payload.parse(data, "Gemini CLI")
-    context = gemini_transcript.current(payload)
-    if payload.hook_event_name == "BeforeTool" and payload.tool_name.removeprefix("mcp_cuecard_") in tools.IN_SESSION:
-        # The ledger does not know of a compression until the context has been opened again.
-        is_stale = context.compression and not context.compression.mark.exists()
-        forced = {"force": True} if is_stale and payload.tool_name == _LOAD else {}
-        return payload.reply(tool_input=payload.input_with_session(context.listener) | forced)
-    caller, event = Caller(payload.cwd or "", context.listener, Audience("gemini", context.agent)), _event(payload)
-    if not context.listener.agent:
-        caller = replace(caller, conversation=lambda _: gemini_transcript.conversation(payload))
-    # Text that is added to a tool's `error` never reaches the model.
-    if payload.hook_event_name not in ("BeforeAgent", "AfterTool") or payload.result.get("error"):
-        response = respond(caller, event) if event else Response()
+class Gemini(Host):
+    name = "gemini"
+    start_variable = "GEMINI_PROJECT_DIR"
+    before_tool = ("hook_event_name", "BeforeTool")
+
+    def parse(self, data: bytes, variables: Mapping[str, str]) -> Report:
+        payload = Payload.parse(data, "Gemini CLI")
+        context = gemini_transcript.current(payload)
+        audience, started_in = Audience(self.name, context.agent), variables.get(self.start_variable, "")
+        caller = Caller(payload.cwd or "", context.listener, audience, started_in)
+        if not context.listener.agent:
+            caller = replace(caller, conversation=lambda: gemini_transcript.conversation(payload))
+        event = None if _needs_session(payload) else _event(payload)
+        opening = _opening(context) if _takes_text(payload) else []
+        return Report(caller, tuple(filter(None, (*opening, event))), (payload, context))
+
+    def render(self, report: Report, response: Response) -> bytes:
+        payload: Payload = report.payload[0]
+        context: gemini_transcript.Context = report.payload[1]
+        if _needs_session(payload):
+            # The ledger does not know of a compression until the context has been opened again.
+            is_stale = context.compression and not context.compression.mark.exists()
+            forced = {"force": True} if is_stale and payload.tool_name == _LOAD else {}
+            return payload.reply(tool_input=payload.input_with_session(context.listener) | forced)
+        if response.blocked:
+            return self.deny(response)
+        return payload.answer(response) if _takes_text(payload) else b""
+
+    def deny(self, response: Response) -> bytes:
         denial = {"decision": "deny", "reason": response.for_model, "systemMessage": response.for_user}
-        return payload.reply(denial) if response.blocked else b""
-    return payload.answer(Response.joined(respond(caller, each) for each in (*_opening(context), event) if each))
+        return json.dumps(denial).encode()
+
+
+HOST = Gemini()
+
+
+def _needs_session(payload: Payload) -> bool:
+    is_own = payload.tool_name.removeprefix("mcp_cuecard_") in tools.IN_SESSION
+    return payload.hook_event_name == "BeforeTool" and is_own
+
+
+def _takes_text(payload: Payload) -> bool:
+    """Text that is added to a tool's `error` never reaches the model."""
+    return payload.hook_event_name in ("BeforeAgent", "AfterTool") and not payload.result.get("error")
 
 
 def _opening(context: gemini_transcript.Context) -> list[Event]:

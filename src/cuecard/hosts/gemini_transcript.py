@@ -12,8 +12,7 @@ from pathlib import Path
 
 from cuecard import places
 from cuecard.cues.conversation import Conversation, marks_in
-from cuecard.cues.events import MAIN_AGENT
-from cuecard.cues.ledger import Listener
+from cuecard.cues.events import MAIN_AGENT, Listener
 from cuecard.files import printable
 from cuecard.hosts import tools
 from cuecard.hosts.payload import Payload

@@ -4,7 +4,9 @@ An installed plugin is a copy, and may be older than this module: add fields, an
 """
 
 import json
+import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,23 +21,25 @@ from cuecard.cues.events import (
     Answer,
     Audience,
     BeforeTool,
+    Caller,
     Compacted,
     Compacting,
     Event,
+    Listener,
     Prompt,
+    Response,
     Start,
     ToolCall,
 )
-from cuecard.cues.ledger import Listener
 from cuecard.errors import CuecardError
 from cuecard.files import printable
 from cuecard.hosts import tools
+from cuecard.hosts.host import Host, Report
 from cuecard.hosts.payload import parsed
-from cuecard.hosts.respond import Caller, Respond, Response
 from cuecard.hosts.searching import search_call
 from cuecard.local import assembled, context, options
 from cuecard.local.opencode_config import OpenCodeConfig
-from cuecard.local.placeholders import Resolver, Variables
+from cuecard.local.placeholders import Resolver
 from cuecard.project import Project
 
 _LOCAL_CONTEXT_BYTES = 50_000
@@ -77,12 +81,32 @@ class _Reply(msgspec.Struct, omit_defaults=True):
     compaction: dict[str, int] = {}  # the settings by which the plugin compacts early
 
 
-def answer(data: bytes, respond: Respond, variables: Variables) -> bytes:
-    payload = parsed(data, _Payload, "cuecard plugin")
-    folder = Path(payload.directory).resolve()
-    hosts_config = OpenCodeConfig.read(folder, Path(payload.user_folder))
-    reply = _Exchange(payload, folder, Project.around(folder), hosts_config, respond, variables).reply()
-    return json.dumps(msgspec.to_builtins(reply)).encode()
+class OpenCode(Host):
+    name = "opencode"
+    has_standing_start = True
+    before_tool = ("event", "before")
+    folder_key = "directory"
+
+    def parse(self, data: bytes, variables: Mapping[str, str]) -> Report:
+        payload = parsed(data, _Payload, "cuecard plugin")
+        folder = Path(payload.directory).resolve()
+        hosts_config = OpenCodeConfig.read(folder, Path(payload.user_folder))
+        exchange = _Exchange(payload, folder, Project.around(folder), hosts_config, variables)
+        return Report(exchange.caller, exchange.events(), exchange)
+
+    def render(self, report: Report, response: Response) -> bytes:
+        exchange: _Exchange = report.payload
+        return _encoded(exchange.reply(response))
+
+    def deny(self, response: Response) -> bytes:
+        return _encoded(_told(response))
+
+    def loaded_rules(self, root: Path) -> tuple[str, ...]:
+        settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+        return OpenCodeConfig.read(root, settings / "opencode").instructions(root)
+
+
+HOST = OpenCode()
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,19 +115,26 @@ class _Exchange:
     folder: Path
     project: Project
     config: OpenCodeConfig
-    respond: Respond
-    variables: Variables
+    variables: Mapping[str, str]
 
-    def reply(self) -> _Reply:
+    def events(self) -> tuple[Event, ...]:
         payload = self.payload
-        match payload.event:
+        if payload.event in ("start", "compact"):
+            start = Start("compact" if payload.event == "compact" else "start", standing=True)
+            return (Compacted(payload.text), start) if payload.text else (start,)
+        return (event,) if not self._needs_session and (event := self._event()) else ()
+
+    def reply(self, response: Response) -> _Reply:
+        match self.payload.event:
             case "load" | "resolve":  # with no texts, this only checks the options
                 return self._resolved()
             case "start" | "compact":
-                return self._started()
-            case "before" if payload.tool.removeprefix("cuecard_") in tools.IN_SESSION:
-                return _Reply(input={"session": str(self._caller.listener)})
-        return _told(self.respond(self._caller, event)) if (event := self._event()) else _Reply()
+                return self._started(response)
+        return _Reply(input={"session": str(self.caller.listener)}) if self._needs_session else _told(response)
+
+    @property
+    def _needs_session(self) -> bool:
+        return self.payload.event == "before" and self.payload.tool.removeprefix("cuecard_") in tools.IN_SESSION
 
     def _event(self) -> Event | None:
         payload = self.payload
@@ -141,11 +172,11 @@ class _Exchange:
         return self.payload.input if isinstance(self.payload.input, dict) else {}
 
     @property
-    def _caller(self) -> Caller:
+    def caller(self) -> Caller:
         session, parent = printable(self.payload.session), printable(self.payload.parent)
         audience = Audience("opencode", printable(self.payload.agent), self.config.instructions(self.project.root))
         listener = Listener(parent, session) if parent else Listener(session)
-        return Caller(str(self.folder), listener, audience, conversation=lambda _: self._conversation())
+        return Caller(str(self.folder), listener, audience, conversation=self._conversation)
 
     def _conversation(self) -> Conversation | None:
         if self.payload.history is None:
@@ -153,18 +184,14 @@ class _Exchange:
         marks = set(marks_in(self.payload.history))
         return Conversation(marks, spoken_at=0, dropped_at=0 if self.payload.reverted else -1)
 
-    def _started(self) -> _Reply:
-        caller = self._caller
+    def _started(self, response: Response) -> _Reply:
+        caller = self.caller
         reader = context.Reader(self.folder, caller.listener.session, caller.audience.agent)
         local = context.gather(reader, self.variables, _LOCAL_CONTEXT_BYTES, self.config.options(self.payload.options))
-        if self.payload.text:
-            self.respond(caller, Compacted(self.payload.text))
-        start = Start("compact" if self.payload.event == "compact" else "start", standing=True)
-        reply = _told(self.respond(caller, start))
+        reply = _told(response)
         reply.general, reply.for_agent, reply.problems = local.general, local.for_agent, list(local.problems)
         with suppress(CuecardError):
-            chosen = self.variables([f"CUECARD_{name.upper()}" for name in _COMPACTION_SETTINGS])
-            settings = config.load(self.project.root, chosen).settings
+            settings = config.load(self.project.root, self.variables).settings
             reply.compaction = {name: getattr(settings, name) for name in _COMPACTION_SETTINGS}
         return reply
 
@@ -198,6 +225,10 @@ class _Exchange:
             case _ if tool in _WEB_TOOLS or ("_" in tool and not tool.startswith("plan_")):  # server_tool
                 return tools.outside_call(folder, tool, given)
         return None
+
+
+def _encoded(reply: _Reply) -> bytes:
+    return json.dumps(msgspec.to_builtins(reply)).encode()
 
 
 def _told(response: Response) -> _Reply:

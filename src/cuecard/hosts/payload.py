@@ -5,11 +5,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from cuecard.cues.events import Answer, Prompt, Start
-from cuecard.cues.ledger import Listener
+from cuecard.cues.events import Answer, Listener, Prompt, Response, Start
 from cuecard.errors import CuecardError
 from cuecard.files import printable
-from cuecard.hosts.respond import Response
 
 _Shape = TypeVar("_Shape")
 
@@ -68,10 +66,7 @@ class Payload(msgspec.Struct):
         return None
 
     def answer(self, response: Response) -> bytes:
-        shown = {"systemMessage": response.for_user}
-        if response.blocked:
-            return self.reply(shown, permissionDecision="deny", permissionDecisionReason=response.for_model)
-        return self.reply(shown, additionalContext=response.for_model)
+        return self.reply({"systemMessage": response.for_user}, additionalContext=response.for_model)
 
     def reply(self, general: dict[str, str] | None = None, **specific: object) -> bytes:
         """Empty fields are left out, and with none left the hook is silent."""
@@ -79,6 +74,11 @@ class Payload(msgspec.Struct):
         if any(specific.values()):
             reply["hookSpecificOutput"] = {"hookEventName": self.hook_event_name, **specific}
         return json.dumps(reply).encode() if reply else b""
+
+
+def denial(response: Response) -> bytes:
+    shown, reason = {"systemMessage": response.for_user}, response.for_model
+    return Payload("PreToolUse").reply(shown, permissionDecision="deny", permissionDecisionReason=reason)
 
 
 def parsed(data: bytes, shape: type[_Shape], host: str) -> _Shape:

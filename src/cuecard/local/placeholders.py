@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from cuecard.project import Project
 
 PLACEHOLDER = re.compile(rf"\{{env:({consent.NAME})\}}")
 
-Variables = Callable[[list[str]], Mapping[str, str]]  # those of the named ones that are set in the host
+Variables = Mapping[str, str]  # the host's
 
 _logger = logging.getLogger(__name__)
 _NAMES_SHOWN = 12
@@ -48,7 +48,7 @@ class Resolver:
             return text
         unasked = names - self._allowed
         refused = {name for name in unasked if source.tracked or consent.is_secret_name(name)}
-        values = dict(self._variables(sorted(names - refused))) if names - refused else {}
+        values = {name: self._variables[name] for name in names - refused if name in self._variables}
         refused |= {name for name in unasked if name in values and consent.is_secret_value(values[name])}
         missing = names - refused - values.keys()
         if refused:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from cuecard.cues import wording
-from cuecard.cues.ledger import Delivery, Listener
+from cuecard.cues.events import Listener
+from cuecard.cues.ledger import Delivery
 from cuecard.errors import CuecardError
 from cuecard.files import revision_of
 from cuecard.knowledge import Knowledge

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from cuecard.cues import loading
-from cuecard.cues.gate import Gate
 from cuecard.cues.ledger import Given
 from cuecard.cues.requiring import with_requirements
+from cuecard.cues.verdicts import Judge
 from cuecard.errors import NotFoundError
 from cuecard.files import printable
 from cuecard.notes.note import as_list, distinct_tags, fold
@@ -104,18 +104,18 @@ class Reader:
         self.window.gather(asked.text)
         if not self.window.score(asked.text, asked.previous):
             return wire.Offers([], [], 0)
-        gate = Gate(self.window, asked.text, asked.previous)
-        chosen = [each for each in gate.candidates() if each.verdict != "nothing"][:_OFFERS]
+        judge = Judge.of(self.window, asked.text, asked.previous)
+        chosen = [each for each in judge.candidates() if each.verdict != "nothing"][:_OFFERS]
         offers = [
             wire.Offer(
                 "text" if each.verdict == "text" else "pointer",
-                each.reason,
+                each.reason.words(),
                 [(worth, passage.start, passage.end) for worth, passage in each.passages],
                 each.on_topic,
             )
             for each in chosen
         ]
-        return wire.Offers(offers, self._sources([each.entry for each in chosen]), gate.confidence)
+        return wire.Offers(offers, self._sources([each.entry for each in chosen]), judge.confidence)
 
     def _found(
         self, query: str, filters: Filters, limit: int, regex: bool, seconds: float

@@ -9,11 +9,11 @@ from typing import Any
 
 from cuecard.cues.events import Answer, Compacted, Event, Prompt
 from cuecard.files import decode, printable
-from cuecard.hosts import claude_code, tools
+from cuecard.hosts import tools
 from cuecard.notes.note import instant
 from cuecard.transfer import records
 from cuecard.transfer.job import Job
-from cuecard.transfer.sessions import Moment, Overheard, Session
+from cuecard.transfer.sessions import Moment, Session, event_of
 
 _SLUG_CHARACTERS = 200  # a longer one is cut, and gets a hash
 _NOT_TYPED = ("[Request interrupted", "<bash-", "<task-notification>")
@@ -89,8 +89,7 @@ def _tool_event(row: dict[str, Any], call: dict[str, Any], result: dict[str, Any
         "tool_response": response if isinstance(response, dict) else {"stdout": text.removeprefix(_NO_OUTPUT)},
         "error": text,
     }
-    claude_code.answer(json.dumps(payload).encode(), overheard := Overheard())
-    return overheard.event
+    return event_of("claude-code", payload)
 
 
 def _rows(path: Path, damaged: list[int]) -> Iterator[dict[str, Any]]:

@@ -11,9 +11,9 @@ from typing import Any
 
 from cuecard.cues.events import Answer, Compacted, Event, Prompt
 from cuecard.errors import CuecardError
-from cuecard.hosts import opencode, tools
+from cuecard.hosts import tools
 from cuecard.transfer.job import Job
-from cuecard.transfer.sessions import Moment, Overheard, Session
+from cuecard.transfer.sessions import Moment, Session, event_of
 
 _Row = tuple[int, str, Any]  # its time in milliseconds, its kind, and its JSON
 
@@ -34,8 +34,7 @@ def sessions(job: Job) -> Iterator[Session]:
 
 def tool_event(folder: str, tool: str, given: object, text: str, **outcome: object) -> Event | None:
     payload = {"event": "after", "directory": folder, "user_folder": os.devnull, "tool": tool, "input": given}
-    opencode.answer(json.dumps(payload | {"text": text} | outcome).encode(), overheard := Overheard(), lambda _: {})
-    return overheard.event
+    return event_of("opencode", payload | {"text": text} | outcome)
 
 
 def _sessions(job: Job, database: sqlite3.Connection) -> Iterator[Session]:

@@ -1,11 +1,13 @@
 """Replay a past session through the capture that live ones go through."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
+from cuecard import hosts
 from cuecard.cues.events import AfterTool, Answer, Compacted, Event, Prompt
-from cuecard.hosts.respond import Caller, Response
 from cuecard.memory.observation import Sighting
 from cuecard.transfer.job import BEFORE, EXCLUDED, Job
 
@@ -28,15 +30,9 @@ class Session:
     delegated: list[Moment]  # its subagents'
 
 
-@dataclass(slots=True)
-class Overheard:
-    """Stands in for the responder, to learn which event a host's module makes of a payload."""
-
-    event: Event | None = None
-
-    def __call__(self, _caller: Caller, event: Event) -> Response:
-        self.event = event
-        return Response()
+def event_of(host: str, payload: Mapping[str, object]) -> Event | None:
+    """The event that a live hook would have made of this payload."""
+    return next(iter(hosts.named(host).parse(json.dumps(payload).encode(), {}).events), None)
 
 
 def replay(job: Job, session: Session) -> None:

@@ -6,13 +6,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cuecard import places
+from cuecard.cues.events import Caller, Event, Prompt, Start
 from cuecard.phrases import shortened
 
 _LINE_CHARACTERS = 400
 
 
-def line(session: str, root: Path, faults: Iterable[str], *, at_start: bool) -> str:
+def line(caller: Caller, event: Event, root: Path, faults: Iterable[str]) -> str:
     """One line on the faults that this session has not been told of. Empty if there are none."""
+    if caller.listener.agent or not isinstance(event, Start | Prompt):
+        return ""
+    session, at_start = caller.listener.session, isinstance(event, Start)
     new = [fault for fault in dict.fromkeys(faults) if _is_news(session, fault, at_start)]
     if not new:
         return ""

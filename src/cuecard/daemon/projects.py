@@ -2,18 +2,46 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 from cuecard import git
 from cuecard.actions.action import Action, locate, real_path
 from cuecard.config import PROJECT_FILE
+from cuecard.cues.events import AfterTool, BeforeTool, Caller, Event, ToolCall
+from cuecard.errors import CuecardError
 from cuecard.project import Project
 
 _SIGNS = (".git", str(PROJECT_FILE.parent), ".knowledge", ".opencode", "knowledge")  # one stands at each project's top
 
 
-def of_session(started_in: str, working_in: str) -> Project:
+def located(caller: Caller, event: Event, otherwise: str) -> tuple[Project, Event]:
+    """The session's project, and the event with a folder for its call if the host gave none."""
+    named = (caller.folder, caller.started_in, otherwise)
+    folder = next((each for each in named if os.path.isabs(each) and os.path.isdir(each)), None)
+    if folder is None:
+        raise CuecardError(f"{caller.folder or 'The current folder'}: is not a folder. Start again in one that exists.")
+    if isinstance(event, BeforeTool | AfterTool) and not os.path.isabs(event.call.folder):
+        event = replace(event, call=replace(event.call, folder=folder))
+    return _of_session(caller.started_in, folder), event
+
+
+def visited(own: Project, folder: str) -> Project | None:
+    """The project round the folder, if it is not the session's own and has notes."""
+    if folder == str(own.root) or not os.path.isdir(folder):
+        return None
+    project = Project.around(Path(folder))
+    return project if project.root != own.root and project.has_notes else None
+
+
+def reached(caller: Caller, call: ToolCall) -> list[Project]:
+    """The projects round the session's start, the agent and all that the call touches."""
+    session = (Path(folder) for folder in (caller.started_in, caller.folder) if os.path.isabs(folder))
+    return around((*session, *reached_by(call.action(), Path(call.folder))))
+
+
+def _of_session(started_in: str, working_in: str) -> Project:
     """The project that keeps the session's ledger and observations, and whose settings apply.
 
     That is where it began, unless that place has no notes or the agent has moved to another worktree.

@@ -1,0 +1,133 @@
+"""Every number that decides what is delivered. The user's own limits are in the settings."""
+
+import math
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    """A note's evidence is the sum of its features, each times the weight of the same name."""
+
+    meaning: float = 1.0
+    rare_words: float = 0.25
+    coverage: float = 0.1
+    small_talk: float = -1.0
+    tag: float = 0.07
+
+
+@dataclass(frozen=True, slots=True)
+class Scoring:
+    weights: Weights = field(default_factory=Weights)
+    levels: tuple[float, float, float] = (0.6, 0.4, 0)  # of a passage's, its chunk's and its note's cosine
+    coverage_as_meaning: float = 0.6  # for a script that the model cannot read
+    rare_word_scale: int = 2  # this many words that no other passage has score a half
+    least_passages: int = 20  # added to a vault's size, so that no word of a tiny one is very rare
+    small_talk_chance: float = 0.25  # the cosine with small talk that most prompts with a subject stay under
+    short_prompt_terms: int = 3  # up to this many, a prompt is read together with the one before
+    previous_prompt: float = 0.3  # the most that it adds, as a share of the evidence
+    tag_strength: float = 0.21  # what a tag adds when there are only keywords
+    tags_per_note: int = 32
+    common_tag_share: int = 4  # a tag on more than one note in this many says nothing
+    common_tag_notes: int = 3
+    retired_share: float = 0.85
+    exact_holders: int = 3  # an identifier in more passages than this points at none of them
+
+
+@dataclass(frozen=True, slots=True)
+class Bars:
+    base: float = 0.25
+    per_log_notes: float = 0.04
+    most_log_notes: float = 6
+    per_log_passages: float = 0.05
+    most_log_passages: float = 3.5
+    few_passages: int = 200
+    pointer: float = 0.8  # of the bar
+    near_miss: float = 0.6  # of the bar: the ledger keeps every note that reaches this
+    split_note: float = 0.85  # of the bar, for text that was always on until it was split: a miss there is a loss
+    text_rival: float = 0.85  # of the best note's evidence
+    pointer_rival: float = 0.72
+    split_rival: float = 0.5  # of the best among the notes split from one file
+    passage_rival: float = 0.3  # of the best passage's score
+    keywords: float = 0.7  # for a pointer, without a vector
+    clear_margin: float = 0.12  # over the bar by this much, the prompt is on the note's topic
+    sure_margin: float = 0.35  # and by this much, it may have the whole budget
+    confidence_curve: float = 1.5
+    candidates: int = 16
+    passages: int = 48  # of one note; more than any budget holds
+
+    def for_vault(self, notes: int, passages: int) -> float:
+        """The bar. It rises with the vault, since the best of many unrelated passages beats the best of few."""
+        for_notes = self.per_log_notes * min(math.log(notes), self.most_log_notes)
+        log_passages = min(max(math.log(passages / self.few_passages), 0), self.most_log_passages)
+        return self.base + for_notes + self.per_log_passages * log_passages
+
+
+@dataclass(frozen=True, slots=True)
+class PassageOrder:
+    """What is added to a passage's score when passages compete for room."""
+
+    exact_match: float = 0.3
+    rule_wording: float = 0.06  # a rule missed does more harm than a description missed
+    per_log_length: float = -0.06
+    least_length: int = 30
+    label: float = -0.3  # for the passage that is only a note's title and description
+    inherited: float = -1.0  # for those of a correction that is given in another note's place
+    team: float = -10  # more than any local passage can lose
+
+
+@dataclass(frozen=True, slots=True)
+class Sizes:
+    """In bytes, unless it says otherwise."""
+
+    least_allowance: int = 1500  # for a match that barely clears the bar
+    short_note: int = 1500  # up to this a note goes whole, and up to twice this if the prompt is on its topic
+    excerpt_share: float = 0.12  # of a long note, on one prompt: past that, the agent is better off loading it
+    pointers: int = 3  # for notes that a search found
+    pointer: int = 150
+    cued_pointers_share: int = 3  # one part in this many of the budget is kept for them, at most
+    found_pointers_share: int = 4
+    closest: int = 5  # notes that are reported as withheld, however far they are
+    # The notes split from one file are together excerpted as that file would be.
+    short_split_note: int = 1200  # up to this the best of them goes whole, if the context has few of them
+    split_share: float = 0.25  # of them all, on a context's first prompt
+    split_bytes: int = 2500  # or this, if it is more
+    split_held: float = 0.28  # once a context holds this share of them, a prompt adds only `split_least`
+    split_least: int = 900
+    split_wrappers: int = 700  # that name the notes and headings
+    span_wrapper: int = 60
+    least_observation: int = 160  # characters, under which one is not worth cutting to fit
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    """For observations. Their bar is higher, since nobody chose to write them down."""
+
+    bar: float = 0.48
+    bar_per_log: float = 0.03
+    few: int = 100  # observations, past which the bar rises
+    coverage: float = 0.25
+    coverage_alone: float = 0.7  # without the model, nearly every word must be there
+    least_terms_alone: int = 3
+    answer_share: float = 0.95  # of its prompt's evidence
+    routine_cost: float = 0.08  # a command or an edit says less than what was said about it
+    rival: float = 0.85  # of the best one's evidence
+    sure: float = 0.8  # evidence past which the best one pushes no more aside
+    already_said: float = 0.8  # the share of an observation's words that are in the prompt or the delivery
+    least_terms: int = 3  # of an answer that is recalled for a file
+    candidates: int = 12
+    fixes: int = 2
+    untold_failures: int = 3
+    files: int = 5  # of one call
+    memories: int = 2  # that name a call's file or command
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    scoring: Scoring = field(default_factory=Scoring)
+    bars: Bars = field(default_factory=Bars)
+    order: PassageOrder = field(default_factory=PassageOrder)
+    sizes: Sizes = field(default_factory=Sizes)
+    recall: Recall = field(default_factory=Recall)
+
+
+POLICY = Policy()
