@@ -81,7 +81,7 @@ def test_guard_test_tries_the_guards_of_every_project_that_the_hook_would(shop, 
 def test_the_last_of_many_files_is_checked(large):
     cases = {
         "src/p6/zz.pem": [
-            "cat src/*/*", "cat src/**/*", "find src -type f | xargs wc -l", "find src -type f -exec head {} +",
+            "cat src/*/*", "cat src/**/*", "find src -type f | xargs cat", "find src -type f -exec head {} +",
             'for f in src/*/*; do head "$f"; done', 'find src -type f | while read -r f; do cat "$f"; done',
             "find src -type f | sort | xargs -I{} sh -c 'cat {}'", "ls src/*/* | xargs cat", "tool src/*/*",
             "grep -rn TODO src", "rg TODO", "rg -g 'zz.*' -l x",
@@ -107,6 +107,23 @@ def test_the_last_of_many_files_is_checked(large):
 def test_a_link_among_many_files_is_seen_through(large):
     (large.root / "flat/zz.txt").symlink_to("../.env")
     assert "`.env`" in verdict("wc -l flat/*.txt")
+
+
+def test_counting_through_a_list_of_files_is_no_read(shop):
+    shop.commit()
+    assert_told_apart(
+        ["wc -l .env", "wc --files0-from=.env", "git ls-files | xargs cat", "git ls-files | xargs wc -l; cat .env"],
+        ["git ls-files | xargs wc -l", "wc -l $(git ls-files)", "find . -type f -exec wc -c {} +"],
+    )
+
+
+def test_a_long_range_is_listed_only_where_it_could_meet_a_guard(shop):
+    shop.write("more.md", "---\nguards: [{write: f70000}, {command: kill 4000}]\n---\n")
+    assert_told_apart(
+        ["echo {1..100000}; cat .env", "touch f{1..99999}", "echo f{1..99999} | xargs rm", "kill {1..5000}"],
+        ["echo {1..100000} | wc -w", "printf '%s\\n' {1..9999999} | tail -1", "touch f{1..60000}"],
+    )
+    assert UNCHECKED in verdict("touch f{1..9999999}")
 
 
 def test_many_folders_are_entered_one_by_one(shop):

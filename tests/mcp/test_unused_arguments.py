@@ -56,8 +56,8 @@ def test_an_empty_or_null_argument_counts_as_not_given(project, tools):
 def test_an_empty_value_that_is_the_change_keeps_its_meaning(project, tools):
     for name, arguments, gone in (
         ("knowledge_edit", {"old": " thing", "new": "", "content": "", "tags": []}, " thing"),
-        ("knowledge_edit", {"section": "One", "content": "", "append": "", "tags": []}, "First thing."),
-        ("knowledge_edit", {"tags": [], "append": ""}, "x"),
+        ("knowledge_edit", {"section": "One", "content": "", "append": None}, "First thing."),
+        ("knowledge_edit", {"tags": []}, "x"),
         ("knowledge_edit", {"description": "", "title": None}, "About a"),
         ("kb_update", {"related": []}, "related: [b]"),
     ):
@@ -66,8 +66,14 @@ def test_an_empty_value_that_is_the_change_keeps_its_meaning(project, tools):
         tools.call(name, {"id": "a", **arguments})
         assert re.findall(r"\w+", path.read_text()) == re.findall(r"\w+", NOTE.replace(gone, "")), arguments
     path = project.write("a.md", NOTE)
-    assert "no change was given" in tools.edit("a", content="", description="", tags=[], fails=True)
-    assert path.read_text() == NOTE
+    for arguments in (
+        {"content": "", "description": "", "tags": []},
+        {"section": "One", "content": "", "append": "", "old": "", "new": ""},
+        {"section": "One", "content": "", "tags": []},
+        {"tags": [], "append": ""},
+    ):
+        tools.edit("a", **arguments, fails=True)
+        assert path.read_text() == NOTE
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])

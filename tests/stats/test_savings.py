@@ -83,6 +83,14 @@ def test_the_saving_is_what_left_the_hosts_files_since_the_split_less_all_costs(
     assert f"{found['total']['saved']:,}" in invoke("stats").stdout.partition("Saved")[2].splitlines()[0]
 
 
+def test_a_session_whose_host_is_unknown_is_not_credited_with_another_hosts_file(app, work):
+    put(app, "CLAUDE.md", SHOP + topics(20))
+    split()
+    assert work("known")["everything"] > 0
+    invoke("capture", "off")
+    assert work("unknown", "codex")["everything"] == 0
+
+
 def test_what_a_host_cut_off_is_no_saving(app, work):
     put(app, "AGENTS.md", SHOP + topics(50))
     assert work("s1", "codex")["everything"] == 0

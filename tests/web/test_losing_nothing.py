@@ -159,6 +159,19 @@ def test_a_conflict_is_shown_whole_and_save_works_once_all_of_it_is_merged(proje
     assert path.read_text() == merged
 
 
+def test_a_second_save_does_not_undo_a_change_of_layout_or_order(project, site, page):
+    base = "- a\n- b\n- c\n\nOne.\nTwo.\n"
+    for old, new in (("- b", "  - b"), ("- a\n- b\n- c", "- c\n- a\n- b"), ("One.\n", "One.\n\n"), ("One.", "One.  ")):
+        path = project.write("a.md", base)
+        page.goto(f"{site}edit?id=a")
+        path.write_text(theirs := base.replace(old, new))
+        for unmerged in (f"{base}Mine.\n", f"{base}Mine, again.\n"):
+            save(page, unmerged)
+            assert path.read_text() == theirs
+        save(page, f"{theirs}Mine.\n")
+        assert path.read_text() == f"{theirs}Mine.\n"
+
+
 def test_the_editor_refuses_an_id_that_another_note_has(project, site, page):
     project.write("b.md", "Other.\n")
     path = project.write("a.md", "Mine.\n")

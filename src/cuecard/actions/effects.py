@@ -54,6 +54,13 @@ def _show(given: Arguments, files: Touched) -> None:
     files.read(operand.text for operand in given.operands if not (operand.doubtful and operand.text.isdigit()))
 
 
+def _count(given: Arguments, files: Touched) -> None:
+    """Counting through a list of files, as from `xargs`, is no read. Naming one file or a wildcard is."""
+    is_one = len(given.texts) == 1 and not files.lists.mark_in(given.texts[0])
+    files.read(text for text in given.texts if is_one or isinstance(text, words.Wild))
+    files.read(given.values("--files0-from"))
+
+
 def _inputs(given: Arguments, files: Touched) -> list[str]:
     """The operands after the pattern or script, which comes first unless an option gives it."""
     files.read(given.values("-f", "--file", "--from-file"))
@@ -246,7 +253,8 @@ _NAME_ONLY = options.word_set(
 _EFFECTS: dict[str, Callable[[Arguments, Touched], None]] = {
     program: effect
     for programs, effect in {
-        "cat tac nl head tail less more bat strings xxd od hexdump base64 wc cut diff cmp": _show,
+        "cat tac nl head tail less more bat strings xxd od hexdump base64 cut diff cmp": _show,
+        "wc": _count,
         "grep egrep fgrep zgrep rg ag ack": _search,
         "sed gsed jq yq": _edit,
         "awk gawk mawk": _awk,

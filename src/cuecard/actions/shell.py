@@ -316,6 +316,8 @@ class _Walk:
             pieces: list[Text | None] = []
             for part in word:
                 value = self._value(part, shell)
+                if isinstance(part, Text) and not part.quoted:
+                    value = words.with_ranges_marked(value, self.lists)
                 pieces += [Text(value, part.quoted)] if isinstance(part, Text) or part.quoted else words.split(value)
             expanded = words.arguments(pieces)
             self.spend(len(expanded))

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 
 from cuecard.actions.disk import UncheckedError
 from cuecard.actions.globs import MAX_SPELLINGS, expand_braces, is_wild, name_matches
+from cuecard.actions.selections import Lists
 from cuecard.actions.syntax import MAX_TOKENS, TOO_LONG, Text
 
 _ESCAPED = re.compile(r"\\(.)", re.DOTALL)
 _SPECIAL = re.compile(r"[\\{},*?\[~]")
+_RANGE = re.compile(r"(?<![$\\])\{(\d{1,18})\.\.(\d{1,18})\}")
+_LONG_RANGE = 1000
 
 
 class Wild(str):
@@ -36,6 +39,16 @@ def arguments(pieces: Sequence[Text | None]) -> list[str]:
         else:
             fields[-1].append(piece)
     return [argument for field in fields if field for argument in _expand(field)]
+
+
+def with_ranges_marked(text: str, lists: Lists) -> str:
+    """A long range such as `{1..100000}` becomes a mark, so its numbers are listed only if a guard needs them."""
+
+    def marked(match: re.Match[str]) -> str:
+        is_long = abs(int(match[2]) - int(match[1])) > _LONG_RANGE
+        return lists.marked(lambda: _expand([Text(match[0], False)]), "") if is_long else match[0]
+
+    return _RANGE.sub(marked, text)
 
 
 def unquoted(argument: str) -> list[str]:

@@ -15,11 +15,11 @@ from cuecard.results import Change
 class Editing(Writing):
     @classmethod
     def meant_empty(cls, given: Set[str], empty: Set[str]) -> Set[str]:
-        """An empty `new` deletes `old`. Any other empty value clears something only if it is the call's one change."""
+        """An empty `new` deletes `old`. Any other empty value clears something only if it is the call's only one."""
         if given - {"id", "revision", "section"}:
             return {"new"} if "old" in given else set()
-        clearing = empty & ({"content"} if "section" in given else {"content", "description", "tags", "related"})
-        return clearing if len(clearing) == 1 else set()
+        clearable = {"content"} if "section" in given else {"content", "description", "tags", "related"}
+        return empty & clearable if len(empty) == 1 else set()
 
 
 class Steps:

@@ -17,6 +17,7 @@ _TOKEN = re.compile(
     r"|(?P<code>(?<!`)(?P<ticks>`++).{1,500}?(?<!`)(?P=ticks)(?!`))"
     r"|(?<!\\)<(?P<slash>/?)(?P<tag>[^\W\d][\w:.-]*+(?: \w+){0,4}?(?=>)|[^\W\d][\w:.-]*+)(?:\s[^<>]{0,500})?(?<!/)>"
     r"|(?P<line>^(?:#|[=*/-]{2}|>>>|<<<)[^\n`]{0,200}?(?:\b(?:BEGIN|START|END)\b|>>>|<<<)[^\n`]{0,200}$)"
+    r"|(?P<label>^\[/?[^\W\d][\w:.-]{2,80}\][ \t\r]*$)"
     r"|(?P<notice>^[^\w\n]{0,9}(?i:this (?:section|block) is (?:auto\w*[- ]?)?(?:generated|managed)"
     r"|do not (?:edit|modify) (?:this (?:section|block)|below)).*)",
     re.MULTILINE,
@@ -27,6 +28,8 @@ _HEADING = re.compile(r"^(#{1,6}) ", re.MULTILINE)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[^\W_]+|>>>|<<<")
 _BEGINS = frozenset({"begin", "start", ">>>"})
 _ENDS = frozenset({"end", "stop", "<<<"})
+_REGION = re.compile(r"\s*<!--\s*#?(end)?region\b")
+_LINTER = re.compile(r"lint|prettier|spell|\b(?:vale|todo|fixme)\b", re.IGNORECASE)  # comments that often repeat
 # HTML, and the components of documentation sites.
 _LAYOUT = re.compile(
     r"(?i:details|summary|div|p|center|blockquote|table|t(?:head|body|[rdh])|[uod]l|li|d[td]|h[1-6r]|pre|picture"
@@ -141,7 +144,7 @@ def _marked(text: str, markers: list[re.Match[str]]) -> Iterator[Enclosure]:
             fitting = [at for at in named if at in begun] or named or (begun if marker["comment"] else [])
         else:  # `toc` and `tocstop`, or one marker at both ends
             joined = re.sub(r"^end|(?:end|stop)$", "", "".join(words))
-            may_end = not role and (joined != "".join(words) or NOTICE.search(marker[0]) or joined == "toc")
+            may_end = not role and joined and not _LINTER.search(marker[0])
             fitting = [at for at in nearby if may_end and joined == "".join(waiting[at][1])]
         if fitting:
             yield Enclosure(_span(waiting.pop(fitting[0])[0]), _span(marker))
@@ -153,8 +156,10 @@ def _marked(text: str, markers: list[re.Match[str]]) -> Iterator[Enclosure]:
 
 
 def _role(marker: str, words: list[str]) -> str:
-    if re.match(r"\s*<!--\s*/(?![\w-]+[/.])", marker):
+    if re.match(r"\s*<!--\s*/(?![\w-]+[/.])|\[/\w", marker):
         return "end"
+    if region := _REGION.match(marker):
+        return "end" if region[1] else "begin"
     # Capitals and then the outer words decide, as in `SYNC_START: front end` and `end quick start`.
     capitals = [word.lower() for word in _WORD.findall(marker[:300])[:4] if word.isupper()]
     for some in (capitals, words[:1], words[-1:], words[:4]):

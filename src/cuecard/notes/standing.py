@@ -14,13 +14,16 @@ from cuecard.notes.frontmatter import Value, flat, listed
 from cuecard.notes.links import Link
 from cuecard.notes.markdown import Block
 
-_ENDED = "super[sc]eded|deprecated|rejected|withdrawn|obsoleted?|replaced|retired|abandoned|revoked|historic|dead"
+_ENDED = (
+    "super[sc]eded|deprecated|rejected|withdrawn|obsoleted?|replaced|retired|abandoned|revoked|historic|dead"
+    "|archived|reverted|declined|rescinded|cancell?ed|outdated"
+)
+_ENDED_TAG = re.compile(r"#?(super[sc]eded|deprecated|obsolete|archived|outdated)|#?status/(.*)", re.IGNORECASE)
 _LIVE = "accepted|approved|adopted|active|proposed|draft|pending|reinstated|final|stable|implemented"
 _SPELLINGS = {"superceded": "superseded", "obsoleted": "obsolete"}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_ITSELF = (
-    r"this (?:adr|decision(?: record)?|record|document|note|page|proposal|rfc|pep|kep) (?:is|was|has been) (?:now )?"
-)
+_THIS = r"this (?:adr|decision(?: record)?|record|document|guide|note|page|proposal|rfc|pep|kep) "
+_ITSELF = rf"{_THIS}(?:is|was|has been) (?:now )?"
 # The word opens a clause, and is not an adjective as in "rejected options".
 _STATED = re.compile(
     rf"(?:^|[,;.(|→>—–:] ?| - )(?:[^a-z]*|{_ITSELF})(?:(?P<ended>{_ENDED})|{_LIVE})"
@@ -33,7 +36,10 @@ _OF_ANOTHER = re.compile(r"\b(?:super[sc]edes|replaces|obsoletes|deprecates|amen
 _FIELD = re.compile(
     r"(?:[^|]+:.*[|·•])?\W*(?:(?:adr|decision|document) )?(?:status|state) ?[:|]+ ?([^|]*)(?:\|| \|.*:.*)?"
 )
-_BANNER = re.compile(rf"\W*(?:(?:super[sc]eded|obsoleted|replaced)[ -]by\b|{_ITSELF}|(?:{_ENDED})\W*$)")
+# `Deprecated: use X` may be about an API that the note describes, so after the word the note must speak of itself.
+_BANNER = re.compile(
+    rf"\W*(?:(?:super[sc]eded|obsoleted|replaced)[ -]by\b|{_ITSELF}|(?:{_ENDED})(?:\W*$|\W+{_THIS}|[\W\d]+see\b))"
+)
 _IN_TITLE = re.compile(rf"[\[(]({_ENDED})(?: by [^\])]*)?[\])]$|^\[({_ENDED})\]", re.IGNORECASE)
 _STATUS_HEADING = re.compile(r"[\W\d]*(?:(?:adr|decision|document|current) )?status(?: history)?\W*")
 _HEAD_HEADING = re.compile(r"\W*(?:metadata|preamble|document (?:information|control))\W*")
@@ -50,7 +56,10 @@ class Ended:
 
 
 def ended(fields: dict[str, Value], title: str, body: str, blocks: list[Block]) -> Ended | None:
-    if found := _last_word([", ".join(flat(fields.get("status", "")))[:_MAX_LINE]]):
+    if found := _last_word([", ".join(flat(fields.get("status") or fields.get("state", "")))[:_MAX_LINE]]):
+        return found
+    tags = (_ENDED_TAG.fullmatch(tag[:_MAX_LINE]) for tag in listed(fields, "tags", "tag"))
+    if found := _last_word([tag[1] or tag[2] for tag in tags if tag]):
         return found
     for key, word in _SUCCESSOR_KEYS.items():
         if names_a_successor(fields, key):

@@ -24,6 +24,9 @@ _OPENS_SO = (
     rf"^[\W_]*(?:(?:note|warning|important)\W+)?(?:(?:code )?{_GENERATED} (?:by|from|with)\b"
     rf"|(?:{_GENERATED}(?: file)?|do not edit(?: directly| manually| by hand)?)[*_ ]*(?:$|[.!,;(—–]|- |: do not))"
 )
+_BUILT = re.compile(
+    r"^<!--\s*(?:built|compiled|assembled|rendered|concatenated) (?:from|by)\s+\S*\w[./]", re.IGNORECASE
+)
 _OF_A_PART = re.compile(r"\b(?:section|block|table|list|below|between|following)\b", re.IGNORECASE)
 _SECOND_HEADING = re.compile(r"^#{2,6} ", re.MULTILINE)
 _NAMED_SOURCE = re.compile(r"^(?:<!-- *)?Source: *((?:[\w.-]+/)*\.[\w-]+/\S+\.mdc?)(?: *-->)? *$", re.MULTILINE)
@@ -66,7 +69,7 @@ def says_so(text: str) -> str:
     comments = [outside[each.start : each.stop] for each in markup.comments if each.start < end]
     comments += re.findall(r"^#.*", text[:start], re.MULTILINE)
     opening = [line[0] for line in lines if start <= line.start() < end]
-    telling = [each for each in comments if enclosures.NOTICE.search(each)]
+    telling = [each for each in comments if enclosures.NOTICE.search(each) or _BUILT.match(each)]
     telling += [each for each in opening if re.search(_OPENS_SO, each, re.IGNORECASE)]
     telling = [each for each in telling if not _OF_A_PART.search(each)]
     outer = [*comments, *opening, *(line[0] for line in lines[-_FOOTER_LINES:])]

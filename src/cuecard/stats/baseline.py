@@ -36,5 +36,5 @@ class Baseline:
 
     @cached_property
     def _likely_hosts(self) -> list[str]:
-        used = [host for host in startup.HOSTS if host in self._hosts.values() or is_connected(host, self._project)]
-        return used or [host for host, moved in self._moved.items() if moved]
+        connected = [host for host in startup.HOSTS if is_connected(host, self._project)]
+        return [*connected, *set(self._hosts.values())] if connected else list(startup.HOSTS)
