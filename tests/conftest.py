@@ -14,10 +14,16 @@ from cuecard.daemon import control
 from cuecard.search import model
 
 _KEPT = ("PATH", "LANG", "TMPDIR", "TEMP", "TMP", "SYSTEMROOT", "COMSPEC", "PATHEXT", "PYTEST_CURRENT_TEST")
+_SLOW_FIXTURES = {"chromium", "postgres", "claude", "hub"}  # the last two: the real Claude Code, and model downloads
 
 
 def pytest_report_header():
     return f"sqlite {sqlite3.sqlite_version}"
+
+
+def pytest_itemcollected(item):
+    if _SLOW_FIXTURES.intersection(item.fixturenames):
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,8 @@ IN_LOGGING = "Logs are kept for 18 days"
 IN_MAP = "The user keeps standards and know-how in"
 MODES = pytest.mark.parametrize("env", [{}, {"CUECARD_DAEMON": "0"}], ids=["daemon", "no daemon"])
 
+pytestmark = pytest.mark.slow
+
 
 class Chat:
     """Sends hooks, and writes the transcript as Claude Code does."""

@@ -16,6 +16,8 @@ LOGGING = "Add logging to the label printer. Which log level should I use?"
 IN_LOGGING = "Logs are kept for 18 days"
 NO_DAEMON = {"CUECARD_DAEMON": "0"}
 
+pytestmark = pytest.mark.slow
+
 
 def send(project, data, host="claude-code", command=LAUNCHER):
     finished = subprocess.run([*command, "hook", host], cwd=project.root, input=data, capture_output=True, timeout=60)

@@ -16,6 +16,8 @@ from cuecard import transaction, transport
 
 IN_LOGGING = "Logs are kept for 18 days"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def altered(tmp_path):

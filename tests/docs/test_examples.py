@@ -95,6 +95,7 @@ def follow(reader, examples):
             raise
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in PAGES if manual.read(name).examples])
 def test_a_pages_examples_work(reader, name):
     for scene in scenes.BY_PAGE.get(name, scenes.USUAL):

@@ -14,6 +14,8 @@ from support.project import LAUNCHER, Project
 GUARDS = '---\nguards:\n  - command: git push --force*\n  - write: "db/**"\n  - read: .env\n---\nHands off.\n'
 NO_DAEMON = {"CUECARD_DAEMON": "0"}
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def guarded(project):

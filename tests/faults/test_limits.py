@@ -8,7 +8,10 @@ import pytest
 from support import daemon
 from support.project import LAUNCHER
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce these caps")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce these caps"),
+]
 
 # Each command gets the same allowance of CPU time, which a busy machine does not use up.
 CAPPED = """

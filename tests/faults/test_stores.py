@@ -33,6 +33,8 @@ STORES = {
 }
 DAMAGE = (b"", b"\xff\x00garbage", b"[]", b"null", b'{"format": 1}', b'{"format": "one"}')
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def data(project, home, tmp_path):

@@ -153,6 +153,7 @@ def test_it_cannot_loosen_the_users_guards_capture_or_masking(clone, home, sessi
     assert agent.blocked("git push --force")
 
 
+@pytest.mark.slow
 def test_a_repository_hidden_among_its_files_runs_nothing(project, outside, monkeypatch):
     """Git takes any folder with these files for a repository, and obeys its settings."""
     inner = Project(project.root / "inner")

@@ -15,6 +15,8 @@ IN_MAP = "The user keeps standards and know-how in 8 notes"
 IN_MIGRATIONS = "SET lock_timeout = '3s'"
 IN_LOGGING = "Logs are kept for 18 days"
 
+pytestmark = pytest.mark.slow
+
 
 def load(paths, **arguments):
     return ToolCall("mcp__cuecard__knowledge_load", {"paths": paths, **arguments})

@@ -1,11 +1,12 @@
 """What the real Codex does beyond the suite's scenario."""
 
+import pytest
 from support import daemon
 from support.codex import Codex
 from support.mock_model import MockModel
 from support.project import Project
 
-pytestmark = daemon.posix_only
+pytestmark = [pytest.mark.slow, daemon.posix_only]
 
 
 def test_an_init_in_a_linked_worktree_puts_codexs_hooks_where_it_looks(engineering, tmp_path):

@@ -17,6 +17,8 @@ IN_LOGGING = "Logs are kept for 18 days"
 IN_MAP = "The user keeps standards and know-how in"
 GUARDS = '---\nguards:\n  - write: "db/applied/**"\n  - read: .env\n---\nHands off.\n'
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def start(engineering):

@@ -38,7 +38,7 @@ export default { id: "other", async setup(ctx) {
 """
 VARIABLES = {"DEPOT": "Tromso-7", "TEAM": "Puffins", "DESK": "Desk-31"}
 
-pytestmark = daemon.posix_only
+pytestmark = [pytest.mark.slow, daemon.posix_only]
 
 
 @pytest.fixture(params=[OpenCode1, OpenCode2], ids=lambda driver: driver.__name__)

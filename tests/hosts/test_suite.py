@@ -55,7 +55,7 @@ FILES = {
     "weigh.sh": 'grep -q tare parcels/scale.txt || { echo "ValueError: the scale is not zeroed" >&2; exit 3; }\n',
 }
 
-pytestmark = daemon.posix_only
+pytestmark = [pytest.mark.slow, daemon.posix_only]
 
 
 @pytest.mark.parametrize("driver", [ClaudeCode, Codex, Gemini, OpenCode1, OpenCode2])

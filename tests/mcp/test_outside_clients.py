@@ -13,6 +13,8 @@ from support.project import LAUNCHER
 _HOSTS = Path(__file__).parents[2] / ".hosts"
 _IN_CI = bool(os.environ.get("CI"))  # read on import, before any fixture cleans the environment
 
+pytestmark = pytest.mark.slow
+
 
 def installed(name):
     path = _HOSTS / name

@@ -127,6 +127,7 @@ def test_a_bad_call_changes_nothing_and_names_the_tool_to_call(tools, project):
     tools.edit("a", append="x", session="from a hook", wait_for_previous=True)
 
 
+@pytest.mark.slow
 def test_eight_clients_writing_at_once_lose_nothing(project):
     project.write("shared.md", "- start\n")
     ready = Barrier(8, timeout=120)

@@ -21,6 +21,8 @@ BAD_FIXES = {
     "make": "a.c:1:1: error: unknown type name 'u8'",
 }
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["store", "export", "exported again"])
 def upgraded(request, home, project, tmp_path):

@@ -10,6 +10,8 @@ from support.session import stored_bytes
 
 ADDRESS = "Dana lives at 14 Kestrelmoor Lane."
 
+pytestmark = pytest.mark.slow
+
 
 def turn(agent, prompt, answer, command=""):
     agent.prompt(prompt)

@@ -8,6 +8,8 @@ import pytest
 
 SOAK = Path(__file__).parents[2] / "benchmarks/soak.py"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_nothing_is_lost_through_kills_branch_switches_and_an_upgrade():

@@ -127,6 +127,7 @@ with cuecard.Knowledge.open(".") as knowledge:
 """
 
 
+@pytest.mark.slow
 def test_processes_that_share_a_new_cache_all_answer_rightly(project):
     project.vault.mkdir()
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

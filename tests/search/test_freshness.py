@@ -153,6 +153,7 @@ def answers(knowledge):
     return searches, knowledge.notes(), knowledge.tags(), knowledge.problems()
 
 
+@pytest.mark.slow
 def test_an_index_edited_at_random_answers_exactly_as_a_fresh_one(project, home):
     chance = random.Random(1)
     project.vault.mkdir()
@@ -193,6 +194,7 @@ except KeyboardInterrupt:
     assert finished.stdout == "['a', 'b', 'c']\n"
 
 
+@pytest.mark.slow
 def test_old_versions_of_a_long_note_do_not_pile_up_in_memory(project, keyword_only):
     def held_after(versions):
         for version in versions:

@@ -117,6 +117,7 @@ def test_doctor_finds_an_old_copy_a_wrong_option_and_the_plugin_that_this_one_re
     assert ("another version" in old, "second time" in twice, "`root` is 'home'" in option) == (True, True, True)
 
 
+@pytest.mark.slow
 @daemon.posix_only
 @pytest.mark.skipif(NODE is None, reason="needs Node.js")
 @pytest.mark.parametrize(("script", "mcp"), [(None, False), ("echo '{'", True), ("exec /bin/sleep 600", True)])

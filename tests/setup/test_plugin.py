@@ -4,6 +4,7 @@ import json
 import os
 import sys
 
+import pytest
 from support.claude_code import ClaudeCode
 from support.driver import CHECKOUT, put, run
 from support.mock_model import MockModel, ToolCall
@@ -19,6 +20,7 @@ def test_the_plugin_registers_what_the_shared_form_does(desk):
     assert json.loads((PLUGIN / ".mcp.json").read_bytes()) == desk.read(".mcp.json")
 
 
+@pytest.mark.slow
 def test_the_installed_plugin_works_is_silent_without_cuecard_and_is_not_doubled_by_init(engineering, home):
     engineering.write("rule.md", '---\nguards:\n  - command: "touch *"\n---\nTouch nothing.\n')
     put(home / "bin/cuecard", f'#!/bin/sh\nexec "{sys.executable}" -m cuecard "$@"\n')

@@ -10,6 +10,8 @@ from support.mock_model import MockModel, ToolCall
 
 SEARCH = ToolCall("mcp__cuecard__knowledge_search")
 
+pytestmark = pytest.mark.slow
+
 
 def converse(desk, folder, steps=(), args=(), **env):
     with MockModel(steps) as model:

@@ -41,6 +41,7 @@ def change(path, addition):
         put(path, f"{addition}\n{present}" if path.suffix == ".toml" else addition)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("driver", "runs", "files", "variables"), CASES)
 def test_doctor_agrees_with_the_real_host(project, home, monkeypatch, driver, runs, files, variables):
     monkeypatch.setenv("CUECARD_MODEL", "none")

@@ -71,6 +71,7 @@ def lines(texts):
     return Counter(TARGET.sub("", line) for text in texts for line in text.split("\n") if line.strip())
 
 
+@pytest.mark.slow
 @settings(max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
 @given(parts=DOCUMENTS, newline=st.sampled_from(["\n", "\r\n"]), ending=st.sampled_from(["", "\n"]))
 def test_any_markdown_is_split_without_loss_and_restored_exactly(here, shop, parts, newline, ending):

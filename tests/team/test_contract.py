@@ -46,7 +46,7 @@ class Served(Embedded):
         self._server.push("docs", notes)
 
 
-@pytest.fixture(params=["embedded", "postgres"])
+@pytest.fixture(params=["embedded", pytest.param("postgres", marks=pytest.mark.slow)])
 def index(request, project):
     return Embedded(project) if request.param == "embedded" else Served(project, request.getfixturevalue("server"))
 

@@ -12,6 +12,7 @@ from support.project import Project
 SECRET = "example-not-real"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("driver", [ClaudeCode, OpenCode1, OpenCode2])
 def test_a_real_session_is_kept_as_a_live_one_would_be(project, run, stored, home, tmp_path, driver):
     project.write("../build.sh", f"echo DB_PASSWORD={SECRET}\ncat settings.ini\n")

@@ -32,6 +32,8 @@ sys.addaudithook(person)
 k.delete("shared") if sys.argv[3] == "delete" else k.edit("shared", append="- by the agent")
 """
 
+pytestmark = pytest.mark.slow
+
 
 def test_eight_processes_keep_forty_notes_and_forty_appends(project, k, check_bundle):
     shared = k.save("Shared", "- start")

@@ -7,7 +7,7 @@ import pytest
 
 from cuecard.errors import CuecardError
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and resource limits")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="needs fork and resource limits")]
 
 OPERATIONS = {
     "save": "k.save('New', 'Fresh words.', folder='x/y', related=['a'])",
