@@ -16,18 +16,17 @@ def verdict(value, text, root):
 
 @pytest.mark.parametrize("value", [
     [{"command": "git push --force*"}], {"command": "git push --force*"}, {"Commands": ["git push --force*"]},
-    "git push --force*", ["command: git push --force*"], '- command: "git push --force*"',
-    ["{command: 'git push --force*'}"], ["command: [git push --force*]"],
+    "git push --force*", ["git push --force*"],
 ])  # fmt: skip
 def test_what_is_plainly_meant_is_accepted(value):
     assert parse(value) == ([FORCE], [])
 
 
-def test_recovered_lines_keep_their_kinds_and_exemptions():
-    assert parse(["write: *.{sql,db}", "except: [a.sql, '*.{x,y}']", "dist/**"]) == (
-        [Guard("write", ("*.{sql,db}",), ("a.sql", "*.{x,y}")), Guard("write", ("dist/**",))],
-        [],
-    )
+@pytest.mark.parametrize("text", ["command: git push", '- command: "a"', "{command: a}", "[a, b]", "'git push'"])
+def test_yaml_inside_a_string_is_a_fault_and_not_a_pattern_that_never_matches(text):
+    guards, (fault,) = parse([text, "dist/**"])
+    assert guards == [Guard("write", ("dist/**",))]
+    assert "needs command, read or write" in fault
 
 
 @pytest.mark.parametrize("value", [None, "", []])

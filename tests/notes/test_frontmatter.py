@@ -121,3 +121,38 @@ def test_the_command_line_names_each_fault_by_file_and_line(project):
     finished = project.run("index", "--json")
     assert f"{path}:3: `tags` is not valid YAML" in finished.stderr
     assert [(each["path"], each["line"]) for each in json.loads(finished.stdout)["problems"]] == [(str(path), 3)]
+
+
+@pytest.mark.parametrize(
+    "guards",
+    [
+        "guards:\n  - write: *.pem # keys\n  - command: git push",
+        "guards:\n  - write: [*.key, *.pem]\n    except: *.pub.pem\n  - command: git push",
+        "guards:\n  - write: '*.pem'\n   except: a\n - command: git push",
+        'guards:\n- write: {a,b}.pem\n- command: "git push',
+        "guards: [*.pem, git push]",
+    ],
+)
+def test_guards_that_are_not_yaml_hold_and_the_session_is_told(project, guards):
+    project.write("n.md", f"---\n{guards}\n---\nHands off.\n")
+    assert "`guards` is not valid YAML" in project.hook("SessionStart")["systemMessage"]
+    project.run("guard", "test", "git push", status=1)
+    project.run("guard", "test", "touch a.pem", status=1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "---\nguards:\n  • command: git push\n---\n",
+        "---\nguards:\n* command: git push\n---\n",
+        "---\nguards:\n– command: git push\n---\n",
+        "---\nguards:\ncommand: git push\n---\n",
+        "---\nguards: |\n  - command: git push\n---\n",
+        "---\nguards:\n  - {command: *push}\n---\n",
+        "---\nguards:\n  - command: a\ngit push\n\n  - command: b\n---\n",
+        "+++\n[[guards]]\ncommand = git push\n+++\n",
+    ],
+)
+def test_the_session_is_told_of_guards_that_cannot_be_read(project, text):
+    project.write("n.md", f"{text}Hands off.\n")
+    assert "n.md" in project.hook("SessionStart")["systemMessage"]

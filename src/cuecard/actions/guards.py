@@ -20,7 +20,7 @@ _KINDS = ("command", "read", "write")
 _KEYS = {key + plural: key for key in (*_KINDS, "except") for plural in ("", "s")} | {"exceptions": "except"}
 _MEANT = {"cmd": "command", "run": "command", "bash": "command", "shell": "command", "edit": "write", "path": "write"}
 _MEANT |= {"paths": "write", "file": "write", "allow": "except", "unless": "except", "exclude": "except"}
-_KEYED = re.compile(r"(?:- +)?\{? *([A-Za-z]+):(?:\s+(.*))?", re.DOTALL)
+_MISPLACED_YAML = re.compile(r"- |[\[\"']|\{? *\w+:(?:\s|$)")
 _ANY_FOLDERS = f"{os.sep}**{os.sep}"
 _EXAMPLE = 'as in - command: "git push --force*"'
 
@@ -140,40 +140,20 @@ def _short(text: str) -> str:
 
 
 def _entries(value: object) -> list[object]:
-    """One item for each guard, with the strings that recovery from invalid YAML leaves made mappings again."""
-    items = value if isinstance(value, list) else [] if value in (None, "") else [value]
+    """One item for each guard. Each line of a bare string is a pattern, unless it was meant as YAML."""
     entries: list[object] = []
-    for item in items:
-        if not isinstance(item, str):
+    for item in value if isinstance(value, list) else [] if value in (None, "") else [value]:
+        if isinstance(item, str):
+            lines = map(str.strip, item.strip().split("\n"))
+            entries += [line if _MISPLACED_YAML.match(line) else {_kind_of(line): line} for line in lines]
+        else:
             entries.append(item)
-            continue
-        for line in item.strip().split("\n"):
-            keyed = _KEYED.fullmatch(line.strip())
-            key, text = (keyed[1], keyed[2] or "") if keyed else (_kind_of(_unquoted(line)), line)
-            patterns = _recovered(text.removesuffix("}") if keyed and line.lstrip("- ").startswith("{") else text)
-            if _KEYS.get(key) == "except" and entries and isinstance(last := entries[-1], dict):
-                entries[-1] = {**last, key: patterns}
-            else:
-                entries.append({key: patterns})
     return entries
 
 
 def _kind_of(text: str) -> str:
     """A bare string is a command, unless it can only be a path."""
     return "write" if " " not in text and re.search(r"\*\*|^\*?\.\w|/\*|/$", text) else "command"
-
-
-def _recovered(text: str) -> list[str]:
-    text = text.strip()
-    if text.startswith("[") and text.endswith("]"):
-        items = re.findall(r"""(?:"[^"]*"|'[^']*'|\{[^{}]*\}|[^,])+""", text[1:-1])
-        return [_unquoted(item) for item in items]
-    return [_unquoted(text)]
-
-
-def _unquoted(text: str) -> str:
-    text = text.strip()
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
 
 
 def _uncurled(text: str) -> str:

@@ -53,4 +53,8 @@ def faults_in(fields: dict[str, Value]) -> list[tuple[str, str]]:
         ("commands", f"in `commands`, {why}") for each in listed(fields, "commands") if (why := commands.fault_in(each))
     ]
     found += [(key, message) for key in GUARD_KEYS if key in fields for message in guarding.parse(fields[key])[1]]
+    # YAML reads a guard that lacks its `- ` or its indent as a key of the note.
+    if any(key.rpartition(" ")[2] in ("command", "read", "write") for key in fields):
+        message = 'has no guard under it. Indent each, as in - command: "git push --force*"'
+        found += [(key, f"`{key}` {message}") for key in GUARD_KEYS if fields.get(key) == ""]
     return [(key, message.rstrip(".")) for key, message in found]

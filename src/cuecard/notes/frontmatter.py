@@ -1,10 +1,15 @@
-"""Frontmatter as people write it. Every scalar stays text, and a bad line costs only itself."""
+"""Read a note's frontmatter, keeping every scalar as text.
+
+If it is not valid YAML, each top-level key is read by itself, and a value that is not YAML is the rest of its line.
+docs/notes.md states these rules for users.
+"""
 
 import json
 import re
 import reprlib
 import textwrap
 import tomllib
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
@@ -22,8 +27,8 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _OPENING = re.compile(r"\s*?^[^\S\n]*(-{3,}|\+{3}|[—–]-?)[^\S\n]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^ ?(?:-{3,}|\.{3}|\+{3}|[—–]-?)[^\S\n]*(?:\n|\Z)", re.MULTILINE)
 _ENTRY = re.compile(r"""["']?(\w[\w .-]{0,60}?)["']?[^\S\n]*[:：=][^\S\n]*(.*)""")
-_ITEM = re.compile(r"\s*(?:[-–•]\s*|\*\s+)(.*)")
-_UNQUOTED = re.compile(r"^([ \t]*+(?:- ++(?:\w++: ++)?|\w++: ++))((?:[*@`%]|\{(?!.*: ))(?:.*\S)?)")
+_LINE = re.compile(r"( *+(?:- ++)?(?:\w++: ++)?)(.*)")  # indent, bullet and key; then the value
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "„": "“", "«": "»"}
 # YAML reads these as comments, but `tags: #work` and `title: Fix #12` plainly mean the text.
 _HASH_IS_TEXT = re.compile(
@@ -66,11 +71,23 @@ class Frontmatter:
     end: int = 0  # where the body starts
 
 
-class _OverLimitError(Exception):
+@dataclass(slots=True)
+class _Entry:
+    """A top-level key as it was written."""
+
+    key: str
+    line: int  # its number in the file
+    value: str  # the rest of its first line
+    lines: list[str]
+
+
+class _OverLimitError(ValueError):
     pass
 
 
 _TOO_DEEP = f"frontmatter is nested over {MAX_DEPTH} deep, so it is not all read. Flatten it"
+_NO_KEY = "this frontmatter line has no key. Write it as key: value, or as - item"
+_NOT_CLOSED = "frontmatter is not closed. End it with a line of ---"
 _TOO_LONG = f"frontmatter is over {MAX_CHARACTERS // 1024} KB or not closed. Shorten it, or end it with ---"
 
 
@@ -82,31 +99,34 @@ def parse(text: str) -> Frontmatter:
     start = opening.end()
     first_line = text.count("\n", 0, start) + 1
     closing = _CLOSING.search(text, start)
-    if closing is not None:
-        raw = text[start : closing.start()]
-        try:
-            if len(raw) > MAX_CHARACTERS:
-                raise _OverLimitError(_TOO_LONG)
-            if opening[1] == "+++":
-                with suppress(ValueError):
-                    return Frontmatter(_load_toml(raw), (), closing.end())
-            whole = _load(raw)
-        except _OverLimitError as error:
-            entries, rest = _entries(raw)
-            if len(raw) > MAX_CHARACTERS and (rest or not entries or opening[1] == "+++"):
-                return _parse_partly(text, start, first_line, closing)
-            essentials = _essentials(entries) if opening[1] != "+++" else {}
-            return Frontmatter(essentials, (Fault(first_line, str(error), "unread"),), 0 if rest else closing.end())
-        except yaml.YAMLError:
-            whole = None
-        if whole == "":
-            # Nothing but comments, which after a rule are more likely headings.
-            return Frontmatter() if raw.strip() else Frontmatter(end=closing.end())
-        entries, rest = _entries(raw)
-        if isinstance(whole, dict) or (entries and not rest):
-            fields, faults = _fields(entries, whole, first_line)
-            return Frontmatter(fields, tuple(faults), closing.end())
-    return _parse_partly(text, start, first_line, closing)
+    raw = text[start : closing.start() if closing else start + MAX_CHARACTERS]
+    whole, why_not = _load_block(raw, is_toml=opening[1] == "+++") if closing else (None, "")
+    faults = [Fault(first_line, why_not, "unread")] if why_not else []
+    if closing and opening[1] == "+++":
+        return Frontmatter(whole or {}, tuple(faults), 0 if whole is None else closing.end())
+    if closing and whole == "":  # nothing but comments, which after a rule are more likely headings
+        return Frontmatter() if raw.strip() else Frontmatter(end=closing.end())
+    entries, strays = _entries(raw, first_line)
+    if closing and (isinstance(whole, dict) or (entries and not strays)):
+        end = closing.end()
+    else:  # keys followed by prose, or a rule above ordinary text
+        run = _BLANK_LINE.split(raw, maxsplit=1)[0]
+        entries, strays = _entries(run, first_line)
+        if not any(entry.key in _KNOWN_KEYS for entry in entries):
+            return Frontmatter()
+        kept = run.split("\n")[: strays[0] - first_line if strays else None]
+        while kept and kept[-1].startswith("#"):
+            kept.pop()
+        end = min(len(text), start + sum(len(line) + 1 for line in kept))
+        # What follows may have been meant as more cues or guards.
+        kind: FaultKind = "unread" if any(entry.key in CUE_KEYS for entry in entries) else "form"
+        is_closed = closing is not None and run == raw
+        faults.append(Fault(strays[0], _NO_KEY, kind) if is_closed else Fault(first_line - 1, _NOT_CLOSED, kind))
+    if why_not:  # each key is read by itself, so a huge or tangled one does not cost the guards
+        essential = {entry.key: entry for entry in entries if entry.key in _ESSENTIAL_KEYS}
+        return Frontmatter({key: _read(entry)[0] for key, entry in essential.items()}, (faults[0],), end)
+    fields, more = _fields(entries, whole)
+    return Frontmatter(fields, (*faults, *more), end)
 
 
 def joined_guards(values: list[Value]) -> list[Value]:
@@ -114,126 +134,116 @@ def joined_guards(values: list[Value]) -> list[Value]:
     return [guard for value in values if value for guard in (value if isinstance(value, list) else [value])]
 
 
-def _essentials(entries: list["_Entry"]) -> dict[str, Value]:
-    """Each key is read by itself and up to the limit, so that a huge or tangled one costs no other."""
-    fields: dict[str, Value] = {}
-    for key, entry in {entry.key: entry for entry in entries if entry.key in _ESSENTIAL_KEYS}.items():
-        source = "\n".join((*entry.lines, ""))[:MAX_CHARACTERS].rpartition("\n")[0]
-        fields |= _fields([_Entry(key, 0, entry.value, source.split("\n"))], None, 0)[0] if source else {}
-    return fields
+def _load_block(raw: str, *, is_toml: bool) -> tuple[Value, str]:
+    """The block's value, or None. The message is empty for invalid YAML, whose keys each report their own fault."""
+    if len(raw) > MAX_CHARACTERS:
+        return None, _TOO_LONG
+    try:
+        return _load_toml(raw) if is_toml else _load(raw), ""
+    except _OverLimitError as error:
+        return None, str(error)
+    except (yaml.YAMLError, ValueError) as error:
+        return None, f"frontmatter is not valid TOML, so it is not read: {str(error)[:100]}" if is_toml else ""
 
 
-def _parse_partly(text: str, start: int, first_line: int, closing: re.Match[str] | None) -> Frontmatter:
-    """Keys followed by prose: the closing line is missing, or this is a rule above ordinary text."""
-    too_long = _TOO_LONG if closing is not None and closing.start() - start > MAX_CHARACTERS else ""
-    raw = text[start : min(closing.start() if closing else len(text), start + MAX_CHARACTERS)]
-    kind: FaultKind = "unread" if too_long else "form"
-    run = re.split(r"\n\s*\n", raw, maxsplit=1)[0]
-    entries, rest = _entries(run)
-    if not any(entry.key in _KNOWN_KEYS for entry in entries):
-        return Frontmatter()
-    fields, faults = _fields(entries, None, first_line)
-    if closing is not None and run == raw:
-        number = first_line + rest[0] if rest else first_line
-        faults.append(Fault(number, too_long or "this frontmatter line has no key. Write it as key: value", kind))
-        return Frontmatter(fields, tuple(faults))  # the stray text stays in the body, so it is still found
-    faults.insert(0, Fault(first_line - 1, too_long or "frontmatter is not closed. End it with a line of ---", kind))
-    kept = run.split("\n")[: rest[0] if rest else None]
-    while kept and kept[-1].startswith("#"):
-        kept.pop()
-    return Frontmatter(fields, tuple(faults), min(len(text), start + sum(len(line) + 1 for line in kept)))
-
-
-@dataclass(slots=True)
-class _Entry:
-    key: str
-    offset: int
-    value: str
-    lines: list[str]
-
-
-def _entries(raw: str) -> tuple[list[_Entry], list[int]]:
-    """Top-level keys with their lines, and the offsets of lines that belong to none."""
+def _entries(raw: str, first_line: int) -> tuple[list[_Entry], list[int]]:
+    """The top-level keys, and the numbers of the lines that belong to none."""
     entries: list[_Entry] = []
     strays = []
-    for offset, line in enumerate(textwrap.dedent(raw).split("\n")):
-        if not line.strip() or line.startswith("#"):
-            if entries and not line:
-                entries[-1].lines.append(line)
+    for number, line in enumerate(textwrap.dedent(raw).split("\n"), first_line):
+        if not line and entries:
+            entries[-1].lines.append(line)
+        elif not line.strip() or line.startswith("#"):
+            continue
         elif (match := _ENTRY.fullmatch(line)) and not match[2].startswith("//"):
-            entries.append(_Entry(match[1].lower(), offset, match[2].strip(), [line]))
-        elif entries and _continues(entries[-1], line):
+            entries.append(_Entry(match[1].lower(), number, match[2].strip(), [line]))
+        # A bullet at the margin belongs to a key only if that has no value yet. Otherwise the body has begun.
+        elif entries and (line[0].isspace() or line[0] in "]}" or (line[0] == "-" and entries[-1].value[:1] in "#")):
             entries[-1].lines.append(line)
         else:
-            strays.append(offset)
+            strays.append(number)
     return entries, strays
 
 
-def _continues(entry: _Entry, line: str) -> bool:
-    """A bullet at the margin belongs to a key only if that has no value yet. Otherwise the body has begun."""
-    return line[0].isspace() or line[0] in "]}" or (line[0] in "-–•*" and not entry.value.partition("#")[0])
-
-
-def _fields(entries: list[_Entry], whole: Value, first_line: int) -> tuple[dict[str, Value], list[Fault]]:
-    valid = isinstance(whole, dict)
-    fields = _lower_keys(whole) if valid else {}
+def _fields(entries: list[_Entry], whole: Value) -> tuple[dict[str, Value], tuple[Fault, ...]]:
+    """`whole` is the block's value, if it is valid YAML."""
+    fields = _lower_keys(whole) if isinstance(whole, dict) else {}
     faults = []
-    seen = set()
+    earlier: dict[str, Value] = {}
+    repeated = {key for key, count in Counter(entry.key for entry in entries).items() if count > 1}
     for entry in entries:
-        line = first_line + entry.offset
-        if entry.key in seen and entry.key in GUARD_KEYS:
-            faults.append(Fault(line, f"`{entry.key}` is given twice. Make one list of them"))
-        elif entry.key in seen:
-            kind: FaultKind = "unread" if entry.key in CUE_KEYS else "form"
-            faults.append(Fault(line, f"`{entry.key}` is given twice, and the last one counts. Keep one", kind))
-        seen.add(entry.key)
-        source = "\n".join(entry.lines)
-        if "#" in source and _HASH_IS_TEXT.match(source):
-            fields[entry.key] = _as_meant(entry)
-        elif not valid:
-            try:
-                (fields[entry.key],) = _load(source).values()
-            except (yaml.YAMLError, _OverLimitError, AttributeError, ValueError):
-                fields[entry.key], fault = _recovered(entry, line)
-                faults.append(fault)
-        if entry.key == "type" and fields.get("type") == "":
-            faults.append(Fault(line, "`type` has no value. Give one, as in type: standard"))
-    for key in GUARD_KEYS:
-        if len(repeats := [entry for entry in entries if entry.key == key]) > 1:
-            fields[key] = joined_guards([_fields([entry], None, 0)[0][key] for entry in repeats])
-    return fields, faults
+        key, value = entry.key, fields.get(entry.key)
+        if _HASH_IS_TEXT.match("\n".join(entry.lines)):
+            value = _as_plain_text(entry)
+        elif not isinstance(whole, dict) or key in repeated:
+            value, is_yaml = _read(entry)
+            faults += [] if is_yaml else [_not_yaml(entry, value)]
+        if key in earlier and key in GUARD_KEYS:
+            value = joined_guards([earlier[key], value])
+            faults.append(Fault(entry.line, f"`{key}` is given twice. Make one list of them"))
+        elif key in earlier:
+            kind: FaultKind = "unread" if key in CUE_KEYS else "form"
+            faults.append(Fault(entry.line, f"`{key}` is given twice, and the last one counts. Keep one", kind))
+        if key == "type" and value == "":
+            faults.append(Fault(entry.line, "`type` has no value. Give one, as in type: standard"))
+        if value is not None:
+            fields[key] = earlier[key] = value
+    return fields, tuple(faults)
 
 
-def _recovered(entry: _Entry, line: int) -> tuple[Value, Fault]:
-    """Keeps the structure under a key if plain spaces will do, or quoting values such as `*.pem`."""
-    for width in (2, 4) if re.search("[\t\xa0]", source := "\n".join(entry.lines)) else ():
-        with suppress(yaml.YAMLError, _OverLimitError, AttributeError, ValueError):
-            (value,) = _load(source.replace("\xa0", " ").expandtabs(width)).values()
-            advice = f"`{entry.key}` is not valid YAML, as it has a tab or no-break space. Use spaces"
-            return value, Fault(line, advice, "yaml")
-    quoted = [_UNQUOTED.sub(lambda match: match[1] + json.dumps(match[2]), each) for each in entry.lines[1:]]
-    if changed := [at for at, each in enumerate(quoted) if each != entry.lines[at + 1]]:
-        with suppress(yaml.YAMLError, _OverLimitError, AttributeError, ValueError):
-            (value,) = _load("\n".join((entry.lines[0], *quoted))).values()
-            advice = (
-                f"`{entry.key}` is not valid YAML, as a value needs quotes. Write {quoted[changed[0]].strip()[:80]}"
-            )
-            return value, Fault(line + changed[0] + 1, advice, "yaml")
-    meant = _as_meant(entry)
-    example = "[a, b]" if isinstance(meant, list) or entry.key == "tags" else '"text in quotes"'
-    advice = f"was read as {reprlib.repr(meant)}. Write {entry.key}: {example}"
-    return meant, Fault(line, f"`{entry.key}` is not valid YAML and {advice}", "yaml")
+def _not_yaml(entry: _Entry, value: Value) -> Fault:
+    """Points at the first line that needs quotes, if that is the cause."""
+    fixes = ((at, fix) for at, line in enumerate(entry.lines) if (fix := _quoted(line, entry.key)) != line)
+    at, fix = next(fixes, (0, "key: value, and indent evenly with spaces"))
+    message = f"`{entry.key}` is not valid YAML, and was read as {reprlib.repr(value)}. Write {fix.strip()[:80]}"
+    return Fault(entry.line + at, message, "unread" if entry.key in GUARD_KEYS else "yaml")
 
 
-def _as_meant(entry: _Entry) -> str | list[str]:
-    following = [line.strip() for line in entry.lines[1:] if line.strip()]
-    items = [match[1] for line in following if (match := _ITEM.fullmatch(line))]
-    if items and not entry.value:
-        return [unquote(item) for item in items]
-    text = " ".join([entry.value, *following]).strip()
-    if text.startswith("[") and entry.key not in ("title", "description"):
-        return split_list(text)
-    return unquote(text)
+def _read(entry: _Entry) -> tuple[Value, bool]:
+    """One key's value, and whether it was valid YAML. Only its first `MAX_CHARACTERS` are read."""
+    source = "\n".join((*entry.lines, ""))[:MAX_CHARACTERS].rpartition("\n")[0]
+    if (value := _value_of(source)) is not None:
+        return value, True
+    lines = [f"key: {entry.value[:MAX_CHARACTERS]}", *source.replace("\xa0", " ").split("\n")[1:]]
+    for tab_width in (2, 4):
+        quoted = "\n".join(_quoted(line.expandtabs(tab_width), entry.key) for line in lines)
+        if (value := _value_of(quoted)) is not None:
+            return value, False
+    items = [line.strip() for line in lines if line.lstrip().startswith("- ")]
+    if items and not entry.value:  # a list with uneven indents
+        return [item for line in items for item in _value_of(f"key:\n{_quoted(line, entry.key)}") or ()], False
+    return _rest_of_line(" ".join(" ".join(lines).split()[1:]), entry.key), False
+
+
+def _value_of(source: str) -> Value:
+    """The value of the one key in this YAML, or None if it is anything else."""
+    with suppress(yaml.YAMLError, AttributeError, ValueError):
+        (value,) = _load(source).values()
+        return value
+    return None
+
+
+def _quoted(line: str, key: str) -> str:
+    """The line with its value in quotes, unless that is valid YAML or the line only continues another."""
+    lead, value = _LINE.findall(line)[0]
+    if not lead.strip() or _value_of(f"key: {value}") is not None:
+        return line
+    return f"{lead}{json.dumps(_rest_of_line(value.partition(' # ')[0], key), ensure_ascii=False)}"
+
+
+def _rest_of_line(text: str, key: str) -> str | list[str]:
+    """A value that is not YAML is text, or a list if it is in brackets."""
+    text = text.strip()
+    is_list = text.startswith("[") and (text.endswith("]") or "]" not in text) and key not in ("title", "description")
+    return split_list(text) if is_list else unquote(text)
+
+
+def _as_plain_text(entry: _Entry) -> str | list[str]:
+    """The value with every `#` kept."""
+    following = [line.strip() for line in entry.lines[1:]]
+    if not entry.value:
+        return [unquote(line[1:]) for line in following if line.startswith("-")]
+    return _rest_of_line(" ".join([entry.value, *following]), entry.key)
 
 
 def listed(fields: dict[str, Value], *keys: str) -> tuple[str, ...]:
