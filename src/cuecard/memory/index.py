@@ -3,8 +3,8 @@
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable
+from itertools import pairwise
 
 import numpy as np
 import simsimd
@@ -13,28 +13,19 @@ from cuecard.memory.observation import ANSWER, CAPTURED, PROMPT
 from cuecard.memory.store import Store
 from cuecard.search import terms
 from cuecard.search.embedder import Array, Embedder
+from cuecard.search.postings import Postings
 
 NOWHERE = 0  # position 0 holds nothing, and is the neighbour of whatever has none
 
 _TERMS_VERSION = 1
-_POSITION = 0xFFFF_FFFF  # the low half of a key
 _COLUMNS = {
     **dict.fromkeys(("previous", "next", "session", "prompt", "source"), np.intp),
     **dict.fromkeys(("length", "inverse_norm"), np.float32),
 }
 
 
-class _Segment(NamedTuple):
-    keys: Array  # sorted, each a term's hash above a position
-    counts: Array
-
-    def without(self, positions: list[int]) -> "_Segment":
-        kept = ~np.isin(self.keys.astype(np.uint32), positions)
-        return _Segment(self.keys[kept], self.counts[kept])
-
-
 class Index:
-    """Hold the store's lock while using it."""
+    """Observations by position, in the order in which they were stored. Hold the store's lock while using it."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -66,7 +57,7 @@ class Index:
             self.unembedded.pop(own_id, None)
 
     def cosines(self, query: Array) -> Array:
-        """Zero where there is no vector yet."""
+        """Each observation's cosine to the query; zero where there is no vector yet."""
         if self._vectors.shape[1] != len(query):
             return np.zeros(len(self.ids), np.float32)
         dots = simsimd.cdist(query[None], self._vectors[: len(self.ids)], metric="dot", out_dtype="float32")
@@ -74,31 +65,20 @@ class Index:
         cosines *= 1 / max(float(np.linalg.norm(query)), 1e-9)
         return cosines
 
-    def postings(self, term: str) -> tuple[Array, Array]:
-        """The positions that hold the term, in order, and how often each does."""
-        key = _hashed(term)
-        if (found := self._postings.get(key)) is None:
-            edges = np.array([key << 32, (key << 32) | _POSITION], np.uint64)
-            parts = [(segment, slice(*segment.keys.searchsorted(edges).tolist())) for segment in self._segments]
-            positions = (
-                np.concatenate([segment.keys[rows] for segment, rows in parts]).astype(np.uint32).astype(np.intp)
-            )
-            counts = np.concatenate([segment.counts[rows] for segment, rows in parts])
-            order = positions.argsort(kind="stable")  # one that was rewritten stands in a later segment
-            if len(self._postings) > 4096:
-                self._postings.clear()
-            found = self._postings[key] = positions[order], counts[order].astype(np.float32)
+    def postings(self, wanted: Collection[str]) -> dict[str, tuple[Array, Array]]:
+        """For each term, the positions that hold it, in order, and how often each does."""
+        sizes, (positions, counts) = self._postings.find([_hashed(term) for term in wanted])
+        positions, counts = positions.astype(np.intp), counts.astype(np.float32)
+        found = {}
+        for term, (start, end) in zip(wanted, pairwise([0, *sizes.cumsum().tolist()]), strict=True):
+            order = start + positions[start:end].argsort(kind="stable")  # one that was rewritten was added later
+            found[term] = positions[order], counts[order]
         return found
 
-    def holders(self, term: str) -> Array:
-        return self.postings(term)[0]
-
     def counts(self, wanted: Iterable[str]) -> dict[str, int]:
-        """Hundreds are asked for at once, to respell a word or to choose among a paste's."""
+        """How many observations hold each term. One that none holds is left out."""
         asked = list(wanted)
-        first = np.array([_hashed(term) << 32 for term in asked], np.uint64)
-        last = first | np.uint64(_POSITION)
-        counts = np.sum([each.keys.searchsorted(last) - each.keys.searchsorted(first) for each in self._segments], 0)
+        counts = self._postings.count([_hashed(term) for term in asked])
         return {asked[at]: counts.item(at) for at in np.flatnonzero(counts).tolist()}
 
     def seen_between(self, start: float, end: float) -> Array:
@@ -114,8 +94,7 @@ class Index:
         self.seen, self.seen_at = np.zeros(0, np.intp), np.zeros(0)  # each sighting's position and time
         self._columns = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
         self._vectors: Array = np.zeros((1, 0), np.int8)
-        self._segments = [_Segment(np.zeros(0, np.uint64), np.zeros(0, np.int32))]
-        self._postings: dict[int, tuple[Array, Array]] = {}
+        self._postings = Postings(np.int32)
         self._latest: dict[int, int] = {}  # by session, as is the next
         self._latest_prompt: dict[int, int] = {}
         self._number = self._step = 0
@@ -154,7 +133,7 @@ class Index:
             else:
                 vectors[position] = vector
         if replaced := [position for position in places if position < first]:
-            self._segments = [segment.without(replaced) for segment in self._segments]
+            self._postings.remove(replaced)
         lengths = [len(bag) // 4 for bag in bags]
         columns["length"][places] = lengths
         columns["source"][places] = [self.sources.setdefault(row[2], len(self.sources)) for row in rows]
@@ -163,13 +142,9 @@ class Index:
                 list(vectors), np.frombuffer(b"".join(vectors.values()), np.int8).reshape(len(vectors), -1)
             )
         hashes = np.frombuffer(b"".join(bags), "<u4").astype(np.uint64)
-        postings = (hashes << np.uint64(32)) | np.repeat(np.array(places, np.uint64), lengths)
-        # Sizes at least double towards the oldest segment, so one more observation never sorts them all.
-        while self._segments and len(self._segments[-1].keys) <= 2 * len(postings):
-            postings = np.concatenate((np.repeat(*self._segments.pop()), postings))
-        keys, counts = np.unique(postings, return_counts=True)
-        self._segments.append(_Segment(keys, counts.astype(np.int32)))
-        self._postings.clear()
+        # A term's hash above a position, so that one sort counts each pair.
+        pairs, counts = np.unique(hashes << 32 | np.repeat(np.array(places, np.uint64), lengths), return_counts=True)
+        self._postings.add(pairs >> 32, pairs.astype(np.uint32), counts)
 
     def _link(self, sightings: Iterable[tuple[int, str]]) -> None:
         """An observation stands in the session where it was first seen, after what came before it there."""
@@ -203,7 +178,7 @@ class Index:
 
 
 def labelled(source: str, text: str) -> str:
-    """A source that a caller named, such as a speaker or a tool, is part of what the text is found by."""
+    """The text as it is indexed: after its source, if a caller named one, such as a speaker or a tool."""
     return text if source in (*CAPTURED, "") or text.startswith(source) else f"{source}: {text}"
 
 
@@ -212,7 +187,7 @@ def bag_of(source: str, text: str) -> bytes:
 
 
 def keep_terms(store: Store, own_id: str) -> None:
-    """So that loading an index analyses nothing."""
+    """Store an observation's terms, so that loading an index analyses nothing."""
     missing = (
         "SELECT number, source, text FROM observations LEFT JOIN terms USING (number) WHERE id = ? AND terms IS NULL"
     )

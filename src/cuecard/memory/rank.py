@@ -14,11 +14,12 @@ import numpy as np
 from cuecard.memory import periods
 from cuecard.memory.index import NOWHERE, Index
 from cuecard.memory.periods import Period
+from cuecard.search import bm25
 from cuecard.search import query as queries
 from cuecard.search.embedder import Array, Embedder
 from cuecard.search.query import Query
 
-_SATURATION, _LENGTH_EFFECT = 1.2, 0.4  # BM25's k1 and b
+_LENGTH_EFFECT = 0.4  # BM25's b
 _SHARES = (1, 0.5, 0.25, 0.3, 0.15)  # of a word: for its holder, the next, the one before, and those two away
 _SESSION_WEIGHT = 0.5
 _DATE_WEIGHT, _SOON_AFTER_WEIGHT, _RECENT_WEIGHT = 0.6, 0.5, 2.0
@@ -48,11 +49,14 @@ class Ranking:
         return list(zip(top.tolist(), scores[top].tolist(), strict=True))
 
     def reason(self, position: int) -> str:
-        words = dict.fromkeys(self.query.words[term] for term, own in self._holders.items() if _has(own, position))
-        cosine = self.cosines.item(position)
-        parts = [f"words: {', '.join(list(words)[:6])}"] * bool(words)
-        parts += [f"meaning {cosine:.2f}"] * (cosine >= _RELATED)
-        parts += [f"time: {self.period.words}"] if self.period and self.in_period[position] else []
+        held = (term for term, (holders, _) in self._postings.items() if _has(holders, position))
+        parts = []
+        if words := list(dict.fromkeys(self.query.words[term] for term in held)):
+            parts.append(f"words: {', '.join(words[:6])}")
+        if (cosine := self.cosines.item(position)) >= _RELATED:
+            parts.append(f"meaning {cosine:.2f}")
+        if self.period and self.in_period[position]:
+            parts.append(f"time: {self.period.words}")
         return "; ".join(parts) or "next to a match in its session"
 
     def closeness(self, position: int) -> float:
@@ -75,14 +79,20 @@ class Ranking:
     def coverage(self) -> Array:
         """The share of the query's terms that each holds itself, rare ones counting more."""
         held, total = np.zeros(len(self.index.ids), np.float32), 0.0
-        for term, holders in self._holders.items():
-            held[holders] += (rarity := self._rarity(term))
-            total += rarity
+        for term, (holders, _) in self._postings.items():
+            held[holders] += self._idf[term]
+            total += self._idf[term]
         return held / (total or 1)
 
     @cached_property
-    def _holders(self) -> dict[str, Array]:
-        return {} if self._only_time else {term: self.index.holders(term) for term in self.query.weights}
+    def _postings(self) -> dict[str, tuple[Array, Array]]:
+        return {} if self._only_time else self.index.postings(self.query.weights)
+
+    @cached_property
+    def _idf(self) -> dict[str, float]:
+        """Each term's idf, times its weight in the query."""
+        idf = bm25.idf(np.array([len(holders) for holders, _ in self._postings.values()]), len(self.index))
+        return {term: own * self.query.weights[term] for term, own in zip(self._postings, idf.tolist(), strict=True)}
 
     @property
     def _only_time(self) -> bool:
@@ -108,27 +118,21 @@ class Ranking:
     def _keywords(self) -> Array:
         """BM25, where a word of a neighbour counts as a part of one's own."""
         previous, following, lengths = (self.index.column(name) for name in ("previous", "next", "length"))
-        mean_length = max(float(lengths.sum()) / max(len(self.index), 1), 1)
-        factors = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT / mean_length * lengths)
+        factors = bm25.length_factor(lengths, len(self.index), float(lengths.sum()), _LENGTH_EFFECT)
         scores, frequency = np.zeros_like(lengths), np.zeros_like(lengths)
-        for term, holders in self._holders.items():
+        for term, (holders, counts) in self._postings.items():
             if not len(holders):
                 continue
             after, before = following[holders], previous[holders]
             reached = (holders, after, before, following[after], previous[before])
-            own = self.index.postings(term)[1] / factors[holders]
+            own = counts / factors[holders]
             for positions, share in zip(reached, _SHARES, strict=True):
                 frequency[positions] += share * own
             touched = np.concatenate(reached)
-            gathered = frequency[touched]
-            scores[touched] += self._rarity(term) * gathered / (gathered + 1)  # once, though a position may repeat
+            scores[touched] += self._idf[term] * bm25.saturated(frequency[touched])  # once, though one may repeat
             frequency[touched] = 0
         scores[NOWHERE] = 0
         return scores
-
-    def _rarity(self, term: str) -> float:
-        holders = len(self._holders[term])
-        return math.log1p((len(self.index) - holders + 0.5) / (holders + 0.5)) * self.query.weights[term]
 
 
 def _has(ordered: Array, position: int) -> bool:

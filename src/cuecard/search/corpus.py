@@ -8,20 +8,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import repeat
+from typing import Protocol
 
 import numpy as np
 import simsimd
 
+from cuecard.search import bm25
 from cuecard.search.embedder import Array
+from cuecard.search.postings import Postings
 
 # How often a term is in a passage's text, and what it counts for in the headings and title above it.
 POSTING = np.dtype([("term", "<i4"), ("passage", "<i4"), ("text", "u1"), ("place", "u1")])
 PASSAGE, CHUNK, NOTE = LEVELS = range(3)
 
-_SATURATION = 1.2  # BM25's k1
-_LENGTH_EFFECT = 0.75  # BM25's b
 _PLACE_WEIGHT = (1.0, 1.5, 2.0)  # by level
-_NONE, _NO_COUNTS = np.zeros(0, np.int32), np.zeros(0, np.uint8)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ class Bag:
         return self.terms.split(" ") if self.terms else []
 
     def only(self, terms: Iterable[str]) -> "Bag":
-        """With every other term made one, which keeps lengths as they are and is far quicker to add."""
+        """A copy in which all other terms are one placeholder. Lengths stay the same, and it is far quicker to add."""
         spaced = f" {self.terms} "
         kept = {term: spaced.count(" ", 0, at) for term in terms if (at := spaced.find(f" {term} ")) >= 0}
         numbers = np.full(spaced.count(" "), len(kept), np.int32)
@@ -71,30 +71,28 @@ class Keywords:
     terms: Array  # and that term's place in the query
 
 
-class _Segment:
-    """Postings sorted by term, then passage. Columns are quicker to slice than records."""
+class Statistics(Protocol):
+    """All that scores take from a collection as a whole. A unit is a passage, a chunk or a note, by level."""
 
-    def __init__(self, terms: Array, passages: Array, text: Array, place: Array) -> None:
-        order = np.argsort(terms, kind="stable")
-        self.passages, self.text, self.place = passages[order], text[order], place[order]
-        self._starts = np.concatenate(([0], np.cumsum(np.bincount(terms))))
+    def counts(self, terms: Iterable[str]) -> dict[str, int]:
+        """How many passages hold each term. One that none holds is left out."""
 
-    def rows_of(self, term: int) -> slice:
-        return slice(*self._starts[term : term + 2].tolist()) if term + 1 < len(self._starts) else slice(0, 0)
+    def totals(self, level: int) -> tuple[int, float]:
+        """The number of units, and of the terms in them."""
 
-    def followed_by(self, columns: Sequence[Array]) -> list[Array]:
-        terms = np.repeat(np.arange(len(self._starts) - 1, dtype=np.int32), np.diff(self._starts))
-        own = (terms, self.passages, self.text, self.place)
-        return [np.concatenate(pair) for pair in zip(own, columns, strict=True)]
+    def holder_counts(self, level: int, terms: list[str]) -> Array:
+        """How many units hold each term."""
 
 
 class Corpus:
     """Notes are numbered as they are added. Removing one only marks it, until the owner starts afresh."""
 
-    def __init__(self) -> None:
+    def __init__(self, whole: Statistics | None = None) -> None:
+        """Given the statistics of a larger collection, it scores its notes exactly as a corpus of all would."""
+        self._whole = whole
         self._vocabulary: dict[str, int] = {}
         self._held_by: Array = np.zeros(0, np.int32)  # how many live passages, by term
-        self._segments: list[_Segment] = []
+        self._postings = Postings(np.uint8, np.uint8)
         self._vectors: Array = np.zeros((0, 0), np.int8)
         self._units: list[Array] = [np.zeros(0, np.int32) for _ in LEVELS]  # of each passage, by level
         self._starts: list[Array] = [np.zeros(1, np.int64) for _ in LEVELS]  # each unit's first passage
@@ -147,12 +145,7 @@ class Corpus:
         self.live = _extended(self.live, np.ones(len(notes)))
         self.embedded = _extended(self.embedded, np.zeros(len(notes)))
         self._statistics = []
-
-        # Sizes at least double towards the oldest segment, so one edit never sorts the whole vault.
-        columns = [postings[field] for field in ("term", "passage", "text", "place")]
-        while self._segments and len(self._segments[-1].passages) <= 2 * len(columns[0]):
-            columns = self._segments.pop().followed_by(columns)
-        self._segments.append(_Segment(*columns))
+        self._postings.add(postings["term"], postings["passage"], postings["text"], postings["place"])
 
     def remove(self, note: int, bag: Bag) -> None:
         numbers = np.array([self._vocabulary[term] for term in bag.vocabulary], np.int32)
@@ -202,61 +195,59 @@ class Corpus:
 
     def holders(self, term: str) -> Array:
         """The passages that hold the term, in order."""
-        passages = np.concatenate([_NONE, *(segment.passages[rows] for segment, rows in self._postings(term))])
+        _, (passages, *_) = self._postings.find(self._numbers([term]))
         found: Array = passages[self.live[passages]]
         return found
 
     def counts(self, terms: Iterable[str]) -> dict[str, int]:
         """How many passages hold each term. One that none holds is left out."""
+        if self._whole:
+            return self._whole.counts(terms)
         known = {term: self._vocabulary[term] for term in terms if term in self._vocabulary}
         counts = zip(known, self._held_by[list(known.values())].tolist(), strict=True)
         return {term: count for term, count in counts if count}
 
     def keywords(self, weights: dict[str, float]) -> Keywords:
-        found = [(at, *part) for at, term in enumerate(weights) for part in self._postings(term)]
-        passages = np.concatenate([_NONE, *(segment.passages[rows] for _, segment, rows in found)])
-        alive = self.live[passages]
-        terms = np.concatenate([_NONE, *(np.full(rows.stop - rows.start, at) for at, _, rows in found)])[alive]
-        text = np.concatenate([_NO_COUNTS, *(segment.text[rows] for _, segment, rows in found)])[alive]
-        place = np.concatenate([_NO_COUNTS, *(segment.place[rows] for _, segment, rows in found)])[alive]
-        passages = passages[alive]
+        """Every passage's BM25 and coverage, for a query's terms and their weights."""
+        sizes, columns = self._postings.find(self._numbers(weights))
+        alive = self.live[columns[0]]
+        terms = np.repeat(np.arange(len(weights)), sizes)[alive]
+        passages, text, place = (column[alive] for column in columns)
         text = text.astype(np.float32)
-        bm25, coverage = list[Array](), list[Array]()
+        scored, coverage = list[Array](), list[Array]()
         for level, (count, factors) in enumerate(self._level_statistics()):
             units = self._units[level][passages]
             if level != PASSAGE and len(units):
                 firsts = np.flatnonzero(np.diff(units, prepend=-1) | np.diff(terms, prepend=-1))
                 text, place = np.add.reduceat(text, firsts), np.maximum.reduceat(place, firsts)
                 terms, passages, units = terms[firsts], passages[firsts], units[firsts]
-            rarity = rarity_of(self._holder_counts(level, list(weights), terms), count) * list(weights.values())
-            gain = rarity[terms] * saturated(level, text, place, factors[units])
-            for scores, amounts in ((bm25, gain), (coverage, (rarity / (rarity.sum() or 1))[terms])):
+            if self._whole:
+                holders = self._whole.holder_counts(level, list(weights))
+            else:
+                holders = np.bincount(terms, minlength=len(weights))
+            idf = bm25.idf(holders, count) * list(weights.values())
+            gain = idf[terms] * term_gain(level, text, place, factors[units])
+            for scores, amounts in ((scored, gain), (coverage, (idf / (idf.sum() or 1))[terms])):
                 per_unit = np.bincount(units, amounts, len(factors)).astype(np.float32)
                 scores.append(per_unit if level == PASSAGE else per_unit[self._units[level]])
-        return Keywords(bm25, coverage, units, terms)
+        return Keywords(scored, coverage, units, terms)
 
-    def _postings(self, term: str) -> list[tuple[_Segment, slice]]:
-        number = self._vocabulary.get(term)
-        return [] if number is None else [(segment, segment.rows_of(number)) for segment in self._segments]
+    def _numbers(self, terms: Iterable[str]) -> list[int]:
+        """Each term's number. An unknown term gets one that no posting has."""
+        return [self._vocabulary.get(term, len(self._vocabulary)) for term in terms]
 
     def _level_statistics(self) -> list[tuple[int, Array]]:
         if not self._statistics:
             for level, lengths in enumerate(self._lengths):
                 count, length = self._totals(level)
-                self._statistics.append((count, length_factor(lengths, count, length)))
+                self._statistics.append((count, bm25.length_factor(lengths, count, length)))
         return self._statistics
 
-    # These two and `counts` are all that scores take from the collection as a whole. A corpus that holds only
-    # part of one overrides them, and then scores its notes exactly as the whole would.
-
     def _totals(self, level: int) -> tuple[int, float]:
-        """The number of units, and of the terms in them."""
+        if self._whole:
+            return self._whole.totals(level)
         alive = self._lengths[level][self.live[self._starts[level][:-1]]]
         return len(alive), float(alive.sum(dtype=np.float64))
-
-    def _holder_counts(self, level: int, terms: list[str], held: Array) -> Array:
-        """How many units hold each term. `held` has a term's position once for each that does here."""
-        return np.bincount(held, minlength=len(terms))
 
     def _weights(self, rows: slice) -> Array:
         """A passage's share of its chunk's meaning grows with its length, but more slowly."""
@@ -264,21 +255,9 @@ class Corpus:
         return weights
 
 
-def rarity_of(holders: Array, count: int) -> Array:
-    rarity: Array = np.log1p((count - holders + 0.5) / (holders + 0.5))
-    return rarity
-
-
-def length_factor(lengths: Array, count: int, total_length: float) -> Array:
-    factors: Array = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths / max(total_length / max(count, 1), 1.0)
-    return factors
-
-
-def saturated(level: int, text: Array, place: Array, factors: Array | float) -> Array:
-    """What a term gains a unit, before its rarity is counted."""
-    frequency = text / factors + _PLACE_WEIGHT[level] * place
-    gain: Array = frequency * (_SATURATION + 1) / (frequency + _SATURATION)
-    return gain
+def term_gain(level: int, text: Array, place: Array, factors: Array) -> Array:
+    """What a term adds to a unit's score, before its idf. In a heading or title it counts whatever the length."""
+    return bm25.saturated(text / factors + _PLACE_WEIGHT[level] * place)
 
 
 def _offsets(sizes: Sequence[int]) -> Array:

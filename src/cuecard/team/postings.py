@@ -1,6 +1,6 @@
 """Term statistics, which PostgreSQL's own ranking lacks: for each term and space, one packed row of its notes.
 
-Rarity is summed from the rows that a token may read, so other spaces have no effect on any score.
+The idf is summed from the rows that a token may read, so other spaces have no effect on any score.
 """
 
 from collections import defaultdict
@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cuecard.search import corpus
+from cuecard.search import bm25, corpus
 from cuecard.search.corpus import CHUNK, NOTE, Bag
 from cuecard.search.embedder import Array
 from cuecard.team.database import Connection
@@ -36,7 +36,7 @@ def of_note(note: int, bag: Bag) -> Iterable[tuple[str, bytes]]:
     own = own[np.argsort(own["term"], kind="stable")]
     chunks, text = np.array(bag.chunks)[own["passage"]], own["text"].astype(np.int64)
     firsts = np.flatnonzero(np.diff(own["term"], prepend=-1) | np.diff(chunks, prepend=-1))  # of a term in a chunk
-    factors = corpus.length_factor(np.bincount(chunks, text), 1, _USUAL_CHUNK)[chunks[firsts]]
+    factors = bm25.length_factor(np.bincount(chunks, text), 1, _USUAL_CHUNK)[chunks[firsts]]
     text, place = np.add.reduceat(text, firsts), np.maximum.reduceat(own["place"], firsts)
     starts = np.flatnonzero(np.diff(own["term"][firsts], prepend=-1))  # of a term, among those
     packed = np.zeros(len(starts), POSTING)
@@ -45,7 +45,7 @@ def of_note(note: int, bag: Bag) -> Iterable[tuple[str, bytes]]:
     packed["place"] = np.maximum.reduceat(place, starts)
     packed["passages"] = np.minimum(np.bincount(own["term"]), 0xFFFF)
     packed["chunks"] = np.minimum(np.diff(starts, append=len(firsts)), 0xFFFF)
-    packed["peak"] = np.maximum.reduceat(corpus.saturated(CHUNK, text, place, factors), starts)
+    packed["peak"] = np.maximum.reduceat(corpus.term_gain(CHUNK, text, place, factors), starts)
     data, size = packed.tobytes(), POSTING.itemsize
     return ((term, data[at * size : (at + 1) * size]) for at, term in enumerate(bag.terms.split(" ")))
 
@@ -86,10 +86,10 @@ def ranked(weighted: list[tuple[float, Array]], sizes: tuple[int, ...], length: 
     notes, positions = np.unique(np.concatenate([own["note"] for _, own in weighted]), return_inverse=True)
     gains: dict[int, list[Array]] = {NOTE: [], CHUNK: []}
     for weight, own in weighted:
-        whole = corpus.saturated(
-            NOTE, own["text"], own["place"], corpus.length_factor(own["length"], sizes[NOTE], length)
+        whole = corpus.term_gain(
+            NOTE, own["text"], own["place"], bm25.length_factor(own["length"], sizes[NOTE], length)
         )
         for level, gain in ((NOTE, whole), (CHUNK, own["peak"].astype(np.float64))):
-            gains[level].append(weight * corpus.rarity_of(np.array(holders(own, level)), sizes[level]) * gain)
+            gains[level].append(weight * bm25.idf(holders(own, level), sizes[level]) * gain)
     sums = [np.bincount(positions, np.concatenate(parts), len(notes)) for parts in gains.values()]
     return notes, np.sum([each / (each.max(initial=0) or 1) for each in sums], axis=0)
