@@ -13,6 +13,8 @@ Outcome = Literal["note", "excerpt", "pointer", "observation", "withheld"]
 
 @dataclass(frozen=True, slots=True)
 class Note:
+    """A whole note."""
+
     id: str
     title: str
     description: str
@@ -45,6 +47,8 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class Hit:
+    """A note in a search's results, with the part of it that fits and the reason."""
+
     id: str
     title: str
     description: str

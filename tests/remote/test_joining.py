@@ -2,12 +2,14 @@ from functools import partial
 
 import httpx2
 import pytest
+from msgspec import structs
 from support.browser import served
 from support.mcp_client import connected
 from support.servers import answer, examples
 
 from cuecard import Knowledge
 from cuecard.errors import NotFoundError
+from cuecard.team.reader import Reader
 
 PROMPT = "how do I roll back a database migration"
 OWN = "# Migrations here\n\nRoll back a database migration with `make undo`."
@@ -108,3 +110,17 @@ def test_the_hook_the_tools_and_the_commands_all_reach_the_team(member, monkeypa
     for read in (member.knowledge.note, member.knowledge.graph, member.knowledge.mute):
         with pytest.raises(NotFoundError, match="team login"):
             read("team:eng/testing")
+
+
+def test_a_tag_is_unknown_only_if_neither_side_has_it(member):
+    member.write("ours.md", f"---\ntags: [walrus]\n---\n{OWN}")
+    [notice] = member.knowledge.search(tags=["walrus", "database", "zzz"]).notices
+    assert notice.startswith('No note has the tag "zzz"')
+
+
+def test_a_server_that_does_not_list_unknown_tags_calls_no_local_tag_unknown(member, monkeypatch):
+    hits = Reader.hits
+    monkeypatch.setattr(Reader, "hits", lambda *asked: structs.replace(hits(*asked), unknown_tags=None))
+    member.write("ours.md", f"---\ntags: [walrus]\n---\n{OWN}")
+    found = member.knowledge.search(tags=["walrus", "database"])
+    assert ({hit.scope for hit in found}, found.notices) == ({"project", "team"}, ())

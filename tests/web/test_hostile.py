@@ -83,7 +83,8 @@ def test_a_note_stays_inside_its_frame_and_hides_nothing(project, site, watched)
 
 
 @pytest.mark.parametrize("opening", ["<div>", ">", "<b><p>"])
-def test_endless_nesting_is_shown_as_plain_text(opening):
-    shown = rendering.render(Page("a", "A", opening * 2000 + " <script>"), str).html
+def test_endless_nesting_is_shown_as_plain_text(project, opening):
+    project.write("a.md", opening * 2000 + " <script>")
+    shown = rendering.render(Page(project.knowledge.note("a")), str).html
     assert "nested too deeply" in shown
     assert shown.endswith(" &lt;script&gt;</pre>")

@@ -1,12 +1,18 @@
+from pathlib import Path
+
 from starlette.applications import Starlette
 from starlette.routing import Mount
 from starlette.testclient import TestClient
 
 from cuecard.notes.links import Link
-from cuecard.results import Edge
+from cuecard.results import Edge, Hit, Hits, Note
 from cuecard.web import drawing, reading
-from cuecard.web.reader import Found, Listed, Overview, Page
+from cuecard.web.reader import Overview, Page
 from cuecard.web.site import Site
+
+
+def hit(id, title):
+    return Hit(id, title, "", (), "team", Path(id), 1, "", "", "", ())
 
 
 class Ring:
@@ -16,12 +22,11 @@ class Ring:
         return Overview(300, {"repository": {"api": 200, "web": 100}})
 
     def search(self, query, filters, limit):
-        return Found([Listed("n1", f"{query} in {filters['repository']}")])
+        return Hits([hit("n1", f"{query} in {filters['repository']}")])
 
     def note(self, id):
-        return Page(
-            id, "One", "[[next]]", facts={"Commit": "4f2a"}, links={Link("wikilink", "next"): Listed("n2", "Two")}
-        )
+        note = Note(id, "One", "", (), "", "", "team", Path(id), "[[next]]", "", "", "", "", ())
+        return Page(note, facts={"Commit": "4f2a"}, links={Link("wikilink", "next"): hit("n2", "Two")})
 
     def graph(self, id, depth):
         edges = [Edge(f"n{number}", f"n{other}", "link") for number in range(300) for other in (0, number + 1)]

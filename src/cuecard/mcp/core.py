@@ -10,10 +10,12 @@ from cuecard.errors import CuecardError
 from cuecard.knowledge import Knowledge
 from cuecard.mcp import past, replies
 from cuecard.mcp.editing import Editing, Steps
-from cuecard.mcp.tools import Arguments, Caller, Listed, Tool, ToolSet, Writing, note_names, texts
+from cuecard.mcp.readable import Readable
+from cuecard.mcp.tools import Arguments, Caller, Listed, Reading, Tool, ToolSet, Writing, note_names, texts
 from cuecard.memory import observation
 from cuecard.notes.note import as_list
 from cuecard.search import graph, memories
+from cuecard.search.filters import UnknownTag
 
 _MAX_HITS = 50
 _MAX_HANDOFFS = 20
@@ -25,7 +27,7 @@ _GRAPH_FORMATS: dict[str, Callable[[results.Graph], str]] = {
 }
 
 
-class Search(Arguments):
+class Search(Reading):
     query: str | int = ""  # a ticket's number may come unquoted
     tags: Listed = ""
     limit: int = 8
@@ -41,7 +43,7 @@ class Search(Arguments):
         is_pattern = isinstance(pattern, str) and pattern.lower() not in ("", "true", "false", "0", "1")
         return given | {"query": pattern, "regex": True} if is_pattern and not given.get("query") else given
 
-    def run(self, knowledge: Knowledge, caller: Caller) -> str:
+    def run(self, knowledge: Readable, caller: Caller) -> str:
         filters = {"folder": self.folder, "category": self.category, "type": self.type, "scope": self.scope}
         query, tags = str(self.query), as_list(texts(self.tags))
         if not (query.strip() or tags or any(filters.values())):
@@ -59,14 +61,14 @@ class Search(Arguments):
         return "\n".join(filter(None, (replies.hits(hits, notices), recalled)))
 
 
-class Load(Arguments):
+class Load(Reading):
     spellings: ClassVar[Mapping[str, str]] = dict.fromkeys(("id", "ids", "path"), "paths")
     paths: Listed
     section: str | None = None
     page: int = 1
     force: bool = False
 
-    def run(self, knowledge: Knowledge, caller: Caller) -> str:
+    def run(self, knowledge: Readable, caller: Caller) -> str:
         session, names = self.session or caller.session, texts(self.paths)
         if (ids := as_list(names)) and all(map(observation.is_id, ids)):
             return past.whole([knowledge.observation(each) for each in ids[:_MAX_HANDOFFS]])
@@ -168,12 +170,12 @@ def _is_private_memory(note: results.Note) -> bool:
     return note.type.lower() == memories.TYPE and note.scope in ("local", "user")
 
 
-class Graph(Arguments):
+class Graph(Reading):
     id: str
     depth: int = 1
     format: str = "text"
 
-    def run(self, knowledge: Knowledge, caller: Caller) -> str:
+    def run(self, knowledge: Readable, caller: Caller) -> str:
         if self.format not in _GRAPH_FORMATS:
             raise CuecardError(f'"{self.format[:40]}" is not a format. Use one of: {", ".join(_GRAPH_FORMATS)}.')
         return wording.as_text(_GRAPH_FORMATS[self.format](knowledge.graph(self.id, self.depth)))
@@ -204,7 +206,7 @@ def hit_limit(asked: int) -> int:
 
 
 def untold(notices: Iterable[str], caller: Caller) -> list[str]:
-    new = [notice for notice in notices if notice not in caller.told or "the tag" in notice]
+    new = [notice for notice in notices if notice not in caller.told or isinstance(notice, UnknownTag)]
     caller.told.update(new)
     return new
 

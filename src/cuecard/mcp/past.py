@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cuecard.cues import wording
 from cuecard.errors import CuecardError
-from cuecard.knowledge import Knowledge
+from cuecard.mcp.readable import Readable
 from cuecard.memory import trimming
 from cuecard.notes.note import instant
 from cuecard.results import Observation, Recollection
@@ -17,7 +17,7 @@ _CHARACTERS = 400
 _RELATED = 0.28
 
 
-def beside_notes(knowledge: Knowledge, query: str, session: str | None) -> str:
+def beside_notes(knowledge: Readable, query: str, session: str | None) -> str:
     """Only those that fit by themselves. Memories are among the notes already."""
     try:
         found = knowledge.recall(query, 4 * _BESIDE_NOTES, wait=False)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from cuecard.cues.loading import PAGE_BYTES
 from cuecard.errors import NotFoundError
-from cuecard.knowledge import Knowledge
+from cuecard.mcp.readable import Readable
 from cuecard.notes import markdown
 from cuecard.remote import spaces
 from cuecard.results import Context, Note
@@ -38,7 +38,7 @@ class Revisions:
         self._seen[str(path)] = seen = Seen(revision, whole, sections)
         self._keep(str(path), seen)
 
-    def loaded(self, knowledge: Knowledge, context: Context, section: str | None) -> None:
+    def loaded(self, knowledge: Readable, context: Context, section: str | None) -> None:
         for decision in (*context.notes, *context.withheld):
             # A withheld note has a revision if it is in the context already. A team note cannot be edited.
             if decision.revision and not spaces.is_team(decision.id):
@@ -59,7 +59,7 @@ class Revisions:
         return False
 
     @contextmanager
-    def relinking(self, knowledge: Knowledge, names: Iterable[str]) -> Iterator[None]:
+    def relinking(self, knowledge: Readable, names: Iterable[str]) -> Iterator[None]:
         """Around a write that changes only these notes' frontmatter, which leaves what was seen of them true."""
         current = [note for note in _notes(knowledge, names) if note.revision == self.of(note.path).revision]
         yield
@@ -73,7 +73,7 @@ def _heading_path(note: Note, section: str, *, exactly: bool) -> str:
     return " > ".join(markdown.find_section(note.body, section, note.id, exactly=exactly).path)
 
 
-def _notes(knowledge: Knowledge, names: Iterable[str]) -> Iterator[Note]:
+def _notes(knowledge: Readable, names: Iterable[str]) -> Iterator[Note]:
     for name in names:
         with suppress(NotFoundError):
             yield knowledge.note(name)

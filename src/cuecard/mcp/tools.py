@@ -9,6 +9,7 @@ from mcp import types
 
 from cuecard.errors import CuecardError, DuplicateError, NotFoundError, OutdatedError
 from cuecard.knowledge import Knowledge
+from cuecard.mcp.readable import Readable
 from cuecard.mcp.revisions import Revisions
 from cuecard.notes.note import as_list
 from cuecard.project import SCOPES, WRITABLE
@@ -54,6 +55,13 @@ class Arguments(msgspec.Struct, kw_only=True):
         return False
 
     def run(self, knowledge: Knowledge, caller: Caller) -> str:
+        raise NotImplementedError
+
+
+class Reading(Arguments):
+    """A tool that the team server can run too."""
+
+    def run(self, knowledge: Readable, caller: Caller) -> str:
         raise NotImplementedError
 
 

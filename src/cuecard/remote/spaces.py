@@ -5,7 +5,6 @@ these stand for both, so that one delivery or load can hold notes of either kind
 """
 
 import posixpath
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.errors import NotFoundError
@@ -19,10 +18,10 @@ PREFIX = "team:"
 CORRECTIONS = ("supersedes", "superseded_by")
 
 
-@dataclass(eq=False, slots=True)
 class TeamEntry(Entry):
-    repository: str = ""
-    commit: str = ""
+    @property
+    def scope(self) -> Scope:
+        return "team"
 
     @property
     def space(self) -> str:
@@ -109,10 +108,10 @@ class TeamNames(Names):
             return [entry] if (entry := names.at(mount_of(space).root / name)) else []
         return names.candidates(name)
 
-    def _near(self, name: str) -> list[str]:
+    def near(self, name: str) -> list[str]:
         if self._local is not None and not is_team(name):
-            return self._local._near(name)
-        return super()._near(name.removeprefix(PREFIX))
+            return self._local.near(name)
+        return super().near(name.removeprefix(PREFIX))
 
 
 class TeamRelations(Relations):

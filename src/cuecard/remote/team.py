@@ -20,9 +20,9 @@ from cuecard.remote.spaces import TeamEntry, TeamNames, TeamRelations
 from cuecard.results import Graph, Hit, Hits, Note
 from cuecard.search import rank
 from cuecard.search.entry import Analysis, Entry, analyse
-from cuecard.search.filters import Filters
+from cuecard.search.filters import Filters, UnknownTag
 from cuecard.search.find import ON_SUBJECT, Ranked
-from cuecard.search.index import Index, described
+from cuecard.search.index import Index
 from cuecard.search.query import gist
 from cuecard.search.relations import Relations
 
@@ -35,10 +35,17 @@ class Team:
         self._login, self._project = login, project
 
     def search(self, query: str, filters: Filters, limit: int, *, regex: bool) -> Pending[wire.Hits]:
-        """Start one, for `merged`. It asks for more than the limit, as some may be this checkout's own."""
+        """Start a search, for `merged`. It asks for more than the limit, as some hits may be this checkout's own."""
         asked = _search(query, filters, min(2 * limit, limit + 10), regex)
         asked.seconds = self._login.deadline_ms / 4000
-        return Pending(self._login, lambda seconds: calls.call(self._login, "search", asked, wire.Hits, seconds))
+
+        def ask(seconds: float) -> wire.Hits:
+            found = calls.call(self._login, "search", asked, wire.Hits, seconds)
+            if asked.tags and found.unknown_tags is None:
+                found.notices = ()  # any of them may call a tag unknown that a local note has
+            return found
+
+        return Pending(self._login, ask)
 
     def search_alone(self, query: str, filters: Filters, limit: int, *, regex: bool) -> Hits:
         found = self._patiently("search", _search(query, filters, limit, regex), wire.Hits)
@@ -47,6 +54,7 @@ class Team:
     def merged(
         self, index: Index, own: list[Hit], notices: Sequence[str], asked: Pending[wire.Hits], limit: int
     ) -> Hits:
+        """The local hits and the team's in one list, less team notes that this checkout has itself."""
         if (found := asked.answer()) is None:
             return Hits(own, (*notices, left_out(asked.why)))
         with index.lock:
@@ -58,10 +66,7 @@ class Team:
         hits += [_hit(hit, team_weight) for hit in new]
         if isinstance(own, Ranked):  # by tags or by pattern, a score does not compare
             hits.sort(key=lambda hit: -hit.score)
-        # A tag is unknown only if it is to both, and then the local advice will do.
-        unknown = {notice.partition('". ')[0] for notice in found.notices}
-        notices = [each for each in notices if not _is_tag_advice(each) or each.partition('". ')[0] in unknown]
-        return Hits(hits[:limit], (*notices, *(each for each in found.notices if not _is_tag_advice(each))))
+        return Hits(hits[:limit], _joined_notices(notices, found))
 
     def offers(self, prompt: str, previous: str) -> Pending[tuple[wire.Offers, list[TeamEntry]]]:
         def ask(seconds: float) -> tuple[wire.Offers, list[TeamEntry]]:
@@ -110,10 +115,7 @@ def joined(local: Relations, entries: Sequence[TeamEntry], absence: str = "") ->
 
 
 def note_of(relations: Relations, entry: Entry) -> Note:
-    note = described(relations, entry)
-    if isinstance(entry, TeamEntry):
-        return replace(note, scope="team", repository=entry.repository, commit=entry.commit)
-    return note
+    return relations.note(entry)
 
 
 def left_out(why: str) -> str:
@@ -121,7 +123,7 @@ def left_out(why: str) -> str:
 
 
 def _weights(own: list[Hit], found: wire.Hits) -> tuple[float, float]:
-    """Each side's scores are relative to its own best hit. The team's rank lower, unless only they fit."""
+    """Factors for the local and the team's scores, which are relative. The team's rank lower, unless only they fit."""
     if not own:
         return 1, 1
     if not isinstance(own, Ranked):
@@ -133,8 +135,11 @@ def _weights(own: list[Hit], found: wire.Hits) -> tuple[float, float]:
     return 1, rank.SHARED_WEIGHT * behind * min(own[0].score / max(found.hits[0].score, 1e-3), 1)
 
 
-def _is_tag_advice(notice: str) -> bool:
-    return notice.startswith("No note has the tag")
+def _joined_notices(own: Sequence[str], found: wire.Hits) -> list[str]:
+    """A tag is unknown only if it is to both sides, and then the local advice will do."""
+    unknown = found.unknown_tags or {}
+    kept = [each for each in own if not isinstance(each, UnknownTag) or each.tag in unknown]
+    return kept + [each for each in found.notices if each not in unknown.values()]
 
 
 def _search(query: str, filters: Filters, limit: int, regex: bool) -> wire.Search:
@@ -144,7 +149,7 @@ def _search(query: str, filters: Filters, limit: int, regex: bool) -> wire.Searc
 
 
 def _sent(text: str) -> str:
-    """Masked before it is cut, so that no secret is cut out of recognition."""
+    """The text as it leaves this machine. It is masked before it is cut, since half a secret is not recognised."""
     return gist(redaction.mask(printable(text)).text).replace(redaction.MASK, " ")
 
 

@@ -47,6 +47,8 @@ class Search(Struct):
 
 
 class Hit(Struct):
+    """Apart from the API's `Hit`, since a change here must suit clients and servers of other releases."""
+
     id: str
     title: str
     description: str
@@ -67,6 +69,7 @@ class Hits(Struct):
     notices: tuple[str, ...]
     meaning: float = 0  # these two say how well the best fit, which scores cannot
     words: float = 0
+    unknown_tags: dict[str, str] | None = None  # each with its notice; a server of 0.1.0 leaves this out
 
 
 class Source(Struct):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from cuecard.files import printable
 from cuecard.notes import note
 from cuecard.notes.note import Content
-from cuecard.project import SCOPES, Mount
+from cuecard.project import SCOPES, Mount, Scope
 from cuecard.search import passages
 from cuecard.search.cache import key_of
 from cuecard.search.corpus import Bag
@@ -21,6 +21,8 @@ _NO_BRACKETS = str.maketrans("", "", "[]")
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
+    """A note's content, cut into passages and terms. It depends only on the file's name and bytes, so it is cached."""
+
     content: Content
     passages: tuple[Passage, ...]
     bag: Bag
@@ -36,12 +38,16 @@ class Analysis:
 
 @dataclass(eq=False, slots=True)
 class Entry:
+    """An analysed note at its place in a vault."""
+
     mount: Mount
     name: str  # the path in the vault
     revision: str
     cache_key: bytes
     analysis: Analysis
     number: int = -1  # in the corpus
+    repository: str = ""  # with `commit`, where a team note was pushed from
+    commit: str = ""
     path: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -50,6 +56,10 @@ class Entry:
     @property
     def content(self) -> Content:
         return self.analysis.content
+
+    @property
+    def scope(self) -> Scope:
+        return self.mount.scope
 
     @property
     def folder(self) -> str:

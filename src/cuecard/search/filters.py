@@ -11,7 +11,7 @@ from cuecard.files import printable
 from cuecard.notes.note import fold
 from cuecard.project import SCOPES
 from cuecard.search.entry import Entry
-from cuecard.search.index import Index
+from cuecard.search.searchable import Searchable
 from cuecard.search.terms import terms
 
 
@@ -32,7 +32,7 @@ class Filters:
     def __bool__(self) -> bool:
         return bool(self.tags or self.folder or self.category or self.type or self.scope)
 
-    def select(self, index: Index) -> list[Entry]:
+    def select(self, index: Searchable) -> list[Entry]:
         entries = {entry for tag in self.tags for entry in carrying(index, tag)} if self.tags else index
         fitting = [entry for entry in entries if self._fits(entry)]
         # Naming an excluded folder asks for what is in it.
@@ -60,20 +60,27 @@ def _as_prefix(folder: str) -> str:
     return fold(Path(printable(folder).replace("\\", "/")).as_posix().strip("/")) + "/"
 
 
-def carrying(index: Index, tag: str) -> set[Entry]:
+def carrying(index: Searchable, tag: str) -> set[Entry]:
     """The notes with a tag. As in Obsidian, `a` also finds `a/b`."""
     tag = fold(tag)
     nested = (entries for own, entries in index.tagged.items() if own.startswith(f"{tag}/"))
     return index.tagged.get(tag, set()).union(*nested)
 
 
-def unknown_tag_notices(index: Index, tags: tuple[str, ...]) -> list[str]:
+class UnknownTag(str):
+    """The notice that no note has a tag."""
+
+    tag: str
+
+
+def unknown_tag_notices(index: Searchable, tags: tuple[str, ...]) -> list[str]:
     unknown = [tag for tag in tags if not carrying(index, tag)]
     return tag_advice(unknown, {tag: len(index.tagged[tag]) for tag in index.tagged}) if unknown else []
 
 
 def tag_advice(unknown: list[str], counts: dict[str, int]) -> list[str]:
-    notices, common = [], sorted(counts, key=lambda known: (-counts[known], known))
+    """A notice for each tag, which names those that may have been meant."""
+    notices, common = list[str](), sorted(counts, key=lambda known: (-counts[known], known))
     for tag in unknown[:10]:
         wanted, stems = fold(tag)[:80], set(terms(tag))
         near = difflib.get_close_matches(wanted, common, n=3, cutoff=0.65)
@@ -82,5 +89,7 @@ def tag_advice(unknown: list[str], counts: dict[str, int]) -> list[str]:
             advice = f"Nearest tags: {', '.join(list(dict.fromkeys(near))[:5])}."
         else:
             advice = f"Most used tags: {', '.join(common[:8])}." if common else "No note has tags."
-        notices.append(f'No note has the tag "{tag}". {advice}')
+        notice = UnknownTag(f'No note has the tag "{tag}". {advice}')
+        notice.tag = tag
+        notices.append(notice)
     return notices

@@ -18,9 +18,9 @@ from cuecard.search.corpus import NOTE
 from cuecard.search.embedder import Array
 from cuecard.search.entry import Entry
 from cuecard.search.filters import Filters, carrying
-from cuecard.search.index import Index
 from cuecard.search.passages import LABEL, Passage, heading_path
 from cuecard.search.rank import Signals
+from cuecard.search.searchable import Searchable
 from cuecard.search.terms import terms
 
 MAX_PATTERN = 2000
@@ -41,7 +41,7 @@ class Ranked(list[Hit]):
 class TextSearch:
     """One query's scores for every note."""
 
-    def __init__(self, index: Index, text: str, filters: Filters) -> None:
+    def __init__(self, index: Searchable, text: str, filters: Filters) -> None:
         self._index, self._tags = index, filters.tags
         self._signals = signals = Signals.measure(index, text)
         corpus, query = index.corpus, signals.query
@@ -73,13 +73,33 @@ class TextSearch:
     def has_words(self) -> bool:
         return bool(self._signals.query.words)
 
+    def best(self, limit: int) -> list[Entry]:
+        return rank.best_first(self._index, self.scores, self.found, limit)
+
+    def shares_words(self, entry: Entry) -> bool:
+        """Whether the note holds a word of the query, and is not found by its meaning alone."""
+        return bool(self._signals.matched(entry))
+
     def hits(self, limit: int) -> Ranked:
-        hits = Ranked(self._hit(entry) for entry in rank.best_first(self._index, self.scores, self.found, limit))
+        hits = Ranked(map(self.hit, self.best(limit)))
         covered = self._signals.coverage[NOTE][self._index.corpus.note_starts]
         hits.meaning, hits.words = (float(each[self.found].max(initial=0)) for each in (self._similarity, covered))
         return hits
 
+    def hit(self, entry: Entry) -> Hit:
+        matched, passages = self._signals.matched(entry), entry.analysis.passages
+        scores = self._passage_scores[self._index.corpus.passages_of(entry.number)]
+        skipped = int(passages[0] == LABEL and len(passages) > 1)
+        passage = passages[skipped + int(scores[skipped:].argmax())]
+        if scores.argmax() == 0 and not matched.keys().isdisjoint(terms(entry.content.properties)):
+            passage = LABEL
+        text = (entry.content.properties if passage == LABEL else entry.text(passage)).lower()
+        at = min((found for term in matched if (found := text.find(term)) >= 0), default=0)
+        score = float(self.scores[entry.number])
+        return _hit(self._index, entry, score, self._reason(entry, matched), passage, passage.start + at)
+
     def explain(self, entry: Entry) -> tuple[int | None, str]:
+        """The note's place among the hits, if it has one, and why."""
         if entry.content.excluded:
             return None, entry.content.why_withheld
         if not self.has_words:
@@ -93,7 +113,7 @@ class TextSearch:
             if self._is_embedded(entry):
                 why += f", and its meaning scores {self._similarity[entry.number]:.2f}, under {self._floor:.2f}"
             return None, why
-        order = rank.best_first(self._index, self.scores, self.found, len(self._index))
+        order = self.best(len(self._index))
         why = f"score {self.scores[entry.number]:.2f}; {self._reason(entry, matched)}"
         if missing:
             why += f"; lacks: {missing}"
@@ -142,27 +162,15 @@ class TextSearch:
             parts.append(f"from {entry.mount.name}, so ranked lower")
         return "; ".join(parts)
 
-    def _hit(self, entry: Entry) -> Hit:
-        matched, passages = self._signals.matched(entry), entry.analysis.passages
-        scores = self._passage_scores[self._index.corpus.passages_of(entry.number)]
-        skipped = int(passages[0] == LABEL and len(passages) > 1)
-        passage = passages[skipped + int(scores[skipped:].argmax())]
-        if scores.argmax() == 0 and not matched.keys().isdisjoint(terms(entry.content.properties)):
-            passage = LABEL
-        text = (entry.content.properties if passage == LABEL else entry.text(passage)).lower()
-        at = min((found for term in matched if (found := text.find(term)) >= 0), default=0)
-        score = float(self.scores[entry.number])
-        return _hit(self._index, entry, score, self._reason(entry, matched), passage, passage.start + at)
 
-
-def by_text(index: Index, text: str, filters: Filters, limit: int) -> list[Hit]:
+def by_text(index: Searchable, text: str, filters: Filters, limit: int) -> list[Hit]:
     if not len(index):
         return []
     search = TextSearch(index, text, filters)
     return search.hits(limit) if search.has_words else _by_literal(index, text, filters, limit)
 
 
-def _by_literal(index: Index, text: str, filters: Filters, limit: int) -> list[Hit]:
+def _by_literal(index: Searchable, text: str, filters: Filters, limit: int) -> list[Hit]:
     """Text with no word in it, such as `?.`, `=>` or an emoji, is looked for as it stands."""
     return by_pattern(index, literal(text), filters, limit)
 
@@ -173,7 +181,7 @@ def literal(text: str) -> str:
     return str(re2.escape(printable(text).strip()[:200]))
 
 
-def _explain_literal(index: Index, text: str, entry: Entry) -> tuple[int | None, str]:
+def _explain_literal(index: Searchable, text: str, entry: Entry) -> tuple[int | None, str]:
     if not text:
         return None, "the query is empty"
     for place, hit in enumerate(_by_literal(index, text, Filters(), len(index)), 1):
@@ -182,7 +190,7 @@ def _explain_literal(index: Index, text: str, entry: Entry) -> tuple[int | None,
     return None, "the query has no words, and the note does not hold it as typed"
 
 
-def by_tags(index: Index, filters: Filters, limit: int) -> list[Hit]:
+def by_tags(index: Searchable, filters: Filters, limit: int) -> list[Hit]:
     """Matched tags over the larger of the two tag counts. Descriptions that use the tags' words break ties."""
     matches = _matched_tags(index, filters.tags)
     words = {tag: set(terms(tag)) for tag in filters.tags}
@@ -223,7 +231,7 @@ def compiled(pattern: str) -> Any:
         ) from error
 
 
-def by_pattern(index: Index, pattern: str, filters: Filters, limit: int) -> list[Hit]:
+def by_pattern(index: Searchable, pattern: str, filters: Filters, limit: int) -> list[Hit]:
     expression, ranked = compiled(pattern), []
     for entry in filters.select(index):
         own = entry.content
@@ -250,12 +258,12 @@ def by_pattern(index: Index, pattern: str, filters: Filters, limit: int) -> list
     return hits
 
 
-def _tier(index: Index, entry: Entry) -> tuple[bool, bool]:
+def _tier(index: Searchable, entry: Entry) -> tuple[bool, bool]:
     """Among exact matches, superseded notes come last, and shared ones after the user's own."""
     return entry in index.relations.successors, entry.mount.read_only
 
 
-def _hit(index: Index, entry: Entry, score: float, reason: str, passage: Passage | None, at: int) -> Hit:
+def _hit(index: Searchable, entry: Entry, score: float, reason: str, passage: Passage | None, at: int) -> Hit:
     own = entry.content
     if passage is None or passage == LABEL:
         first = next((each for each in entry.analysis.passages if each != LABEL), LABEL)
@@ -264,19 +272,26 @@ def _hit(index: Index, entry: Entry, score: float, reason: str, passage: Passage
         snippet, section = (facts or about) if passage == LABEL else (about or facts), ""
     else:
         snippet, section = _snippet(own.body, passage, at), " > ".join(heading_path(own.title, passage))
-    note = index.note(entry)
+    return as_hit(index, entry, snippet, section, round(score, 4), reason)
+
+
+def as_hit(index: Searchable, entry: Entry, snippet: str, section: str = "", score: float = 0, reason: str = "") -> Hit:
+    """The note as an item in a list."""
+    own = entry.content
     return Hit(
-        note.id,
-        own.title,
-        own.description,
-        own.tags,
-        note.scope,
-        note.path,
-        round(score, 4),
-        section,
-        snippet,
-        reason,
-        note.warnings,
+        id=index.names.id_of(entry),
+        title=own.title,
+        description=own.description,
+        tags=own.tags,
+        scope=entry.scope,
+        path=Path(entry.path),
+        score=score,
+        section=section,
+        snippet=snippet,
+        reason=reason,
+        warnings=index.relations.warnings(entry),
+        repository=entry.repository,
+        commit=entry.commit,
     )
 
 
@@ -290,7 +305,7 @@ def _snippet(body: str, passage: Passage, at: int) -> str:
     return ("…" if start > passage.start else "") + text
 
 
-def _matched_tags(index: Index, tags: tuple[str, ...]) -> dict[Entry, list[str]]:
+def _matched_tags(index: Searchable, tags: tuple[str, ...]) -> dict[Entry, list[str]]:
     matched: dict[Entry, list[str]] = {}
     for tag in tags:
         for entry in carrying(index, tag):

@@ -66,7 +66,8 @@ def as_text(graph: Graph) -> str:
                 back = [edge.kind for edge in graph.edges if (edge.source, edge.target) == (other.id, node.id)]
                 if out or back:
                     shown.add(other.id)
-                    add(other, f"{'<' * bool(back)}-{', '.join(dict.fromkeys(out + back))}-{'>' * bool(out)} ")
+                    kinds = ", ".join(dict.fromkeys(out + back))
+                    add(other, f"{'<-' if back else '-'}{kinds}{'->' if out else '-'} ")
 
     add(graph.nodes[0], "")
     if graph.left_out:

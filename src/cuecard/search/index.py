@@ -92,7 +92,7 @@ class Index:
         return self.model.embedder
 
     def note(self, entry: Entry) -> Note:
-        return described(self.relations, entry)
+        return self.relations.note(entry)
 
     def problems(self) -> list[Problem]:
         return self._problems((entry, fault) for entry in self for fault in entry.content.faults)
@@ -291,26 +291,6 @@ class Index:
 
     def _set_vectors(self, entry: Entry, vectors: Array) -> None:
         self.corpus.set_vectors(entry.number, vectors)
-
-
-def described(relations: Relations, entry: Entry) -> Note:
-    own, successor = entry.content, relations.successors.get(entry)
-    return Note(
-        id=relations.names.id_of(entry),
-        title=own.title,
-        description=own.description,
-        tags=own.tags,
-        type=own.type,
-        category=own.category,
-        scope=entry.mount.scope,
-        path=Path(entry.path),
-        body=own.body if own.written is None else own.written,
-        revision=entry.revision,
-        status=own.status or (own.ended.word if own.ended else ""),
-        stale_after=own.stale_after,
-        superseded_by=relations.names.id_of(successor) if successor else "",
-        warnings=relations.warnings(entry),
-    )
 
 
 def _as_rule(mount: Mount, analysis: Analysis) -> Analysis:

@@ -12,8 +12,8 @@ from cuecard.notes.note import fold, instant
 from cuecard.search import rank, recency, terms
 from cuecard.search.embedder import Array
 from cuecard.search.entry import Entry
-from cuecard.search.index import Index
 from cuecard.search.query import STOP_WORDS, Query
+from cuecard.search.searchable import Searchable
 
 TYPE = "memory"
 FOLDER = "memories"
@@ -38,7 +38,7 @@ def saved_at(entry: Entry) -> str:
     return ""
 
 
-def naming(index: Index, name: str) -> list[Entry]:
+def naming(index: Searchable, name: str) -> list[Entry]:
     """The memories in which a file's name or a command stands."""
     holders = min((index.corpus.holders(term) for term in terms.terms(name)), key=len, default=np.zeros(0, int))
     entries = (index.numbered[number] for number in np.unique(index.corpus.note_of[holders]).tolist())
@@ -46,7 +46,7 @@ def naming(index: Index, name: str) -> list[Entry]:
     return [entry for entry in entries if entry and is_memory(entry) and stands(entry.content.body)]
 
 
-def put_newer_first(index: Index, scores: Array, eligible: Array, query: Query) -> None:
+def put_newer_first(index: Searchable, scores: Array, eligible: Array, query: Query) -> None:
     """Among the best notes, memories on one subject trade scores so that the newest has the highest."""
     best = [entry for entry in rank.best_first(index, scores, eligible, _COMPARED) if is_memory(entry)]
     subjects = {entry: _subject(entry) for entry in recency.newest_first(best, TIME_KEYS)}

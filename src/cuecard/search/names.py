@@ -75,7 +75,7 @@ class Names:
             raise NotFoundError(f'"{printable(name)}" fits {len(found)} notes. Name one of: {listed}.')
         if name.strip().startswith("team:") and not self.reaches_team:
             raise NotFoundError(f"{printable(name)[:200]} {_NOT_HERE}")
-        near = self._near(name)
+        near = self.near(name)
         advice = f"Did you mean: {', '.join(near)}?" if near else "Search for it to get its id."
         raise NotFoundError(f'No note is called "{printable(name)[:200]}". {advice}')
 
@@ -110,6 +110,15 @@ class Names:
                     return min(found, key=lambda entry: entry.path != located)
         return None
 
+    def near(self, name: str) -> list[str]:
+        """The ids of up to three notes whose names are like this one."""
+        wanted = _stem(printable(name)[:100].replace("\\", "/"))
+        known = sorted(key for kind, key in self._entries if kind == _OTHER)
+        containing = sorted((key for key in known if len(wanted) > 2 and wanted in key), key=len)
+        keys = [*difflib.get_close_matches(wanted, known, n=3, cutoff=0.65), *containing[:3]]
+        ids = [own for key in keys for own in sorted(map(self.id_of, self._entries[_OTHER, key]))]
+        return list(dict.fromkeys(ids))[:3]
+
     def _lookup(self, name: str, scope: str | None) -> list[Entry]:
         if len(name) > _MAX_NAME or "\0" in name:
             return []
@@ -139,14 +148,6 @@ class Names:
             return _own_first(found)
         paths = (name, f"{bare}.md")
         return [entry for path in paths if (entry := self.at(path)) and _is_in(entry, scope)][:1]
-
-    def _near(self, name: str) -> list[str]:
-        wanted = _stem(printable(name)[:100].replace("\\", "/"))
-        known = sorted(key for kind, key in self._entries if kind == _OTHER)
-        containing = sorted((key for key in known if len(wanted) > 2 and wanted in key), key=len)
-        keys = [*difflib.get_close_matches(wanted, known, n=3, cutoff=0.65), *containing[:3]]
-        ids = [own for key in keys for own in sorted(map(self.id_of, self._entries[_OTHER, key]))]
-        return list(dict.fromkeys(ids))[:3]
 
 
 def _is_in(entry: Entry, scope: str | None) -> bool:

@@ -8,8 +8,8 @@ from cuecard.search import query as queries
 from cuecard.search.corpus import Corpus, Keywords
 from cuecard.search.embedder import Array
 from cuecard.search.entry import Entry
-from cuecard.search.index import Index
 from cuecard.search.query import Query
+from cuecard.search.searchable import Searchable
 
 Blend = tuple[float, float, float]  # what a passage, its chunk and its note each count for
 
@@ -38,7 +38,7 @@ class Signals:
     cosines: list[Array] | None
 
     @classmethod
-    def measure(cls, index: Index, text: str) -> "Signals":
+    def measure(cls, index: Searchable, text: str) -> "Signals":
         corpus, embedder = index.corpus, index.embedder
         query = queries.parse(text, corpus, embedder)
         keywords = corpus.keywords(query.weights)
@@ -93,14 +93,14 @@ def weight(entry: Entry) -> float:
     return SHARED_WEIGHT if entry.mount.read_only else 1.0
 
 
-def shared_notes(index: Index) -> Array:
+def shared_notes(index: Searchable) -> Array:
     """A mask over the notes' numbers."""
     if not any(mount.read_only for mount in index.mounts):
         return np.zeros(len(index.numbered), bool)
     return np.array([entry is not None and entry.mount.read_only for entry in index.numbered], bool)
 
 
-def best_first(index: Index, scores: Array, eligible: Array, limit: int) -> list[Entry]:
+def best_first(index: Searchable, scores: Array, eligible: Array, limit: int) -> list[Entry]:
     """Ties break on the path, so equal input gives equal output."""
     numbers = np.flatnonzero(eligible)
     if 0 < limit < len(numbers):

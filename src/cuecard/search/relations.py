@@ -13,6 +13,7 @@ from cuecard.notes.handoffs import is_handoff
 from cuecard.notes.links import Link
 from cuecard.notes.note import fold, instant, strip_suffix
 from cuecard.project import Mount
+from cuecard.results import Note
 from cuecard.search.entry import Entry
 from cuecard.search.names import Names
 from cuecard.search.parts import Parts
@@ -143,6 +144,28 @@ class Relations:
         if entry.content.conflicted:
             found.append("unfinished merge: neither side is a rule yet")
         return (*found, *self.decay(entry))
+
+    def note(self, entry: Entry) -> Note:
+        """The note as the API gives it. Its id and warnings depend on the other notes."""
+        own, successor = entry.content, self.successors.get(entry)
+        return Note(
+            id=self.names.id_of(entry),
+            title=own.title,
+            description=own.description,
+            tags=own.tags,
+            type=own.type,
+            category=own.category,
+            scope=entry.scope,
+            path=Path(entry.path),
+            body=own.body if own.written is None else own.written,
+            revision=entry.revision,
+            status=own.status or (own.ended.word if own.ended else ""),
+            stale_after=own.stale_after,
+            superseded_by=self.names.id_of(successor) if successor else "",
+            warnings=self.warnings(entry),
+            repository=entry.repository,
+            commit=entry.commit,
+        )
 
 
 def _corrections(entry: Entry) -> Iterator[Link]:

@@ -54,7 +54,7 @@ class Backend:
     async def read(self, access: Access, work: Callable[[Reader], _Result]) -> _Result:
         def in_snapshot(connection: Connection) -> _Result:
             with shelf.opened(connection, access, self._model.embedder) as readable:
-                return work(Reader(readable, self._model))
+                return work(Reader(readable, self._model.embedder))
 
         return await self._run("read", in_snapshot)
 

@@ -12,16 +12,14 @@ from starlette.routing import Mount, Route, Router
 from starlette.types import Receive, Scope, Send
 
 from cuecard.remote import spaces
-from cuecard.results import Edge, Graph
-from cuecard.search.entry import Entry
+from cuecard.results import Edge, Graph, Hits
 from cuecard.search.filters import Filters
 from cuecard.team.backend import Backend
 from cuecard.team.bodies import body_of
 from cuecard.team.reader import Reader
 from cuecard.team.tokens import Access, RefusedError
 from cuecard.web import drawing, reading, site
-from cuecard.web.local import as_listed
-from cuecard.web.reader import Found, Listed, Overview, Page
+from cuecard.web.reader import Overview, Page, listed, page_of
 
 ROOT = "/ui"
 
@@ -95,35 +93,22 @@ class _Pages:
 
         return self._read(work)
 
-    def search(self, query: str, filters: Mapping[str, str], limit: int) -> Found:
+    def search(self, query: str, filters: Mapping[str, str], limit: int) -> Hits:
         tags, space = (filters["tag"],) if "tag" in filters else (), filters.get("space")
         folder = f"{spaces.PREFIX}/{space}" if space else None
 
-        def work(reader: Reader) -> Found:
+        def work(reader: Reader) -> Hits:
             if query:
-                hits = reader.search(query, tags, limit, folder=folder)
-                return Found([Listed.of(hit, hit.repository) for hit in hits], hits.notices)
-            return Found([_listed(reader, entry) for entry in reader.latest(Filters(tags, folder), limit)])
+                return reader.search(query, tags, limit, folder=folder)
+            return Hits(listed(reader.window, entry) for entry in reader.latest(Filters(tags, folder), limit))
 
         return self._read(work)
 
     def note(self, id: str) -> Page:
         def work(reader: Reader) -> Page:
-            note, relations = reader.note(id), reader.window.relations
             entry = reader.window.names.resolve(id)
-            facts = {"Type": note.type, "Repository": note.repository, "Commit": note.commit[:12], "File": entry.name}
-            return Page(
-                id=note.id,
-                title=note.title,
-                body=note.body,
-                place=note.repository,
-                description=note.description,
-                tags=note.tags,
-                warnings=note.warnings,
-                facts={name: value for name, value in facts.items() if value},
-                links={link: _listed(reader, other) for link, other in relations.links(entry) if other},
-                backlinks=[_listed(reader, source) for source in dict(relations.backlinks(entry))],
-            )
+            origin = {"Repository": entry.repository, "Commit": entry.commit[:12], "File": entry.name}
+            return replace(page_of(reader.window, entry), facts={"Type": entry.content.type, **origin})
 
         return self._read(work)
 
@@ -140,7 +125,3 @@ class _Pages:
 
     def _read(self, work: Callable[[Reader], _Result]) -> _Result:
         return anyio.from_thread.run(self._backend.read, self._access, work)
-
-
-def _listed(reader: Reader, entry: Entry) -> Listed:
-    return replace(as_listed(reader.window, entry), place=reader.of_team(entry).repository)

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
+
+import msgspec
 
 from cuecard.cues import loading
 from cuecard.cues.ledger import Given
@@ -12,13 +14,11 @@ from cuecard.errors import NotFoundError
 from cuecard.files import printable
 from cuecard.notes.note import as_list, distinct_tags, fold
 from cuecard.remote import spaces, wire
-from cuecard.remote.spaces import TeamEntry
-from cuecard.remote.team import note_of
 from cuecard.results import Context, Graph, Hit, Hits, Note, Observation, Recollection
 from cuecard.search import find, graph, terms
-from cuecard.search.embedder import Loader
+from cuecard.search.embedder import Embedder
 from cuecard.search.entry import Entry
-from cuecard.search.filters import Filters, tag_advice
+from cuecard.search.filters import Filters, UnknownTag, tag_advice
 from cuecard.search.query import gist
 from cuecard.team.labels import label
 from cuecard.team.shelf import Shelf
@@ -29,9 +29,9 @@ _OFFERS = 6
 
 
 class Reader:
-    def __init__(self, shelf: Shelf, model: Loader) -> None:
+    def __init__(self, shelf: Shelf, embedder: Embedder | None) -> None:
         self.shelf = shelf
-        self.window = Window(shelf, model)
+        self.window = Window(shelf, embedder)
 
     def search(
         self,
@@ -51,16 +51,16 @@ class Reader:
         hits, notices = self._found(
             query, replace(filters, scope=None), min(limit, wire.MAX_HITS), regex, _SCAN_SECONDS
         )
-        return Hits(map(self._with_origin, hits), notices)
+        return Hits(map(_with_origin, hits), notices)
 
     def latest(self, filters: Filters, limit: int) -> list[Entry]:
-        """By when they were pushed."""
+        """The notes that fit the filters, the last pushed first."""
         self.window.take(notes := self.shelf.fitting(filters, limit))
         entries = {note: entry for entry, note in self.window.ids.items()}
         return [entries[note] for note in notes]
 
     def note(self, id: str) -> Note:
-        return note_of(self.window.relations, self.window.names.resolve(id))
+        return self.window.relations.note(self.window.names.resolve(id))
 
     def load(
         self,
@@ -90,13 +90,16 @@ class Reader:
     def hits(self, asked: wire.Search) -> wire.Hits:
         filters = Filters(distinct_tags(asked.tags), asked.folder, asked.category, asked.type)
         hits, notices = self._found(asked.query, filters, asked.limit, asked.regex, min(asked.seconds, _SCAN_SECONDS))
-        fit = (hits.meaning, hits.words) if isinstance(hits, find.Ranked) else (0, 0)
-        return wire.Hits([self._on_the_wire(self._with_origin(hit)) for hit in hits], tuple(notices), *fit)
+        meaning, words = (hits.meaning, hits.words) if isinstance(hits, find.Ranked) else (0, 0)
+        bodies = {entry.path: entry.content.body for entry in self.window}
+        sent = [_on_the_wire(_with_origin(hit), bodies[str(hit.path)]) for hit in hits]
+        unknown = {each.tag: str(each) for each in notices if isinstance(each, UnknownTag)}
+        return wire.Hits(sent, tuple(map(str, notices)), meaning, words, unknown)
 
     def sources(self, asked: wire.Named) -> wire.Sources:
         names, entries = self.window.names, []
         for name in asked.names:
-            entries += names.candidates(name) or [each for near in names._near(name) for each in names.candidates(near)]
+            entries += names.candidates(name) or [each for near in names.near(name) for each in names.candidates(near)]
         return wire.Sources(self._sources(entries))
 
     def offers(self, asked: wire.Prompt) -> wire.Offers:
@@ -167,20 +170,11 @@ class Reader:
         unknown = [tag for tag in tags[:50] if not self.shelf.labelled([(None, label("tag", fold(tag)))], 1)]
         return tag_advice(unknown, self.shelf.tags()) if unknown else []
 
-    def _with_origin(self, hit: Hit) -> Hit:
-        entry = self._of(hit)
-        reason = f"{hit.reason}; {spaces.origin(entry.repository, entry.commit)}"
-        return replace(hit, scope="team", reason=reason, repository=entry.repository, commit=entry.commit)
 
-    def _on_the_wire(self, hit: Hit) -> wire.Hit:
-        own = {name: getattr(hit, name) for name in wire.Hit.__struct_fields__ if hasattr(hit, name)}
-        own |= {"path": hit.path.as_posix(), "body_digest": wire.digest(self._of(hit).content.body.encode())}
-        return wire.Hit(**own)
+def _with_origin(hit: Hit) -> Hit:
+    return replace(hit, reason=f"{hit.reason}; {spaces.origin(hit.repository, hit.commit)}")
 
-    def _of(self, hit: Hit) -> TeamEntry:
-        return self.of_team(next(entry for entry in self.window if entry.path == str(hit.path)))
 
-    @staticmethod
-    def of_team(entry: Entry) -> TeamEntry:
-        assert isinstance(entry, TeamEntry)
-        return entry
+def _on_the_wire(hit: Hit, body: str) -> wire.Hit:
+    own = asdict(hit) | {"path": hit.path.as_posix(), "body_digest": wire.digest(body.encode())}
+    return msgspec.convert(own, wire.Hit)

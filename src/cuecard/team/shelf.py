@@ -77,6 +77,12 @@ class Shelf:
             self._counts |= dict.fromkeys(new, 0) | dict(self._rows(select, terms=new))
         return {term: self._counts[term] for term in terms if self._counts[term]}
 
+    def totals(self, level: int) -> tuple[int, float]:
+        return self.sizes[level], self.length
+
+    def holder_counts(self, level: int, terms: list[str]) -> Array:
+        return np.array([postings.holders(own, level) for own in self.postings(terms)])
+
     def postings(self, terms: Sequence[str]) -> list[Array]:
         if new := [term for term in terms if term not in self._postings]:
             select = """SELECT term, string_agg(notes, '') FROM postings
@@ -90,7 +96,9 @@ class Shelf:
         comparable = _array(number for number, space in self.spaces.items() if space.recipe == self._recipe)
         size = self.sizes[CHUNK] * (1 if among is None else len(among) / self.sizes[-1])
         distance = f"sketch <~> %(sketch)s::bit({SKETCH_BITS})"
-        narrowed = "space = ANY(%(comparable)s::int[])" + " AND note = ANY(%(among)s::bigint[])" * (among is not None)
+        narrowed = "space = ANY(%(comparable)s::int[])"
+        if among is not None:
+            narrowed += " AND note = ANY(%(among)s::bigint[])"
         # Which index is used follows from the shape of the query, and not from the planner's guess at the filter.
         where, order = (narrowed, f"({distance}) + 0") if size <= EXACT_CHUNKS else (f"({narrowed}) IS TRUE", distance)
         rows = self._rows(
@@ -155,7 +163,7 @@ class Shelf:
         return dict(self._rows(select))
 
     def entries(self, notes: Sequence[int]) -> Iterator[tuple[int, TeamEntry, Array | None]]:
-        """Each with its passages' vectors."""
+        """Each note's id, its entry and its passages' vectors."""
         for note, number, name, stored, vectors, revision in self._notes("name, analysis, vectors, revision", notes):
             space = self.spaces[number]
             analysis = self._analysis(note, space, name, stored)

@@ -1,7 +1,7 @@
 """The reading MCP tools over streamable HTTP. They are the local ones, run on a reader. No session is kept."""
 
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from mcp import types
 from mcp.server.context import ServerRequestContext
@@ -10,11 +10,10 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from cuecard import __version__
 from cuecard.errors import CuecardError
-from cuecard.knowledge import Knowledge
 from cuecard.mcp import core
 from cuecard.mcp.revisions import Revisions
 from cuecard.mcp.server import tool_result, unknown_tool
-from cuecard.mcp.tools import Caller
+from cuecard.mcp.tools import Caller, Reading
 from cuecard.remote import wire
 from cuecard.team.backend import Backend
 
@@ -44,8 +43,9 @@ def transport(backend: Backend) -> StreamableHTTPSessionManager:
         caller = Caller("", Revisions({}, lambda *_: None))
         try:
             arguments = tool.parse(params.arguments or {})
+            assert isinstance(arguments, Reading)
             access = context.request.state.access
-            text = await backend.read(access, lambda reader: arguments.run(cast(Knowledge, reader), caller))
+            text = await backend.read(access, lambda reader: arguments.run(reader, caller))
         except CuecardError as error:
             return tool_result(core.TOOLS.explained(error, tool), failed=True)
         return tool_result(text, failed=False)

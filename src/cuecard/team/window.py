@@ -5,20 +5,22 @@ embedded code, unchanged. Names and links fetch further notes as they are follow
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from cuecard.notes.links import Link
 from cuecard.notes.note import fold
+from cuecard.project import Mount
 from cuecard.remote import spaces
-from cuecard.remote.spaces import TeamEntry, TeamNames, TeamRelations
+from cuecard.remote.spaces import TeamNames, TeamRelations
 from cuecard.search import query as queries
 from cuecard.search.corpus import NOTE, Corpus
-from cuecard.search.embedder import Array, Loader
+from cuecard.search.embedder import Array, Embedder
 from cuecard.search.entry import Entry
-from cuecard.search.index import Index
+from cuecard.search.names import Names
+from cuecard.search.relations import Relations
 from cuecard.team import labels, postings
 from cuecard.team.shelf import Shelf
 
@@ -30,19 +32,28 @@ _LINKED = 1000
 Wanted = Iterable[tuple[str | None, int]]  # labels, each with its space
 
 
-class Window(Index):
-    def __init__(self, shelf: Shelf, model: Loader) -> None:
-        super().__init__([], Path(), model)
+class Window:
+    """The team server's `Searchable`."""
+
+    def __init__(self, shelf: Shelf, embedder: Embedder | None) -> None:
         self.shelf = shelf
-        self.corpus = _Part(shelf)
-        self.names: _Names = _Names(self)
-        self.relations = _Relations(self)
-        self.ids: dict[Entry, int] = {}
+        self.embedder = embedder
+        self.corpus = Corpus(whole=shelf)
+        names = _Names(self)
+        self.names: Names = names
+        self.relations: Relations = _Relations(self, names)
+        self.mounts: Sequence[Mount] = ()
+        self.numbered: list[Entry | None] = []
+        self.tagged: defaultdict[str, set[Entry]] = defaultdict(set)
+        self.ids: dict[Entry, int] = {}  # each note's id in the database
         self._unscored: list[tuple[Entry, Array | None]] = []
         self._asked: set[tuple[str | None, int]] = set()
 
     def __len__(self) -> int:
         return self.shelf.sizes[NOTE]
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self.ids)
 
     def gather(self, text: str, among: list[int] | None = None, hits: int = 10) -> None:
         """Take in the notes that could rank first for the text."""
@@ -59,12 +70,15 @@ class Window(Index):
         self.take(notes)
 
     def take(self, notes: Sequence[int]) -> None:
-        """With each note come those that share its id and those that correct it, since they change how it is shown."""
+        """Load these notes, with those that share an id with one or correct it, which change how it is shown."""
         wanted: list[tuple[str | None, int]] = []
         held = set(self.ids.values())
         for note, entry, vectors in self.shelf.entries([note for note in notes if note not in held]):
             self.ids[entry] = note
-            self._admit(entry)
+            self.names.add(entry)
+            self.relations.add(entry)
+            for tag in entry.content.tags:
+                self.tagged[fold(tag)].add(entry)
             self._unscored.append((entry, vectors))
             own = (labels.label("id", entry.content.id), *labels.of_links_to("correction", entry))
             wanted += [(entry.space, each) for each in own]
@@ -72,6 +86,7 @@ class Window(Index):
         self.fetch(wanted)
 
     def fetch(self, wanted: Wanted, limit: int = _LINKED) -> None:
+        """Load the notes that have these labels, unless they were asked for before."""
         if new := set(wanted) - self._asked:
             self._asked |= new
             self.take(self.shelf.labelled(new, limit))
@@ -89,13 +104,6 @@ class Window(Index):
         self._unscored = []
         return bool(self.numbered)
 
-    def _admit(self, entry: TeamEntry) -> None:
-        self._entries[entry.mount, entry.name] = entry
-        self.names.add(entry)
-        self.relations.add(entry)
-        for tag in entry.content.tags:
-            self.tagged[fold(tag)].add(entry)
-
     def _best(self, weighted: list[tuple[float, Array]], among: list[int] | None, count: int) -> list[int]:
         if not weighted:
             return []
@@ -106,21 +114,6 @@ class Window(Index):
         return best
 
 
-class _Part(Corpus):
-    def __init__(self, shelf: Shelf) -> None:
-        super().__init__()
-        self._shelf = shelf
-
-    def counts(self, terms: Iterable[str]) -> dict[str, int]:
-        return self._shelf.counts(terms)
-
-    def _totals(self, level: int) -> tuple[int, float]:
-        return self._shelf.sizes[level], self._shelf.length
-
-    def _holder_counts(self, level: int, terms: list[str], held: Array) -> Array:
-        return np.array([postings.holders(own, level) for own in self._shelf.postings(terms)])
-
-
 class _Names(TeamNames):
     def __init__(self, window: Window) -> None:
         super().__init__()
@@ -129,14 +122,14 @@ class _Names(TeamNames):
     def fetch(self, space: str | None, name: str) -> None:
         self._window.fetch(((space, own) for own in labels.of_name(name)), _LINKED if space else _NAMESAKES)
 
-    def _near(self, name: str) -> list[str]:
+    def near(self, name: str) -> list[str]:
         self._window.gather(" ".join(re.split(r"[\W_]+", name.rpartition("/")[2].removeprefix(spaces.PREFIX)[:100])))
-        return super()._near(name)
+        return super().near(name)
 
 
 class _Relations(TeamRelations):
-    def __init__(self, window: Window) -> None:
-        super().__init__(window.names)
+    def __init__(self, window: Window, names: TeamNames) -> None:
+        super().__init__(names)
         self._window = window
 
     def links(self, entry: Entry) -> Iterator[tuple[Link, Entry | None]]:

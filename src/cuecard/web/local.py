@@ -9,19 +9,17 @@ from cuecard.errors import NotFoundError
 from cuecard.knowledge import Knowledge
 from cuecard.phrases import path_from
 from cuecard.remote import spaces
-from cuecard.results import Graph
+from cuecard.results import Graph, Hits
 from cuecard.search import find
-from cuecard.search.entry import Entry
 from cuecard.search.filters import Filters
 from cuecard.search.index import Index
 from cuecard.web import images
-from cuecard.web.reader import Found, Listed, Overview, Page
+from cuecard.web.reader import Overview, Page, listed, page_of
 from cuecard.web.survey import Survey
 from cuecard.workspace import WITHOUT_MODEL, Workspace
 
 # A list does not wait for a large vault. It shows the notes so far, and the rest are read in the background.
 GLANCE = replace(WITHOUT_MODEL, notes=0.5)
-_SNIPPET = 400  # characters, of which the page shows two lines
 
 
 class LocalReader:
@@ -35,32 +33,31 @@ class LocalReader:
         with self._workspace.current(GLANCE) as view:
             return replace(self._survey(view.index).overview, unfinished=view.index.reading)
 
-    def search(self, query: str, filters: Mapping[str, str], limit: int) -> Found:
+    def search(self, query: str, filters: Mapping[str, str], limit: int) -> Hits:
         tags = (filters["tag"],) if "tag" in filters else ()
         wanted = Filters(tags, filters.get("folder"), None, filters.get("type"), filters.get("scope"))
         reading = self._workspace.view.index.reading
         if query and not reading:
-            hits = self._knowledge.search(
+            return self._knowledge.search(
                 query, tags, limit, folder=wanted.folder, type=wanted.type, scope=wanted.scope
             )
-            return Found([Listed.of(hit, hit.scope) for hit in hits], hits.notices)
         with self._workspace.current(GLANCE if reading else WITHOUT_MODEL) as view:
             if query:
-                return Found([Listed.of(hit, hit.scope) for hit in find.by_text(view.index, query, wanted, limit)])
+                return Hits(find.by_text(view.index, query, wanted, limit))
             newest = self._survey(view.index).newest
             if filters:
                 fitting = set(wanted.select(view.index))
                 newest = [entry for entry in newest if entry in fitting]
-            return Found([as_listed(view.index, entry) for entry in newest[:limit]], view.warnings)
+            return Hits([listed(view.index, entry) for entry in newest[:limit]], view.warnings)
 
     def note(self, id: str) -> Page:
         if spaces.is_team(id) and (own := self._knowledge.note(id)).commit:
-            facts = {"Repository": own.repository, "Commit": own.commit[:12]}
-            return Page(own.id, own.title, own.body, own.scope, own.description, own.tags, own.warnings, facts)
+            return Page(own, {"Repository": own.repository, "Commit": own.commit[:12]})
         with self._workspace.current(WITHOUT_MODEL) as view:
             index = view.index
             entry = index.names.resolve(id)
-            note = index.note(entry)
+            page = page_of(index, entry)
+            note = page.note
             facts = {
                 "Type": note.type,
                 "Status": note.status,
@@ -68,19 +65,12 @@ class LocalReader:
                 "Size": f"about {wording.tokens(note.body):,} tokens",
                 "File": path_from(view.project.root, note.path),
             }
-            sources = dict.fromkeys(source for source, _ in index.relations.backlinks(entry))
-            return Page(
-                id=note.id,
-                title=note.title,
-                body=note.body,
-                place=note.scope,
-                description=note.description,
-                tags=note.tags,
-                warnings=(*note.warnings, *(f"line {fault.line}: {fault.message}" for fault in entry.content.faults)),
-                facts={name: value for name, value in facts.items() if value},
+            faults = (f"line {fault.line}: {fault.message}" for fault in entry.content.faults)
+            return replace(
+                page,
+                note=replace(note, warnings=(*note.warnings, *faults)),
+                facts=facts,
                 cues=index.cued.get(entry),
-                links={link: as_listed(index, other) for link, other in index.relations.links(entry) if other},
-                backlinks=[as_listed(index, source) for source in sources],
                 images=frozenset(link.target for link in entry.content.links if images.find(view, entry, link)),
                 muted=entry.key in view.ledger.muted(),
                 editable=not entry.mount.read_only,
@@ -104,11 +94,3 @@ class LocalReader:
         if self._last_survey is None or self._last_survey.entries != set(index):
             self._last_survey = Survey(index)
         return self._last_survey
-
-
-def as_listed(index: Index, entry: Entry) -> Listed:
-    own = entry.content
-    opening = next((entry.text(each) for each in entry.analysis.passages[:2] if entry.text(each).strip()), "")
-    snippet = " ".join((own.description or opening)[:_SNIPPET].split())
-    warnings = index.relations.warnings(entry)
-    return Listed(index.names.id_of(entry), own.title, entry.mount.scope, snippet, tags=own.tags, warnings=warnings)

@@ -6,7 +6,12 @@ from typing import Protocol
 
 from cuecard.notes.cueing import Cues
 from cuecard.notes.links import Link
-from cuecard.results import Graph, Hit
+from cuecard.results import Graph, Hit, Hits, Note
+from cuecard.search import find
+from cuecard.search.entry import Entry
+from cuecard.search.searchable import Searchable
+
+_SNIPPET = 400  # characters, of which the page shows two lines
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,42 +23,14 @@ class Overview:
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
-    """A note in a list."""
-
-    id: str
-    title: str
-    place: str = ""  # its scope or repository
-    snippet: str = ""
-    section: str = ""
-    reason: str = ""  # why it is in the list
-    tags: Sequence[str] = ()
-    warnings: Sequence[str] = ()
-
-    @classmethod
-    def of(cls, hit: Hit, place: str) -> "Listed":
-        return cls(hit.id, hit.title, place, hit.snippet, hit.section, hit.reason, hit.tags, hit.warnings)
-
-
-@dataclass(frozen=True, slots=True)
-class Found:
-    notes: Sequence[Listed]
-    notices: Sequence[str] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class Page:
-    id: str
-    title: str
-    body: str  # Markdown, without its frontmatter
-    place: str = ""
-    description: str = ""
-    tags: Sequence[str] = ()
-    warnings: Sequence[str] = ()
+    """A note, with what its page shows around it."""
+
+    note: Note
     facts: Mapping[str, str] = field(default_factory=dict)  # such as its file, or its repository and commit
     cues: Cues | None = None
-    links: Mapping[Link, Listed] = field(default_factory=dict)  # those of `Content.links` that lead to a note
-    backlinks: Sequence[Listed] = ()
+    links: Mapping[Link, Hit] = field(default_factory=dict)  # those of `Content.links` that lead to a note
+    backlinks: Sequence[Hit] = ()
     images: frozenset[str] = frozenset()  # the targets of links that the site's /image route serves
     muted: bool = False
     editable: bool = False
@@ -64,10 +41,23 @@ class Reader(Protocol):
 
     def overview(self) -> Overview: ...
 
-    def search(self, query: str, filters: Mapping[str, str], limit: int) -> Found:
+    def search(self, query: str, filters: Mapping[str, str], limit: int) -> Hits:
         """Best first; with no query, every note that fits the filters, which are those of `overview`."""
 
     def note(self, id: str) -> Page: ...
 
     def graph(self, id: str, depth: int) -> Graph:
         """The notes up to `depth` links from one, which comes first. With no id, see `drawing.busiest`."""
+
+
+def page_of(index: Searchable, entry: Entry) -> Page:
+    """The note with its links, in both directions."""
+    links = {link: listed(index, other) for link, other in index.relations.links(entry) if other}
+    backlinks = [listed(index, source) for source in dict(index.relations.backlinks(entry))]
+    return Page(index.relations.note(entry), links=links, backlinks=backlinks)
+
+
+def listed(index: Searchable, entry: Entry) -> Hit:
+    """The note in a list that no query made: with its description, or else its opening."""
+    opening = next((entry.text(each) for each in entry.analysis.passages[:2] if entry.text(each).strip()), "")
+    return find.as_hit(index, entry, " ".join((entry.content.description or opening)[:_SNIPPET].split()))

@@ -39,7 +39,7 @@ class _Pages:
         query, limit = asked.get("q", "").strip(), number(request, "limit", _PAGE, MOST_ITEMS)
         filters = {name: asked[name] for name in overview.filters if asked.get(name)}
         found = reader.search(query, filters, limit + 1)
-        notes, more = paged(request, found.notes, _PAGE)
+        notes, more = paged(request, found, _PAGE)
         return self.site.page(
             request,
             "search.html",
@@ -52,10 +52,10 @@ class _Pages:
         )
 
     def note(self, request: Request) -> Response:
-        note = self.reader_for(request).note(request.query_params.get("id", ""))
-        linked = {other.id: other for other in note.links.values() if other.id != note.id}
-        rendered = rendering.render(note, partial(url, request))
-        return self.site.page(request, "note.html", note=note, rendered=rendered, linked=list(linked.values()))
+        page = self.reader_for(request).note(request.query_params.get("id", ""))
+        linked = list({other.id: other for other in page.links.values() if other.id != page.note.id}.values())
+        rendered = rendering.render(page, partial(url, request))
+        return self.site.page(request, "note.html", page=page, note=page.note, rendered=rendered, linked=linked)
 
     def graph(self, request: Request) -> Response:
         id, depth = request.query_params.get("id", ""), number(request, "depth", 2, MAX_DEPTH)

@@ -72,12 +72,12 @@ class Rendered:
 
 
 def render(page: Page, url: Callable[..., str]) -> Rendered:
-    theme = _THEME if len(page.body) <= _MOST_HIGHLIGHTED else None
-    text, headings = _with_anchors(pyromark.html(page.body, options=_OPTIONS, highlight=theme), page.title)
+    theme = _THEME if len(page.note.body) <= _MOST_HIGHLIGHTED else None
+    text, headings = _with_anchors(pyromark.html(page.note.body, options=_OPTIONS, highlight=theme), page.note.title)
     text = _TAG.sub(lambda tag: _rewritten(tag, page, url), text)
     if _is_too_deep(text):
         plain = Markup("<p>This note is nested too deeply to format, so here is its text.</p><pre>{}</pre>")
-        return Rendered(plain.format(page.body), [])
+        return Rendered(plain.format(page.note.body), [])
     safe = nh3.clean(
         text,
         tags=_TAGS,
@@ -156,7 +156,7 @@ def _address(written: str, page: Page, url: Callable[..., str]) -> str:
 def _image(source: str, alt: str, page: Page, url: Callable[..., str]) -> str:
     """A remote image would tell its server who reads the note, so it is a link, as an embedded note is."""
     if (target := unquote(source)) in page.images:
-        return f"<img src={_quoted(url('/image', id=page.id, target=target))} alt={_quoted(alt)}>"
+        return f"<img src={_quoted(url('/image', id=page.note.id, target=target))} alt={_quoted(alt)}>"
     label = html.escape(alt or target.rpartition("/")[2][:80])
     if address := _address(source, page, url):
         return f'<a class="picture" href={_quoted(address)}>{label}</a>'
