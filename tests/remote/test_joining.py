@@ -9,7 +9,7 @@ from support.servers import answer, examples
 
 from cuecard import Knowledge
 from cuecard.errors import NotFoundError
-from cuecard.team.reader import Reader
+from cuecard.remote import calls
 
 PROMPT = "how do I roll back a database migration"
 OWN = "# Migrations here\n\nRoll back a database migration with `make undo`."
@@ -119,8 +119,8 @@ def test_a_tag_is_unknown_only_if_neither_side_has_it(member):
 
 
 def test_a_server_that_does_not_list_unknown_tags_calls_no_local_tag_unknown(member, monkeypatch):
-    hits = Reader.hits
-    monkeypatch.setattr(Reader, "hits", lambda *asked: structs.replace(hits(*asked), unknown_tags=None))
+    call = calls.call
+    monkeypatch.setattr(calls, "call", lambda *asked: structs.replace(call(*asked), unknown_tags=None))
     member.write("ours.md", f"---\ntags: [walrus]\n---\n{OWN}")
     found = member.knowledge.search(tags=["walrus", "database"])
     assert ({hit.scope for hit in found}, found.notices) == ({"project", "team"}, ())

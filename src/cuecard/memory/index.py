@@ -4,7 +4,7 @@ import json
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 import simsimd
@@ -68,11 +68,10 @@ class Index:
     def postings(self, wanted: Collection[str]) -> dict[str, tuple[Array, Array]]:
         """For each term, the positions that hold it, in order, and how often each does."""
         sizes, (positions, counts) = self._postings.find([_hashed(term) for term in wanted])
-        positions, counts = positions.astype(np.intp), counts.astype(np.float32)
         found = {}
-        for term, (start, end) in zip(wanted, pairwise([0, *sizes.cumsum().tolist()]), strict=True):
-            order = start + positions[start:end].argsort(kind="stable")  # one that was rewritten was added later
-            found[term] = positions[order], counts[order]
+        for term, (start, end) in zip(wanted, pairwise([0, *accumulate(sizes)]), strict=True):
+            order = positions[start:end].argsort(kind="stable")  # one that was rewritten was added later
+            found[term] = positions[start:end][order].astype(np.intp), counts[start:end][order]
         return found
 
     def counts(self, wanted: Iterable[str]) -> dict[str, int]:
@@ -94,7 +93,7 @@ class Index:
         self.seen, self.seen_at = np.zeros(0, np.intp), np.zeros(0)  # each sighting's position and time
         self._columns = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
         self._vectors: Array = np.zeros((1, 0), np.int8)
-        self._postings = Postings(np.int32)
+        self._postings = Postings(np.float32)
         self._latest: dict[int, int] = {}  # by session, as is the next
         self._latest_prompt: dict[int, int] = {}
         self._number = self._step = 0
@@ -134,17 +133,13 @@ class Index:
                 vectors[position] = vector
         if replaced := [position for position in places if position < first]:
             self._postings.remove(replaced)
-        lengths = [len(bag) // 4 for bag in bags]
-        columns["length"][places] = lengths
+        columns["length"][places] = [len(bag) // 4 for bag in bags]
         columns["source"][places] = [self.sources.setdefault(row[2], len(self.sources)) for row in rows]
         if vectors:
             self._set_vectors(
                 list(vectors), np.frombuffer(b"".join(vectors.values()), np.int8).reshape(len(vectors), -1)
             )
-        hashes = np.frombuffer(b"".join(bags), "<u4").astype(np.uint64)
-        # A term's hash above a position, so that one sort counts each pair.
-        pairs, counts = np.unique(hashes << 32 | np.repeat(np.array(places, np.uint64), lengths), return_counts=True)
-        self._postings.add(pairs >> 32, pairs.astype(np.uint32), counts)
+        self._postings.add(*_counted(bags, places))
 
     def _link(self, sightings: Iterable[tuple[int, str]]) -> None:
         """An observation stands in the session where it was first seen, after what came before it there."""
@@ -194,6 +189,14 @@ def keep_terms(store: Store, own_id: str) -> None:
     with store.writing() as connection:
         for number, source, text in store.rows(missing, own_id):
             connection.execute("INSERT INTO terms VALUES (?, ?, ?)", (number, _TERMS_VERSION, bag_of(source, text)))
+
+
+def _counted(bags: list[bytes], positions: list[int]) -> tuple[Array, Array, Array]:
+    """Postings for these observations: each term's hash, a position that holds it, and how often."""
+    pairs = np.frombuffer(b"".join(bags), "<u4").astype(np.uint64) << 32  # above the position, to sort by both at once
+    pairs |= np.repeat(np.array(positions, np.uint32), [len(bag) // 4 for bag in bags])
+    pairs, counts = np.unique(pairs, return_counts=True)
+    return (pairs >> 32).astype(np.uint32), pairs.astype(np.int32), counts.astype(np.float32)
 
 
 def _hashed(term: str) -> int:

@@ -27,9 +27,9 @@ class _Segment:
     def __len__(self) -> int:
         return len(self.columns[0])
 
-    def spans(self, terms: Array) -> tuple[Array, Array]:
-        """Where each term's postings start and end."""
-        return self._starts[self._terms.searchsorted(terms)], self._starts[self._terms.searchsorted(terms, "right")]
+    def spans(self, terms: Array) -> Array:
+        """Two rows: where each term's postings start, and where they end."""
+        return self._starts[np.array((self._terms.searchsorted(terms), self._terms.searchsorted(terms, "right")))]
 
     def unpacked(self) -> list[Array]:
         """The arguments that would make this segment."""
@@ -44,8 +44,8 @@ class Postings:
         self._segments: list[_Segment] = []
 
     def add(self, terms: Array, texts: Array, *counts: Array) -> None:
-        typed = (new.astype(own.dtype, copy=False) for new, own in zip((texts, *counts), self._empty, strict=True))
-        columns = [terms.astype(np.uint32), *typed]
+        """The texts are 32-bit integers, and the counts of the types that the index was made with."""
+        columns = [terms.astype(np.uint32, copy=False), texts, *counts]
         while self._segments and len(self._segments[-1]) <= 2 * len(columns[0]):
             columns = [np.concatenate(pair) for pair in zip(self._segments.pop().unpacked(), columns, strict=True)]
         self._segments.append(_Segment(*columns))
@@ -64,13 +64,13 @@ class Postings:
             counts += ends - starts
         return counts
 
-    def find(self, terms: Sequence[int]) -> tuple[Array, list[Array]]:
+    def find(self, terms: Sequence[int]) -> tuple[list[int], list[Array]]:
         """How many postings each term has, and their texts and counts: term after term, in the order added."""
         wanted = np.array(terms, np.uint32)
-        spans = [(segment.columns, *map(np.ndarray.tolist, segment.spans(wanted))) for segment in self._segments]
-        sizes, parts = np.zeros(len(terms), np.intp), [self._empty]
+        spans = [(segment.columns, segment.spans(wanted).tolist()) for segment in self._segments]
+        sizes, parts = [0] * len(terms), [self._empty]
         for at in range(len(terms)):
-            for columns, starts, ends in spans:
+            for columns, (starts, ends) in spans:
                 if (start := starts[at]) < (end := ends[at]):
                     sizes[at] += end - start
                     parts.append([column[start:end] for column in columns])
