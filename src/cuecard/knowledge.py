@@ -37,7 +37,7 @@ from cuecard.memory import observation
 from cuecard.notes.handoffs import as_items
 from cuecard.notes.note import as_list, distinct_tags, fold
 from cuecard.remote import spaces
-from cuecard.remote.team import joined, note_of
+from cuecard.remote.team import joined
 from cuecard.results import (
     Change,
     Context,
@@ -201,7 +201,7 @@ class Knowledge:
     def note(self, id: str) -> Note:
         """The note with this id, path, file name, title or alias."""
         with self._reaching([id]) as (_, relations):
-            return note_of(relations, relations.names.resolve(id))
+            return relations.note(relations.names.resolve(id))
 
     def notes(
         self,
@@ -215,7 +215,7 @@ class Knowledge:
         """Every note that fits the filters, newest first."""
         filters = Filters(distinct_tags(as_list(tags)), folder, category, type, scope)
         with self._workspace.current(WITHOUT_MODEL) as view:
-            return [view.index.note(entry) for entry in recency.newest_first(filters.select(view.index))]
+            return [view.index.relations.note(entry) for entry in recency.newest_first(filters.select(view.index))]
 
     def tags(self) -> dict[str, int]:
         """Each tag, in lower case, with its number of notes; the most used first."""
@@ -263,7 +263,7 @@ class Knowledge:
         with self._reaching([id]) as (view, relations):
             entry = relations.names.resolve(id)
             view.ledger.set_muted(entry.key, muted)
-            return note_of(relations, entry)
+            return relations.note(entry)
 
     def save(
         self,
@@ -433,7 +433,7 @@ class Knowledge:
             yield None, [erasing.of_observation(self._workspace, self.observation(id))]
             return
         with self._reaching([id]) as (_, relations):
-            note = note_of(relations, entry := relations.names.resolve(id))
+            note = relations.note(entry := relations.names.resolve(id))
         if not memories.is_memory(entry):
             raise CuecardError(f"{note.id} is a note, not a memory, so it is kept. Delete it as a note instead.")
         with erasing.of_memory(self._workspace, entry) as plans:

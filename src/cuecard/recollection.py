@@ -85,11 +85,10 @@ def _memories(index: Index, query: str) -> list[Recollection]:
     reasons = dict.fromkeys(saved, f"time: {period.words}") if period else {}
     gate = Judge.of(index, subject := period.rest if period else query)
     if not period or not smalltalk.is_only_small_talk(subject):
-        hits = find.by_text(index, subject, Filters(type=memories.TYPE), _MOST_MEMORIES)
-        found = {entry: hit for hit in hits if (entry := index.names.at(hit.path)) and entry in saved}
-        reasons = {
-            e: hit.reason for e, hit in found.items() if "words" in hit.reason or gate.judge(e).verdict != "nothing"
-        }
+        search = find.TextSearch(index, subject, Filters(type=memories.TYPE))
+        found = (entry for entry in search.best(_MOST_MEMORIES) if entry in saved)
+        fitting = (entry for entry in found if search.shares_words(entry) or gate.judge(entry).verdict != "nothing")
+        reasons = {entry: search.hit(entry).reason for entry in fitting}
     return [
         Recollection(
             index.names.id_of(entry),

@@ -10,8 +10,8 @@ from cuecard.cues import smalltalk
 from cuecard.cues.policy import Scoring
 from cuecard.search.corpus import CHUNK, PASSAGE
 from cuecard.search.embedder import Array
-from cuecard.search.index import Index
 from cuecard.search.rank import Signals
+from cuecard.search.searchable import Searchable
 
 _REFERS_BACK = re.compile(
     r"\b(?:it|its|that|this|them|they|those|these|there|same|too|also|instead|meant)\b|^(?:and|but|now|what about)\b",
@@ -32,7 +32,7 @@ class Features:
     previous: "Features | None" = None  # those of the prompt before, if this one leans on it
 
 
-def measure(index: Index, prompt: str, previous: str, scoring: Scoring) -> Features:
+def measure(index: Searchable, prompt: str, previous: str, scoring: Scoring) -> Features:
     features = _of_one(index, prompt, scoring)
     query = features.signals.query
     leans_back = len(query.weights) <= scoring.short_prompt_terms or _REFERS_BACK.search(query.text)
@@ -41,7 +41,7 @@ def measure(index: Index, prompt: str, previous: str, scoring: Scoring) -> Featu
     return features
 
 
-def _of_one(index: Index, prompt: str, scoring: Scoring) -> Features:
+def _of_one(index: Searchable, prompt: str, scoring: Scoring) -> Features:
     signals = Signals.measure(index, prompt)
     query, bm25, coverage = signals.query, signals.bm25[PASSAGE], signals.coverage[CHUNK]
     rare_words = bm25 / (bm25 + scoring.rare_word_scale * math.log(index.corpus.size + scoring.least_passages))

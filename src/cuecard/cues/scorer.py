@@ -10,7 +10,7 @@ from cuecard.notes.note import fold
 from cuecard.search import memories, rank
 from cuecard.search.embedder import Array
 from cuecard.search.entry import Entry
-from cuecard.search.index import Index
+from cuecard.search.searchable import Searchable
 from cuecard.search.terms import is_compound, terms
 
 
@@ -42,7 +42,7 @@ class Scores:
         return {name: round(float(value), 3) for name, value in values.items() if value}
 
 
-def score(index: Index, features: Features, policy: Policy) -> Scores:
+def score(index: Searchable, features: Features, policy: Policy) -> Scores:
     corpus, relations, scoring = index.corpus, index.relations, policy.scoring
     bar = policy.bars.for_vault(len(index) - relations.parts.surplus, corpus.size)
     pointer_bar = policy.bars.pointer * bar
@@ -83,7 +83,7 @@ def _weighed(features: Features, weights: Weights) -> Array:
     return evidence
 
 
-def _tags_used(index: Index, features: Features, strength: Array, policy: Policy) -> dict[Entry, str]:
+def _tags_used(index: Searchable, features: Features, strength: Array, policy: Policy) -> dict[Entry, str]:
     """The first tag of each close note that the prompt has. A tag is the author's word for when a note applies."""
     typed, scoring = features.signals.query.weights.keys(), policy.scoring
     most_notes = max(len(index) // scoring.common_tag_share, scoring.common_tag_notes)

@@ -15,8 +15,8 @@ from cuecard.cues.scorer import Scores
 from cuecard.search import rank
 from cuecard.search.embedder import Array
 from cuecard.search.entry import Entry
-from cuecard.search.index import Index
 from cuecard.search.passages import LABEL, Passage, is_apparatus
+from cuecard.search.searchable import Searchable
 from cuecard.search.terms import terms
 
 _BEST_FIRST: tuple[Verdict, ...] = get_args(Verdict)
@@ -28,7 +28,7 @@ _RULE = re.compile(r"\b(?:never|must|always|do not|don't|avoid|prefer|instead of
 class Judge:
     """Gives a verdict on any note, for one prompt."""
 
-    def __init__(self, index: Index, scores: Scores, policy: Policy) -> None:
+    def __init__(self, index: Searchable, scores: Scores, policy: Policy) -> None:
         self._index, self._scores = index, scores
         self._bars, self._order = policy.bars, policy.order
         self._signals = scores.features.signals
@@ -38,7 +38,7 @@ class Judge:
         self._exact = self._holders_of_identifiers(policy.scoring.exact_holders)
 
     @classmethod
-    def of(cls, index: Index, prompt: str, previous: str = "", policy: Policy = POLICY) -> Self:
+    def of(cls, index: Searchable, prompt: str, previous: str = "", policy: Policy = POLICY) -> Self:
         """For a caller that wants verdicts, and no delivery."""
         return cls(
             index, scorer.score(index, features.measure(index, prompt, previous, policy.scoring), policy), policy

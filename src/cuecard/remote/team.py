@@ -17,9 +17,9 @@ from cuecard.remote import calls, repository, spaces, wire
 from cuecard.remote.breaker import Pending
 from cuecard.remote.login import Login
 from cuecard.remote.spaces import TeamEntry, TeamNames, TeamRelations
-from cuecard.results import Graph, Hit, Hits, Note
+from cuecard.results import Graph, Hit, Hits
 from cuecard.search import rank
-from cuecard.search.entry import Analysis, Entry, analyse
+from cuecard.search.entry import Analysis, analyse
 from cuecard.search.filters import Filters, UnknownTag
 from cuecard.search.find import ON_SUBJECT, Ranked
 from cuecard.search.index import Index
@@ -112,10 +112,6 @@ def joined(local: Relations, entries: Sequence[TeamEntry], absence: str = "") ->
         names.add(entry)
         relations.add(entry)
     return relations
-
-
-def note_of(relations: Relations, entry: Entry) -> Note:
-    return relations.note(entry)
 
 
 def left_out(why: str) -> str:

@@ -25,7 +25,7 @@ from cuecard.notes.frontmatter import GUARD_KEYS, Fault
 from cuecard.notes.note import fold
 from cuecard.notes.vault import Vault
 from cuecard.project import RULES, Mount
-from cuecard.results import Note, Problem
+from cuecard.results import Problem
 from cuecard.search import background
 from cuecard.search.cache import Cache
 from cuecard.search.corpus import Corpus
@@ -90,9 +90,6 @@ class Index:
     @property
     def embedder(self) -> Embedder | None:
         return self.model.embedder
-
-    def note(self, entry: Entry) -> Note:
-        return self.relations.note(entry)
 
     def problems(self) -> list[Problem]:
         return self._problems((entry, fault) for entry in self for fault in entry.content.faults)
