@@ -36,27 +36,18 @@ def standing_in():
                 self.end_headers()
                 self.wfile.write(stub.body)
 
-        def do_GET(self):
-            stub.checked.append(str(self.headers))
-            stub.alive.wait(60)
-            with suppress(OSError):
-                self.send_error(404)  # any answer is a sign of life
-
         def log_message(self, *_):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as stub:
         stub.url, stub.heard, stub.going = f"http://127.0.0.1:{stub.server_port}", [], threading.Event()
         stub.status, stub.body, stub.location = 200, json.dumps(EMPTY).encode(), "/"
-        stub.checked, stub.alive = [], threading.Event()
         stub.going.set()
-        stub.alive.set()
         threading.Thread(target=stub.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield stub
         finally:
             stub.going.set()
-            stub.alive.set()
             stub.shutdown()
 
 
@@ -83,22 +74,7 @@ def await_recovery():
         time.sleep(0.01)
 
 
-def test_a_server_with_no_sign_of_life_is_not_given_its_deadline(stub, project, monkeypatch):
-    monkeypatch.setattr(breaker, "_SILENCE", 1 / 1000)
-    for ask in (project.knowledge.search, project.knowledge.context):
-        stub.going.clear()
-        stub.alive.clear()
-        assert "no sign of life within 60 ms" in ask("where do herons nest").notices[-1]
-        assert breaker.failure(login.load())
-        stub.going.set()  # the question was still open, and is answered in time
-        await_recovery()
-        assert breaker.failure(login.load()) is None
-    assert "no sign of life" in diagnosis()["detail"]
-    assert stub.checked and TOKEN not in "".join(stub.checked)
-
-
 def test_a_slow_server_is_waited_for_once_then_probed_in_the_background(stub, project, monkeypatch):
-    monkeypatch.setattr(breaker, "_SILENCE", 100)  # or on a busy machine it would seem dead, and not slow
     login.save(login.Login(stub.url, TOKEN, 50))
     stub.going.clear()
     hits = project.knowledge.search("herons")

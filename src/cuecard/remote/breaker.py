@@ -1,8 +1,5 @@
 """Ask the team server while local work goes on, and stop waiting for it once it has failed.
 
-Beside each question goes a check for a sign of life, so a stalled or unreachable server costs about what a well one
-does, and not the whole deadline.
-
 A failure is kept in a file, so that every process knows of it. While it stands, a question is sent only now and
 then, as a probe that nobody waits for. The first that is answered in time clears it.
 """
@@ -18,12 +15,11 @@ import msgspec
 
 from cuecard import places
 from cuecard.errors import CuecardError
-from cuecard.remote.calls import ServerError, is_silent
+from cuecard.remote.calls import ServerError
 from cuecard.remote.login import Login
 
 PROBE_SECONDS = 5
 _UNHEARD_PROBES = 3
-_SILENCE = 1 / 4  # of the deadline, for a round trip: an answer needs three of them and the server's work
 _Answer = TypeVar("_Answer")
 
 
@@ -53,13 +49,6 @@ def reset() -> None:
         _file().unlink()
 
 
-def silence(login: Login) -> str:
-    """Empty if the server shows in time that it is alive."""
-    allowed_ms = login.deadline_ms * _SILENCE
-    silent = is_silent(login, allowed_ms / 1000)
-    return f"{login.url} gave no sign of life within {allowed_ms:,.0f} ms." if silent else ""
-
-
 class Pending(Generic[_Answer]):
     """A question on its own thread, since no socket option bounds a name lookup or an answer that trickles."""
 
@@ -71,7 +60,6 @@ class Pending(Generic[_Answer]):
         self._until = time.monotonic() + self._seconds
         self._done = threading.Event()
         self._awaited = False
-        self._silence = ""
         standing = failure(login)
         if standing is not None:
             self.why = standing.why
@@ -81,8 +69,6 @@ class Pending(Generic[_Answer]):
         # Without a daemon no process may live to hear a probe's answer, so in the end one waits for it.
         self._awaited = standing is None or standing.probes >= _UNHEARD_PROBES
         threading.Thread(target=self._run, args=(ask,), name="team", daemon=True).start()
-        if standing is None:
-            threading.Thread(target=self._listen, name="team-health", daemon=True).start()
 
     def answer(self, within: float = float("inf")) -> _Answer | None:
         """`within` is the caller's own limit in seconds. Reaching that is not held against the server."""
@@ -91,16 +77,7 @@ class Pending(Generic[_Answer]):
             self.why = self._too_slow() if left <= within else "There was no time left to wait for it."
             if left <= within:
                 trip(self._login, self.why)
-        elif self._silence and self._answer is None:
-            self.why = self._silence
-            trip(self._login, self.why)
         return self._answer
-
-    def _listen(self) -> None:
-        """The question goes on all the same, and clears the failure if it is answered in time."""
-        if (why := silence(self._login)) and not self._done.is_set():
-            self._silence = why
-            self._done.set()
 
     def _run(self, ask: Callable[[float], _Answer]) -> None:
         try:

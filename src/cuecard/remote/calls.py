@@ -49,19 +49,6 @@ def call(login: Login, route: str, question: msgspec.Struct, kind: type[_Answer]
     raise failure(f"{login.url} answered {status}. {said or 'Check that this is the URL of a cuecard team server.'}")
 
 
-def is_silent(login: Login, seconds: float) -> bool:
-    """Whether one round trip to the server's health route, which does no work, takes longer than this."""
-    import http.client
-
-    try:
-        with closing(_connection(login, seconds)) as connection:
-            connection.request("GET", f"{urlsplit(login.url).path}{wire.HEALTH}")
-            connection.getresponse().close()
-    except (OSError, ValueError, http.client.HTTPException) as error:  # the question meets any other too, and says so
-        return isinstance(error, TimeoutError)
-    return False
-
-
 def _post(login: Login, route: str, body: bytes, seconds: float) -> tuple[int, bytes]:
     import http.client
     import ssl

@@ -23,8 +23,8 @@ def findings() -> Iterator[tuple[bool, str, str]]:
         yield False, str(error), "Local notes work as before. `cuecard team login URL` or `logout` changes the server."
         return
     taken = round(1000 * (time.monotonic() - began))
-    too_slow = f"{chosen.url} is too slow: a search took {taken:,} ms, and the deadline is {chosen.deadline_ms:,} ms."
-    if detail := too_slow if taken > chosen.deadline_ms else breaker.silence(chosen):
+    if taken > chosen.deadline_ms:
+        detail = f"{chosen.url} is too slow: a search took {taken:,} ms, and the deadline is {chosen.deadline_ms:,} ms."
         breaker.trip(chosen, detail)
         yield False, detail, "Tell its operator, or log in again with a longer --deadline."
         return
