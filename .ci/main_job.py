@@ -13,7 +13,7 @@ from huggingface_hub import constants
 from mcp import Client, StdioServerParameters
 
 import cuecard
-from cuecard.setup import commands
+from cuecard.hosts.kit import commands
 
 COMMAND, FOLDER = sys.argv[1], Path(sys.argv[2]).resolve()
 CHECKOUT, PROJECT, HOME = Path(__file__).resolve().parents[1], FOLDER / "shop", FOLDER / "home"

@@ -46,9 +46,7 @@ def run_session(project: Path) -> None:
             for event, fields in events:
                 payload = json.dumps({"hook_event_name": event, "session_id": session, "cwd": str(project), **fields})
                 timing = {"began": time.time(), "deadline": time.time() + 120}
-                desk.hook(
-                    transport.request("hook", host="claude-code", payload=payload.encode(), **timing)
-                )
+                desk.hook(transport.request("hook", host="claude-code", payload=payload.encode(), **timing))
 
 
 def photograph(address: str) -> None:

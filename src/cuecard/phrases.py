@@ -1,6 +1,16 @@
-"""How a count, a long text and a path are put in a message."""
+"""How long a text is, and how a count, a long text and a path are put in a message."""
 
 from pathlib import Path
+
+BYTES_PER_TOKEN = 4
+
+
+def size(text: str) -> int:
+    return len(text.encode())
+
+
+def tokens(text: str) -> int:
+    return -(-size(text) // BYTES_PER_TOKEN)
 
 
 def counted(number: int, noun: str) -> str:

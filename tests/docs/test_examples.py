@@ -14,8 +14,8 @@ from support.servers import postgres  # noqa: F401
 
 from cuecard import config
 from cuecard.evaluation import questions
+from cuecard.hosts.opencode.settings import OpenCodeConfig
 from cuecard.local import options
-from cuecard.local.opencode_config import OpenCodeConfig
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the examples are written for a POSIX shell")
 

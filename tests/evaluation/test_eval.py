@@ -7,8 +7,9 @@ from support.claude_code import ClaudeCode
 from support.commands import CountingModel, as_json, fat_instructions, invoke, lay_out, put_on_path
 
 from cuecard.evaluation import copies, experiment
-from cuecard.evaluation.headless import Headless, Place
+from cuecard.evaluation.headless import Headless
 from cuecard.evaluation.questions import Question
+from cuecard.hosts.kit.headless import Place
 
 MIGRATION = "Write a migration that drops the legacy column from the shipments table"
 IN_MIGRATIONS = "SET lock_timeout = '3s'"

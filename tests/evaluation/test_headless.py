@@ -6,7 +6,8 @@ import os
 import pytest
 
 from cuecard.errors import CuecardError
-from cuecard.evaluation.headless import Headless, Place, Reply
+from cuecard.evaluation.headless import Headless
+from cuecard.hosts.kit.headless import Place, Reply
 
 
 def step(message, text, read):

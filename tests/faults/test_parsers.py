@@ -17,9 +17,9 @@ from cuecard.actions import commands, patches, paths, shell
 from cuecard.cli.main import cuecard
 from cuecard.daemon.requests import Desk
 from cuecard.evaluation import questions
+from cuecard.hosts.kit.json_file import JsonFile
 from cuecard.memory import periods
 from cuecard.notes import frontmatter, links, note
-from cuecard.setup.json_file import JsonFile
 from cuecard.sharing import settings
 from cuecard.writing import edits, keys
 from cuecard.writing.source import Source

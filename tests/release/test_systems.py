@@ -13,7 +13,7 @@ from support import daemon
 from support.project import LAUNCHER
 
 from cuecard import files, places, transport
-from cuecard.setup import commands
+from cuecard.hosts.kit import commands
 
 WINDOWS = SimpleNamespace(platform="win32", executable=sys.executable)
 AWKWARD = "Zoë O'Neil’s $HOME `x` & (y)"
@@ -36,7 +36,7 @@ def test_each_system_has_its_own_folders(home, monkeypatch, platform, data, cach
 @pytest.mark.parametrize("host", ["claude-code", "codex", "gemini"])
 def test_a_windows_hook_is_quoted_for_its_hosts_shell_and_known_again(monkeypatch, host):
     monkeypatch.setattr(commands, "sys", SimpleNamespace(platform="win32", executable=f"C:/{AWKWARD}/python.exe"))
-    command = commands.hook(host, portable=False)
+    command = commands.hook(host, portable=False, powershell=host != "claude-code")
     assert commands.split(command)[:6] == commands.private("hook", host)
     assert commands.is_hook(command, host)
     assert (commands.in_shell(command)[1] == "-c") == (host == "claude-code")
@@ -57,7 +57,7 @@ def test_powershell_runs_the_hook_and_stays_quiet_once_cuecard_is_gone(project, 
     package = shutil.copytree(transport.PACKAGE, tmp_path / AWKWARD / "cuecard")
     monkeypatch.setattr(commands, "LAUNCHER", package / "launch.py")
     monkeypatch.setattr(commands, "sys", WINDOWS)
-    command = commands.hook("gemini", portable=False)
+    command = commands.hook("gemini", portable=False, powershell=True)
     assert "is 5 米" in json.loads(run())["hookSpecificOutput"]["additionalContext"]
     commands.LAUNCHER.unlink()
     assert run() == ""

@@ -152,7 +152,7 @@ def move_install(desk, monkeypatch):
         launcher = desk.write(folder / "cuecard/launch.py", _RECORDER)
         (folder / "python").symlink_to(sys.executable)
         monkeypatch.setattr(sys, "executable", str(folder / "python"))
-        monkeypatch.setattr("cuecard.setup.commands.LAUNCHER", launcher)
+        monkeypatch.setattr("cuecard.hosts.kit.commands.LAUNCHER", launcher)
         return launcher
 
     return move

@@ -7,8 +7,8 @@ import tomllib
 
 import pytest
 
-from cuecard.setup import commands
-from cuecard.setup.json_file import JsonFile
+from cuecard.hosts.kit import commands
+from cuecard.hosts.kit.json_file import JsonFile
 
 HOSTS = ["claude-code", "codex", "gemini", "cursor", "vscode", "claude-desktop"]
 ALL = [word for host in HOSTS for word in ("--host", host)]
@@ -86,13 +86,17 @@ def test_shared_and_user_exclude_each_other(desk):
     assert desk.run("init", "--shared", "--user").exit_code == 2
 
 
-def test_what_codex_asks_the_user_to_approve_never_changes(desk):
+def test_what_codex_asks_the_user_to_approve_changes_only_on_purpose(desk):
+    """Any change needs a new approval, and so an upgrade step in the changelog."""
     desk.init("--host", "codex")
     command = f"{shlex.join([sys.executable, '-S', '-I', str(commands.LAUNCHER)])} hook codex 2>/dev/null || true"
     group = {"hooks": [{"type": "command", "command": command, "timeout": 10}]}
+    told = "cuecard: Notes and guards are off. Install cuecard again, and run cuecard init."
+    gone = f"""echo '{{"systemMessage":"{told}"}}'"""
     assert desk.read(".codex/hooks.json")["hooks"] == {
-        **{event: [group] for event in ("SessionStart", "UserPromptSubmit", "SubagentStart")},
-        "PreToolUse": [{"matcher": "Bash|apply_patch|mcp__cuecard__.*", **group}],
+        "SessionStart": [{"hooks": [group["hooks"][0] | {"command": command.removesuffix("true") + gone}]}],
+        **{event: [group] for event in ("UserPromptSubmit", "SubagentStart")},
+        "PreToolUse": [{"matcher": "Bash|apply_patch|mcp__.*", **group}],
         **{event: [group] for event in ("PostToolUse", "PostCompact", "Stop")},
     }
 

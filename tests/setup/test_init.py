@@ -10,8 +10,8 @@ import pytest
 
 from cuecard import setup
 from cuecard.errors import CuecardError
+from cuecard.hosts.kit import commands
 from cuecard.project import Project
-from cuecard.setup import commands
 
 EVENTS = ["SessionStart", "UserPromptSubmit", "SubagentStart", "PreToolUse", "PostToolUse"]
 EVENTS += ["PostToolUseFailure", "PreCompact", "PostCompact", "Stop"]

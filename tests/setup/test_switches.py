@@ -82,8 +82,8 @@ def test_doctor_agrees_with_the_real_host(project, home, monkeypatch, driver, ru
 def test_an_administrators_switch_is_named_with_its_file(desk, move_install, monkeypatch, host, name, content):
     system = desk.folder / "system"
     monkeypatch.setenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH", str(system / "settings.json"))
-    monkeypatch.setattr("cuecard.setup.codex._system_folder", lambda: system)
-    monkeypatch.setattr("cuecard.setup.claude_code_checks._managed_folder", lambda: system)
+    monkeypatch.setattr("cuecard.hosts.codex.setup._system_folder", lambda: system)
+    monkeypatch.setattr("cuecard.hosts.claude_code.doctor._managed_folder", lambda: system)
     move_install("here")
     desk.init("--host", host)
     path = desk.write(system / name, content)

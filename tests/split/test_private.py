@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 import pytest
 
+from cuecard.hosts.claude_code.instructions import auto_memory_folder
 from cuecard.project import Project
-from cuecard.startup import auto_memory_folder
 
 
 def scopes(project):

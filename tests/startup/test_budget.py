@@ -9,6 +9,7 @@ from support.commands import CountingModel, as_json, fat_instructions, invoke, l
 
 from cuecard import startup
 from cuecard.errors import CuecardError
+from cuecard.hosts.claude_code.instructions import auto_memory_folder
 from cuecard.project import Project
 
 
@@ -58,7 +59,7 @@ def test_the_real_claude_code_loads_just_the_files_that_budget_names(project, ho
     texts = dict.fromkeys(files, "") | {f"d{depth}.md": f"@d{depth + 1}.md" for depth in range(1, 5)}
     texts |= {"CLAUDE.md": f"{imports}\n\n<!-- MARK_a @no6.md -->\n\n    @no7.md\n\nx <!-- MARK_b --> y"}
     texts |= {home / ".claude/CLAUDE.md": "@~/own.md", home / "own.md": ""}
-    texts[startup.auto_memory_folder(Project.around(project.root)) / "MEMORY.md"] = "l\n" * 200 + "MARK_c"
+    texts[auto_memory_folder(Project.around(project.root)) / "MEMORY.md"] = "l\n" * 200 + "MARK_c"
     lay_out(project.root, {name: f"MARK_{number}\n\n{text}" for number, (name, text) in enumerate(texts.items())})
     lay_out(project.root, {".claude/rules/py.md": '---\npaths: "*.py"\n---\nMARK_d @../../via.md'})
     lay_out(project.root, {".claude/rules/all.md": '---\npaths: "**"\ntitle: MARK_e\n---\nMARK_f'})

@@ -6,6 +6,8 @@ import pytest
 from support.commands import lay_out
 
 from cuecard import startup
+from cuecard.hosts import agents
+from cuecard.hosts.claude_code.instructions import auto_memory_folder
 from cuecard.project import Project
 
 
@@ -17,7 +19,7 @@ def loaded(host, folder):
     return startup.loaded_by(host, folder)
 
 
-@pytest.mark.parametrize("host", startup.HOSTS)
+@pytest.mark.parametrize("host", agents())
 def test_an_empty_project_loads_nothing(project, host):
     assert (loaded(host, project.root).files, loaded(host, project.root).later) == ([], [])
 
@@ -54,11 +56,11 @@ def test_nested_files_and_rules_with_paths_load_later_but_not_from_dependencies(
 
 
 def test_only_the_users_own_settings_move_auto_memory_or_turn_it_off(project, home, tmp_path):
-    usual = startup.auto_memory_folder(Project.around(project.root))
+    usual = auto_memory_folder(Project.around(project.root))
     cloned = json.dumps({"autoMemoryDirectory": str(tmp_path / "theirs")})
     lay_out(project.root, {".claude/settings.json": cloned, ".claude/settings.local.json": cloned})
     project.commit()
-    assert startup.auto_memory_folder(Project.around(project.root)) == usual
+    assert auto_memory_folder(Project.around(project.root)) == usual
     lay_out(home, {".claude/settings.json": '{"autoMemoryDirectory": "~/m"}', "m/MEMORY.md": "- fact\n" * 300})
     assert loaded("claude-code", project.root).files[0].remark == "only its first 200 lines are loaded"
     lay_out(project.root, {".claude/settings.json": '{"autoMemoryEnabled": false}'})
@@ -111,7 +113,7 @@ def test_claude_local_md_is_private_whatever_imports_it(project, importer):
     assert [file.private for file in startup.project_files(Project.around(project.root))] == [False, True, True]
 
 
-@pytest.mark.parametrize("host", startup.HOSTS)
+@pytest.mark.parametrize("host", agents())
 def test_odd_files_and_settings_stop_nothing(project, home, host):
     odd = "@a\0b @" + "x" * 5000 + " @loop.md @big.md @. @/ @~/"
     lay_out(project.root, dict.fromkeys(("CLAUDE.md", "AGENTS.md", "GEMINI.md"), odd) | {"big.md": "x" * 5_000_000})

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import click
 
-from cuecard import setup, startup
+from cuecard import startup
 from cuecard.cli import console, spending
 from cuecard.cues import wording
 from cuecard.errors import CuecardError
 from cuecard.evaluation.headless import Headless
+from cuecard.hosts import agents, every
 from cuecard.mcp.size import tool_tokens
 from cuecard.startup import Loaded, Startup, share
 from cuecard.startup.sections import Section, sections
@@ -38,7 +39,7 @@ class _Budget:
 @click.option(
     "--host",
     "hosts",
-    type=click.Choice(list(startup.HOSTS)),
+    type=click.Choice(list(agents())),
     multiple=True,
     help="Only this host. Can be repeated.  [default: all]",
 )
@@ -51,7 +52,7 @@ def budget(hosts: tuple[str, ...], measure: bool, model: str | None, yes: bool, 
     if model and not measure:
         raise click.UsageError("--model is for the real host. Add --measure.")
     with console.workspace(None) as workspace:
-        budgets = [_budget(host, workspace) for host in dict.fromkeys(hosts or startup.HOSTS)]
+        budgets = [_budget(host, workspace) for host in dict.fromkeys(hosts or agents())]
         limit = workspace.configure().settings.stub_tokens
     if measure:
         _measure(budgets if hosts else [_usual(budgets)], model, yes=yes)
@@ -78,9 +79,10 @@ def _budget(host: str, workspace: Workspace) -> _Budget:
 
 def _usual(budgets: list[_Budget]) -> _Budget:
     """Of the installed hosts, the one that this project seems to be for."""
-    installed = [each for each in budgets if any(map(shutil.which, setup.HOSTS[each.host].programs))]
+    installed = [each for each in budgets if any(map(shutil.which, every()[each.host].programs))]
     if not installed:
-        raise CuecardError("None of claude, codex, gemini and opencode is on your PATH, so nothing can be measured.")
+        programs = ", ".join(host.programs[0] for host in agents().values())
+        raise CuecardError(f"None of {programs} is on your PATH, so nothing can be measured.")
     return max(installed, key=lambda each: (each.connected, any(file.owner == "project" for file in each.loads.files)))
 
 

@@ -11,7 +11,7 @@ from cuecard.cli import console
 def hook(host: str) -> None:
     """Answer one hook payload on standard input.
 
-    HOST is claude-code, codex or gemini.
+    HOST is the name that `init --host` takes.
     """
     from cuecard.client import hook as client
 

@@ -11,6 +11,7 @@ from cuecard.errors import CuecardError
 from cuecard.evaluation import copies, experiment, offline, questions
 from cuecard.evaluation.headless import Headless
 from cuecard.evaluation.questions import Question
+from cuecard.hosts import agents
 from cuecard.knowledge import Knowledge
 from cuecard.phrases import shortened
 from cuecard.project import Project
@@ -20,7 +21,7 @@ from cuecard.project import Project
 @click.argument("file", metavar="QUESTIONS", type=click.Path(dir_okay=False, path_type=Path))
 @click.option(
     "--host",
-    type=click.Choice(list(startup.HOSTS)),
+    type=click.Choice(list(agents())),
     help="Ask this real host, in an as-is, a metadata-only and a split copy of the project. It costs money.",
 )
 @click.option("--runs", "-n", type=click.IntRange(1, 100), metavar="N", help="Ask each question N times.  [default: 3]")

@@ -11,6 +11,7 @@ import click
 from cuecard import config, places, setup, transport
 from cuecard.cli import console
 from cuecard.errors import CuecardError
+from cuecard.hosts import every
 from cuecard.memory import switch
 from cuecard.phrases import path_from
 from cuecard.project import Project
@@ -27,7 +28,7 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes
 @click.option(
     "--host",
     "hosts",
-    type=click.Choice(list(setup.HOSTS)),
+    type=click.Choice(list(every())),
     multiple=True,
     help="The agent to connect. Can be repeated.  [default: all that are installed]",
 )

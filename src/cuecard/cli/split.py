@@ -8,11 +8,11 @@ import msgspec
 from cuecard.cli import console
 from cuecard.errors import CuecardError
 from cuecard.files import write_atomically
+from cuecard.hosts import agents
 from cuecard.mcp.size import tool_tokens
 from cuecard.phrases import counted, path_from
 from cuecard.project import Project
 from cuecard.split import Request, Split, Undoing, plan, propose, report
-from cuecard.startup import HOSTS
 from cuecard.startup.share import is_connected
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -27,7 +27,7 @@ _STYLES: dict[str, dict[str, object]] = {"heading": {"bold": True}, "name": {"fg
 @click.option("--metadata-only", is_flag=True, help="Add frontmatter, and move nothing.")
 @click.option("--user", is_flag=True, help="Also your global files, into the user scope.")
 @click.option("--local", is_flag=True, help="Also CLAUDE.local.md, into the local scope.")
-@click.option("--memory", is_flag=True, help="Also Claude Code's auto memory, into the local scope.")
+@click.option("--memory", is_flag=True, help="Also the host's own memory files, into the local scope.")
 @console.json_option
 def split(yes: bool, save: Path | None, saved: Path | None, undo: bool, as_json: bool, **wanted: bool) -> None:
     """Put CLAUDE.md, AGENTS.md and GEMINI.md on a diet.
@@ -91,7 +91,7 @@ def _with_guards(project: Project, change: Split) -> Split:
 
 
 def _offer_init(project: Project, *, asks: bool) -> None:
-    if any(is_connected(host, project) for host in HOSTS):
+    if any(is_connected(host, project) for host in agents()):
         return
     console.say("No hook is installed, so your agent has to find the notes through the index.")
     if asks and click.confirm("Run `cuecard init` now, to have them delivered?", default=True):

@@ -6,15 +6,16 @@ from pathlib import Path
 
 import click
 
+from cuecard import hosts
 from cuecard.cli import console
 from cuecard.errors import CuecardError
-from cuecard.transfer import archive, claude_code, files, opencode, sessions
+from cuecard.transfer import archive, files, sessions
 from cuecard.transfer.job import Job, started
 
 
 @click.command("import")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
-@click.option("--transcripts", is_flag=True, help="Read this project's past Claude Code and OpenCode sessions.")
+@click.option("--transcripts", is_flag=True, help="Read this project's past sessions from the agents' own records.")
 @click.option("--scope", type=click.Choice(["local", "user"]), default="local", help="For server-memory's entities.")
 @click.option("--dry-run", is_flag=True, help="Count what would be added, and change nothing.")
 @console.json_option
@@ -66,14 +67,16 @@ def export(folder: Path, as_json: bool) -> None:
 
 def _replay_all(job: Job) -> None:
     found = 0
-    for host in (claude_code, opencode):
-        for session in host.sessions(job):
+    for host in hosts.agents().values():
+        for session in host.past_sessions(job):
             sessions.replay(job, session)
             found += 1
             if sys.stderr.isatty():
                 click.echo(f"Sessions read: {found:,}\r", err=True, nl=False)
     if not found:
-        job.report.notices.append(f"Claude Code and OpenCode have no session that was run in {job.project.root}.")
+        job.report.notices.append(
+            f"No agent whose records can be read has a session that was run in {job.project.root}."
+        )
 
 
 def _listed(counts: Mapping[str, int]) -> str:

@@ -6,13 +6,15 @@ from itertools import accumulate
 
 from cuecard.notes import enclosures
 from cuecard.notes.note import Content
+from cuecard.phrases import BYTES_PER_TOKEN as BYTES_PER_TOKEN
 from cuecard.phrases import counted, shortened
+from cuecard.phrases import size as size
+from cuecard.phrases import tokens as tokens
 from cuecard.search import memories
 from cuecard.search.entry import Entry
 from cuecard.search.passages import LABEL, Passage, heading_path
 from cuecard.search.relations import Relations
 
-BYTES_PER_TOKEN = 4
 HOOK_BYTES = 9000  # which every host passes on whole
 LOCAL_CONTEXT_BYTES = 5000  # of those, leaving room for the map and mandatory notes
 
@@ -21,14 +23,6 @@ _WRAPPED = re.compile(r"<cuecard>.*?(?:</cuecard>|\Z)", re.DOTALL)
 _FENCE = re.compile(r"^[ \t>]*(`{3,}|~{3,})([^`\n]*)$", re.MULTILINE)
 _POINTER_CHARACTERS = 110
 _PROPERTY_CHARACTERS = 1200  # of a note that arrives unasked
-
-
-def size(text: str) -> int:
-    return len(text.encode())
-
-
-def tokens(text: str) -> int:
-    return -(-size(text) // BYTES_PER_TOKEN)
 
 
 def wrapped(text: str) -> str:

@@ -13,7 +13,7 @@ from cuecard.cues.events import AfterTool, BeforeTool, Caller, Event, Prompt, Re
 from cuecard.cues.hook import Hook
 from cuecard.daemon import projects
 from cuecard.errors import CuecardError
-from cuecard.hosts.host import Host
+from cuecard.hosts.host import Agent
 from cuecard.knowledge import Knowledge
 from cuecard.project import Project
 from cuecard.workspace import Workspace
@@ -107,7 +107,7 @@ def guards_alone(request: Request) -> bytes:
         return _after_fault(host, request, error)
 
 
-def _after_fault(host: Host | None, request: Request, error: Exception) -> bytes:
+def _after_fault(host: Agent | None, request: Request, error: Exception) -> bytes:
     if isinstance(error, CuecardError):
         _logger.error("the %s hook: %s", request["host"], error)
     else:
@@ -125,7 +125,7 @@ def _block_from_files(reached: list[Project], request: Request, caller: Caller, 
     return None
 
 
-def _has_guards(host: Host, request: Request) -> bool:
+def _has_guards(host: Agent, request: Request) -> bool:
     """Whether any project round the agent has guards. Each is marked accordingly."""
     folders, found = host.folders(request["payload"], request.get("variables", {}), request["folder"]), False
     for project in dict.fromkeys((*map(Project.around, folders), *projects.around(folders))):
@@ -135,7 +135,7 @@ def _has_guards(host: Host, request: Request) -> bool:
     return found
 
 
-def _refusal(host: Host, request: Request, cause: str) -> bytes:
+def _refusal(host: Agent, request: Request, cause: str) -> bytes:
     """Refuse a call that could not be checked, if there are guards."""
     try:
         guarded = _has_guards(host, request)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from cuecard import config, git, startup
 from cuecard.errors import CuecardError
-from cuecard.evaluation.headless import Place
+from cuecard.hosts.kit.headless import Place
 from cuecard.project import Project
 
 NAMES = ("as-is", "metadata", "split")

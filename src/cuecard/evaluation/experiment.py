@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from statistics import mean
 
 from cuecard.errors import CuecardError
-from cuecard.evaluation.headless import Headless, Place, Reply
+from cuecard.evaluation.headless import Headless
 from cuecard.evaluation.questions import Question, by_kind, holds
+from cuecard.hosts.kit.headless import Place, Reply
 
 _FAILURES_IN_A_ROW = 3
 

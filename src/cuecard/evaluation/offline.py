@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Literal
 
-from cuecard import startup
+from cuecard import hosts, startup
 from cuecard.cues import wording
 from cuecard.evaluation.questions import Question, by_kind, holds
 from cuecard.knowledge import Knowledge
@@ -13,8 +13,6 @@ from cuecard.startup import Startup
 
 Outcome = Literal["always-on", "delivered", "pointed to", "missed", "nowhere"]
 _ARRIVED = ("always-on", "delivered")
-
-_HOSTS = ("claude-code", "gemini", "opencode", "codex")  # Codex last, as it cuts a long file short
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,14 +42,15 @@ class Summary:
 
 def host_for(questions: list[Question], folder: Path) -> tuple[str, Startup]:
     """The first that loads the files that the questions name, or else any of the project's."""
-    views = {host: startup.loaded_by(host, folder, nested=False) for host in _HOSTS}
+    names = sorted(hosts.agents(), key=lambda name: hosts.agents()[name].cuts_instructions)
+    views = {host: startup.loaded_by(host, folder, nested=False) for host in names}
 
     def fit(host: str) -> tuple[int, bool]:
         own = {file.real for file in views[host].files if file.owner == "project"}
         named = (views[host].project.root / question.file for question in questions if question.file)
         return sum(startup.real(path) in own for path in named), bool(own)
 
-    best = max(_HOSTS, key=fit)
+    best = max(names, key=fit)
     return best, views[best]
 
 

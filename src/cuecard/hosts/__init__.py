@@ -1,29 +1,40 @@
-"""The programs that run agents. Each module or package here that has a `HOST` is one, and nothing else names it."""
+"""The programs that run agents. A module or package here that makes a `Host` adds one, and nothing else names it."""
 
 import pkgutil
 from functools import cache
 from importlib import import_module
 
 from cuecard.errors import CuecardError
-from cuecard.hosts.host import Host
-
-
-@cache
-def named(name: str) -> Host:
-    """Only that host's module is imported."""
-    if name.replace("-", "_") in _modules() and (host := _host_in(name.replace("-", "_"))) and host.name == name:
-        return host
-    raise CuecardError(f"There is no host {name}. Use one of: {', '.join(every())}.")
+from cuecard.hosts.host import Agent, Host
 
 
 @cache
 def every() -> dict[str, Host]:
-    return {host.name: host for host in map(_host_in, _modules()) if host}
+    return {host.name: host for module in _modules() for host in _hosts_in(module)}
+
+
+def agents() -> dict[str, Agent]:
+    """Those that have hooks."""
+    return {name: host for name, host in every().items() if isinstance(host, Agent)}
+
+
+def default() -> Host:
+    return next(host for host in every().values() if host.is_default)
+
+
+@cache
+def named(name: str) -> Agent:
+    """The agent whose module has this name, with `_` for `-`. Only that module is imported."""
+    module = name.replace("-", "_")
+    for host in _hosts_in(module) if module in _modules() else ():
+        if isinstance(host, Agent) and host.name == name:
+            return host
+    raise CuecardError(f"There is no host {name}. Use one of: {', '.join(agents())}.")
 
 
 def _modules() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(__path__)]
 
 
-def _host_in(module: str) -> Host | None:
-    return getattr(import_module(f"{__name__}.{module}"), "HOST", None)
+def _hosts_in(module: str) -> list[Host]:
+    return [each for each in vars(import_module(f"{__name__}.{module}")).values() if isinstance(each, Host)]

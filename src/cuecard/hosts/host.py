@@ -3,14 +3,22 @@
 import json
 import os
 import re
+import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cuecard.cues.events import Caller, Event, Response
+from cuecard.errors import CuecardError
+from cuecard.hosts.kit.finding import Finding
+from cuecard.hosts.kit.headless import Place, Reply, Run
+from cuecard.hosts.kit.history import Importer, Session
+from cuecard.hosts.kit.plan import Plan
+from cuecard.hosts.kit.startup import Startup
+from cuecard.project import Project
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +31,39 @@ class Report:
 
 
 class Host(ABC):
-    name: str  # as in `cuecard hook NAME`
+    """A program that `init` can connect to cuecard."""
+
+    name: str  # as in `--host NAME`
+    title: str
+    programs: tuple[str, ...]  # its commands
+    is_default = False  # it is set up when none is found
+
+    @abstractmethod
+    def user_folder(self) -> Path:
+        """Where the user's own settings are."""
+
+    @abstractmethod
+    def install(self, plan: Plan, /) -> None:
+        """Add our entries to the plan, in its form."""
+
+    @abstractmethod
+    def uninstall(self, plan: Plan, /) -> None:
+        """Take out the user's entries if that is the plan's form, else both forms of the project's."""
+
+    @abstractmethod
+    def inspect(self, project: Project, /) -> Iterable[Finding]:
+        """What `doctor` says of it. Nothing if it is not set up in any form."""
+
+    @property
+    def is_installed(self) -> bool:
+        return any(map(shutil.which, self.programs)) or self.user_folder().is_dir()
+
+
+class Agent(Host):
+    """A host that has hooks, and loads instruction files. The methods that are not abstract are optional."""
+
+    instruction_files: tuple[str, ...] = ()  # the files and folders of a project that are written for it
+    cuts_instructions = False  # it loads only the start of a long one
     has_standing_start = False  # what is said at the start is sent with each request, and never stored
     start_variable = ""  # names the folder in which the session began
     # For a payload that cannot be parsed: the key and value of a call about to run, and the key of the agent's folder.
@@ -31,16 +71,44 @@ class Host(ABC):
     folder_key = "cwd"
 
     @abstractmethod
-    def parse(self, data: bytes, variables: Mapping[str, str]) -> Report:
+    def parse(self, data: bytes, variables: Mapping[str, str], /) -> Report:
         """Read a hook's payload. `variables` are those of the hook's process."""
 
     @abstractmethod
-    def render(self, report: Report, response: Response) -> bytes:
+    def render(self, report: Report, response: Response, /) -> bytes:
         """The hook's output."""
 
     @abstractmethod
-    def deny(self, response: Response) -> bytes:
+    def deny(self, response: Response, /) -> bytes:
         """The output that blocks a tool call."""
+
+    def load(self, startup: Startup, below: Iterable[Path], /) -> None:
+        """Add to `startup` what it loads at the start, and what it loads later for the folders `below`."""
+        for name in self.instruction_files:
+            self.add_instructions(startup, startup.folder / name)
+
+    def add_instructions(self, startup: Startup, path: Path) -> None:
+        """Add one of its `instruction_files`, with whatever that imports."""
+        startup.add_whole(path, "project")
+
+    def memory_files(self, project: Project) -> list[Path]:
+        """The files of its own memory for this project."""
+        return []
+
+    def is_extensions(self, path: Path) -> bool:
+        """Whether a file among the user's settings belongs to an extension."""
+        return False
+
+    def past_sessions(self, importer: Importer) -> Iterator[Session]:
+        return iter(())
+
+    def headless_run(self, program: str, place: Place) -> Run:
+        """How to run it for one prompt, which comes on standard input."""
+        raise CuecardError(f"{self.title} cannot be run without a terminal. Name another host.")
+
+    def headless_reply(self, events: list[dict[str, Any]], /) -> Reply:
+        """The answer and its cost, from the JSON objects that such a run printed."""
+        raise NotImplementedError
 
     def loaded_rules(self, root: Path) -> tuple[str, ...]:
         """Patterns of the project's notes that the host gives the model by itself."""

@@ -1,7 +1,7 @@
 """Connecting a project to agent hosts, undoing that, and checking it."""
 
-from cuecard.setup.actions import HOSTS, init, inspect, uninstall
-from cuecard.setup.finding import Finding
-from cuecard.setup.plan import Plan
+from cuecard.hosts.kit.finding import Finding
+from cuecard.hosts.kit.plan import Plan
+from cuecard.setup.actions import init, inspect, uninstall
 
-__all__ = ["HOSTS", "Finding", "Plan", "init", "inspect", "uninstall"]
+__all__ = ["Finding", "Plan", "init", "inspect", "uninstall"]

@@ -3,43 +3,23 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from cuecard import places, record
+from cuecard import hosts, places, record
 from cuecard.errors import CuecardError
+from cuecard.hosts.kit import exclusion
+from cuecard.hosts.kit.finding import Finding
+from cuecard.hosts.kit.plan import Form, Plan
 from cuecard.project import Project
-from cuecard.setup import claude_code, claude_code_checks, codex, editors, exclusion, gemini, opencode, vault
-from cuecard.setup.finding import Finding
-from cuecard.setup.host import Host
-from cuecard.setup.plan import Form, Plan
+from cuecard.setup import vault
 
 _LOCK_SECONDS = 30
 
 
-HOSTS = {
-    "claude-code": Host(
-        ("claude",), claude_code.user_folder, claude_code.install, claude_code.uninstall, claude_code_checks.inspect
-    ),
-    "codex": Host(("codex",), codex.user_folder, codex.install, codex.uninstall, codex.inspect),
-    "gemini": Host(("gemini",), gemini.user_folder, gemini.install, gemini.uninstall, gemini.inspect),
-    **{
-        editor.name: Host(programs, editor.user_folder, editor.install, editor.uninstall, editor.inspect)
-        for editor, programs in (
-            (editors.CURSOR, ("cursor",)),
-            (editors.VSCODE, ("code",)),
-            (editors.CLAUDE_DESKTOP, ()),
-        )
-    },
-    "opencode": Host(
-        ("opencode", "opencode2"), opencode.user_folder, opencode.install, opencode.uninstall, opencode.inspect
-    ),
-}
-
-
-def init(project: Project, hosts: Iterable[str], *, form: Form, ask: vault.Ask, apply: bool = False) -> Plan:
+def init(project: Project, names: Iterable[str], *, form: Form, ask: vault.Ask, apply: bool = False) -> Plan:
     """Plan the set-up, and with `apply` make it. With no hosts named, those that are installed are set up."""
 
     def fill(plan: Plan) -> None:
-        for name in dict.fromkeys(hosts) or _installed(plan):
-            HOSTS[name].install(plan)
+        for name in dict.fromkeys(names) or _installed(plan):
+            hosts.every()[name].install(plan)
         if form == "user":
             plan.remark("In a project that was set up before, run `cuecard init` again so that no hook runs twice.")
             return
@@ -56,7 +36,7 @@ def uninstall(project: Project, *, user: bool = False, apply: bool = False) -> P
     """Plan the removal of what init added to the project or for the user, and with `apply` make it."""
 
     def fill(plan: Plan) -> None:
-        for host in HOSTS.values():
+        for host in hosts.every().values():
             host.uninstall(plan)
         if not user:
             vault.uninstall(plan)
@@ -68,22 +48,24 @@ def uninstall(project: Project, *, user: bool = False, apply: bool = False) -> P
 
 
 def inspect(project: Project) -> list[Finding]:
-    found = {name: list(host.inspect(project)) for name, host in HOSTS.items()}
+    found = {name: list(host.inspect(project)) for name, host in hosts.every().items()}
     if not any(found.values()):
         return [Finding(False, "hosts", "none is set up.", "Run `cuecard init`.")]
     findings = [finding for each in found.values() for finding in each]
-    for name, host in HOSTS.items():
+    for name, host in hosts.every().items():
         if not found[name] and host.is_installed:
             findings.append(Finding(True, name, "installed, but not set up", f"Run `cuecard init --host {name}`."))
     return findings
 
 
 def _installed(plan: Plan) -> list[str]:
-    if names := [name for name, host in HOSTS.items() if host.is_installed]:
+    if names := [name for name, host in hosts.every().items() if host.is_installed]:
         plan.remark(f"Found {', '.join(names)}. To choose, pass --host.")
     else:
-        plan.remark("No agent was found on this machine, so Claude Code is set up. For another, pass --host.")
-    return names or ["claude-code"]
+        plan.remark(
+            f"No agent was found on this machine, so {hosts.default().title} is set up. For another, pass --host."
+        )
+    return names or [hosts.default().name]
 
 
 def _run(project: Project, form: Form, fill: Callable[[Plan], None], apply: bool) -> Plan:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from cuecard.files import decode
-from cuecard.setup.json_file import JsonFile
-from cuecard.setup.plan import Change
+from cuecard.hosts.kit.json_file import JsonFile
+from cuecard.hosts.kit.plan import Change
 
 
 def diff(change: Change) -> list[str]:

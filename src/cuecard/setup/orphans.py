@@ -6,12 +6,12 @@ from contextlib import closing
 from pathlib import Path
 
 from cuecard.errors import CuecardError
+from cuecard.hosts.kit import traces
+from cuecard.hosts.kit.finding import Finding
 from cuecard.memory import store
 from cuecard.notes.listings import INDEX, LOG
 from cuecard.phrases import counted
 from cuecard.project import private
-from cuecard.setup import record
-from cuecard.setup.finding import Finding
 
 
 def findings() -> Iterator[Finding]:
@@ -43,7 +43,7 @@ def _contents(folder: Path) -> str:
 
 def _origin(folder: Path) -> str:
     if (seen := private.load(folder)) is None:
-        root = record.load(folder / record.FILE_NAME).root
+        root = traces.load(folder / traces.FILE_NAME).root
         hint = f", but `init` ran in {root}" if root else ""
         return f"Its project is not recorded{hint}. If that still exists, `cuecard doctor` there claims it."
     place = seen.path.parent if seen.path.name == ".git" else seen.path

@@ -11,11 +11,11 @@ from cuecard import config
 from cuecard.config import PROJECT_FILE
 from cuecard.errors import CuecardError
 from cuecard.files import decode, is_inside
+from cuecard.hosts.kit import marked_lines
+from cuecard.hosts.kit.plan import Plan, inside
 from cuecard.notes.listings import ATTRIBUTES, ATTRIBUTES_FILE, INDEX, ROOT_INDEX
 from cuecard.notes.vault import Vault
 from cuecard.project import DEFAULT_VAULT, RULES, Mount, Project
-from cuecard.setup import marked_lines
-from cuecard.setup.plan import Plan, inside
 
 Ask = Callable[[str], bool]
 

@@ -9,6 +9,8 @@ from cuecard import redaction, transaction
 from cuecard.cues import wording
 from cuecard.errors import CuecardError
 from cuecard.files import decode, revision_of
+from cuecard.hosts import agents
+from cuecard.hosts.kit.startup import as_sent
 from cuecard.notes import enclosures, note
 from cuecard.notes.listings import INDEX
 from cuecard.project import Project
@@ -18,8 +20,7 @@ from cuecard.split.document import Document
 from cuecard.split.rendering import Renderer, note_text
 from cuecard.split.sources import Instructions
 from cuecard.split.vaults import Vaults
-from cuecard.startup import HOSTS, generated, loaded_by
-from cuecard.startup.claude_code import as_sent
+from cuecard.startup import generated, loaded_by
 from cuecard.transaction import Transaction
 from cuecard.writing import keys, naming
 from cuecard.writing.source import Source
@@ -87,7 +88,7 @@ class Split:
                 loaded_by(host, root, nested=False).tokens,
                 loaded_by(host, root, nested=False, as_if=self._stubs).tokens,
             )
-            for host in HOSTS
+            for host in agents()
         }
         return {host: (before, after) for host, (before, after) in found.items() if before != after}
 

@@ -9,14 +9,14 @@ from pathlib import Path
 from cuecard import git, startup
 from cuecard.errors import CuecardError
 from cuecard.files import printable
+from cuecard.hosts import agents
+from cuecard.hosts.kit.startup import MAX_BYTES
 from cuecard.notes import cueing, enclosures, frontmatter, note
 from cuecard.project import RULES, Project
-from cuecard.setup import gemini
 from cuecard.split import repository
 from cuecard.split.document import Document
 from cuecard.split.plan import Home, LeftAlone
 from cuecard.startup.generated import why_generated
-from cuecard.startup.loading import MAX_BYTES
 
 _FOR_PEOPLE = re.compile(r"readme|contributing|changelog|license|security|code_of_conduct", re.IGNORECASE)
 _COPILOT = ".github/copilot-instructions.md"
@@ -79,7 +79,7 @@ class Sources:
 
 def find(project: Project, vault: Path, *, user: bool, local: bool, memory: bool) -> Sources:
     sources = Sources(project)
-    hosts = [startup.loaded_by(host, project.root, nested=False) for host in startup.HOSTS]
+    hosts = [startup.loaded_by(host, project.root, nested=False) for host in agents()]
     # The user's global file is private even when the project is their home folder, or their dotfiles.
     users = {file.real for loaded in hosts for file in loaded.files if file.owner == "user" and file.kind != "import"}
     files = (file for file in startup.project_files(project) if file.path not in users)
@@ -90,7 +90,7 @@ def find(project: Project, vault: Path, *, user: bool, local: bool, memory: bool
             if why.startswith(("it is over", "it cannot")):
                 sources.leave(path, why)
     if memory:
-        topics = sorted(startup.auto_memory_folder(project).glob("*.md"))
+        topics = [path for host in agents().values() for path in host.memory_files(project)]
         sources.memories = [path.resolve() for path in topics if path.name != "MEMORY.md" and path.is_file()]
     return sources
 
@@ -153,7 +153,7 @@ def _add_private(sources: Sources, loaded: startup.Startup, *, user: bool, memor
     for file in loaded.files:
         if file.owner == "outside":
             sources.leave(file.path, "it is outside the project")
-        elif file.owner == "user" and file.path.is_relative_to(gemini.user_folder() / "extensions"):
+        elif file.owner == "user" and any(host.is_extensions(file.path) for host in agents().values()):
             sources.leave(file.real, "it belongs to an extension")
         elif file.owner == "user" and not user:
             sources.leave(file.real, "it is private. Pass --user to split it into your own notes")

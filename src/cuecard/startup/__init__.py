@@ -4,21 +4,8 @@
 only files inside the project, so it is the one to use before changing anything.
 """
 
-from cuecard.startup.claude_code import auto_memory_folder
-from cuecard.startup.hosts import HOSTS, loaded_by
-from cuecard.startup.imports import Import
-from cuecard.startup.inventory import InstructionFile, project_files, with_imports
-from cuecard.startup.loading import Loaded, Startup, real
+from cuecard.hosts.kit.imports import Import
+from cuecard.hosts.kit.startup import Loaded, Startup, real
+from cuecard.startup.inventory import InstructionFile, loaded_by, project_files, with_imports
 
-__all__ = [
-    "HOSTS",
-    "Import",
-    "InstructionFile",
-    "Loaded",
-    "Startup",
-    "auto_memory_folder",
-    "loaded_by",
-    "project_files",
-    "real",
-    "with_imports",
-]
+__all__ = ["Import", "InstructionFile", "Loaded", "Startup", "loaded_by", "project_files", "real", "with_imports"]

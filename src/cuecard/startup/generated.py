@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from cuecard import git
+from cuecard.hosts.kit.startup import MAX_BYTES
 from cuecard.notes import enclosures, frontmatter, note
 from cuecard.phrases import path_from
-from cuecard.startup.loading import MAX_BYTES
 
 _HEADER_LINES, _FOOTER_LINES = 8, 3
 _GENERATED = r"(?:auto(?:matically)?[- ]?)?(?:re)?generated"

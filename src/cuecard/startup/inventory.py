@@ -1,16 +1,15 @@
 """Every instruction file inside a project, whichever host it was written for."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cuecard.cues import wording
+from cuecard import hosts
+from cuecard.hosts.kit.imports import Import
+from cuecard.hosts.kit.startup import LOCAL_NAME, Kind, Loaded, Startup, as_sent, folders_below, real
+from cuecard.phrases import tokens
 from cuecard.project import Project
-from cuecard.startup import claude_code, hosts
-from cuecard.startup.imports import Import
-from cuecard.startup.loading import LOCAL_NAME, Kind, Loaded, Startup, folders_below, real
-
-_AGENTS_NAMES = (*claude_code.FALLBACKS, "AGENTS.override.md")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,22 +26,33 @@ class InstructionFile:
 
     @property
     def tokens(self) -> int:
-        """Of its own text, less the frontmatter and comments that Claude Code drops."""
-        return wording.tokens(claude_code.as_sent(self.text))
+        """Of its own text, less the frontmatter and comments that a host may drop."""
+        return tokens(as_sent(self.text))
+
+
+def loaded_by(host: str, folder: Path, *, nested: bool = True, as_if: Mapping[Path, bytes] | None = None) -> Startup:
+    """What `host` loads when started in `folder`. Without `nested`, the folders below are not searched."""
+    startup = Startup(Project.around(folder), folder.resolve(), as_if=as_if or {})
+    hosts.agents()[host].load(startup, folders_below(startup.folder, _nested_names()) if nested else ())
+    return startup
 
 
 def project_files(project: Project) -> list[InstructionFile]:
-    """CLAUDE.md, AGENTS.md, GEMINI.md, rules and CLAUDE.local.md, root then nested, each followed by its imports.
+    """Every host's instruction files and rules, root then nested, each followed by its imports.
 
     Each real file comes once. It does not depend on the user's settings, so it is the same for a whole team.
     """
     found: dict[Path, InstructionFile] = {}
-    folders = [project.root, *folders_below(project.root, hosts.NESTED_NAMES)]
-    for folder in folders:
-        for name in (*claude_code.NAMES, *_AGENTS_NAMES, "GEMINI.md", ".claude/rules"):
-            _gather(found, project, folder, name)
-    for folder in folders:  # last, so that what the team's files import too is not private
-        _gather(found, project, folder, LOCAL_NAME)
+    folders = [project.root, *folders_below(project.root, _nested_names())]
+    named = [(host, name) for host in hosts.agents().values() for name in host.instruction_files]
+    named.sort(key=lambda pair: not pair[1].endswith(".md"))  # folders of rules come after the files
+    # The private ones last, so that what the team's files import too is not private.
+    for is_private in (False, True):
+        for folder in folders:
+            for host, name in named:
+                if (name == LOCAL_NAME) == is_private:
+                    host.add_instructions(startup := Startup(project, project.root), folder / name)
+                    _gather(found, startup, folder)
     return list(found.values())
 
 
@@ -56,15 +66,11 @@ def with_imports(file: InstructionFile, files: list[InstructionFile]) -> list[In
     return reached
 
 
-def _gather(found: dict[Path, InstructionFile], project: Project, folder: Path, name: str) -> None:
-    startup = Startup(project, project.root)
-    reader = claude_code.Reader(startup, project.root)
-    if name == "GEMINI.md":
-        hosts.add_gemini_file(startup, folder / name, "project", "")
-    elif name == ".claude/rules":
-        reader.add_rules(folder / name, "project")
-    else:
-        reader.add(folder / name, "local" if name == LOCAL_NAME else "project")
+def _nested_names() -> set[str]:
+    return {name.partition("/")[0] for host in hosts.agents().values() for name in host.instruction_files}
+
+
+def _gather(found: dict[Path, InstructionFile], startup: Startup, folder: Path) -> None:
     for file in (*startup.files, *startup.later):
         if file.owner != "outside":
             found[file.real] = _merged(found.get(file.real), file, folder)

@@ -2,19 +2,19 @@
 
 import os
 
-from cuecard import setup
 from cuecard.cues import pipeline, wording
 from cuecard.cues.events import Audience, Caller, Listener, Start
 from cuecard.cues.local_start import with_local_context
 from cuecard.cues.queries import Recipient
+from cuecard.hosts import every
+from cuecard.hosts.kit.startup import Startup
 from cuecard.project import Project
-from cuecard.startup.loading import Startup
 from cuecard.workspace import WITHOUT_MODEL, Workspace
 
 
 def is_connected(host: str, project: Project) -> bool:
     """Whether `init` has set it up. A fault in a settings file says nothing about that."""
-    return any(not finding.subject.endswith(" settings") for finding in setup.HOSTS[host].inspect(project))
+    return any(not finding.subject.endswith(" settings") for finding in every()[host].inspect(project))
 
 
 def opening_tokens(host: str, startup: Startup, workspace: Workspace) -> dict[str, int]:

@@ -12,7 +12,7 @@ from cuecard import git, record
 from cuecard.errors import CuecardError
 from cuecard.files import decode, revision_of
 from cuecard.project import Project
-from cuecard.startup.hosts import loaded_by
+from cuecard.startup.inventory import loaded_by
 
 FORMAT = 1
 RECORD = "record.json"

@@ -3,8 +3,8 @@
 from datetime import datetime
 from functools import cached_property
 
-from cuecard import startup
 from cuecard.cues import wording
+from cuecard.hosts import agents
 from cuecard.search import parts
 from cuecard.startup import splits
 from cuecard.startup.share import is_connected
@@ -17,7 +17,7 @@ class Baseline:
             self._project, self._store = view.project, view.past.store
             bodies = (each.content.body for each in view.index if parts.KEY in each.content.fields)
             self._most = sum(map(wording.tokens, bodies))  # a note that was deleted is no saving of cuecard's
-        self._moved = {host: splits.moved_from_start(self._project, host) for host in startup.HOSTS if self._most}
+        self._moved = {host: splits.moved_from_start(self._project, host) for host in agents() if self._most}
 
     def tokens(self, session: str, at: str) -> int:
         """For a context of that session which began at that time. If its host is unknown, the least is taken."""
@@ -32,9 +32,9 @@ class Baseline:
     def _hosts(self) -> dict[str, str]:
         """By session. Only captured observations name the host."""
         seen = self._store.rows("SELECT DISTINCT session, host FROM sightings")
-        return {session: host for session, host in seen if host in startup.HOSTS}
+        return {session: host for session, host in seen if host in agents()}
 
     @cached_property
     def _likely_hosts(self) -> list[str]:
-        connected = [host for host in startup.HOSTS if is_connected(host, self._project)]
-        return [*connected, *set(self._hosts.values())] if connected else list(startup.HOSTS)
+        connected = [host for host in agents() if is_connected(host, self._project)]
+        return [*connected, *set(self._hosts.values())] if connected else list(agents())

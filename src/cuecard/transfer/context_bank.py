@@ -11,11 +11,12 @@ import msgspec
 from cuecard import redaction
 from cuecard.cues.capture import Capture
 from cuecard.cues.events import AfterTool, Compacted, ToolCall
+from cuecard.hosts.opencode import history
 from cuecard.memory import commands, observation, privacy, trimming
 from cuecard.memory.observation import Sighting
 from cuecard.notes.note import instant
 from cuecard.search import memories
-from cuecard.transfer import opencode, records
+from cuecard.transfer import records
 from cuecard.transfer.job import BEFORE, EXCLUDED, Job, Tally, digest
 from cuecard.writing import creating
 from cuecard.writing.draft import Draft
@@ -94,7 +95,7 @@ def _observe(capture: Capture, entry: _Entry, when: Sighting) -> str:
     text, given = entry.text, entry.args if isinstance(entry.args, dict) else {}
     if entry.tool == NAME or "cuecard" in entry.tool:
         return "a memory tool's own output"
-    event = opencode.tool_event(str(capture.root), entry.tool, given, text, exit=0)
+    event = history.tool_event(str(capture.root), entry.tool, given, text, exit=0)
     call = replace(event.call if isinstance(event, AfterTool) else ToolCall(str(capture.root)), tool=entry.tool)
     if capture.excludes(call):
         return EXCLUDED

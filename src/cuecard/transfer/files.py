@@ -43,4 +43,4 @@ def _bring_file(job: Job, path: Path, scope: str, *, named: bool) -> None:
         raise CuecardError(f"{path}: is in no format that cuecard imports{cause}. Give {_KINDS}.")
     else:
         job.report.notices.append(f"{path}: is empty.")
-    records.report_damage(path, damaged, job.report)
+    job.report.damaged(path, damaged)

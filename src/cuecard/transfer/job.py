@@ -28,6 +28,7 @@ EXCLUDED = "excluded by skip_tools or skip_paths"
 
 _FORMAT = 1
 _FILE = "imported.json"
+_NAMED_LINES = 20
 
 
 class Imported(msgspec.Struct):
@@ -43,6 +44,15 @@ class Report:
     added: Counter[str] = field(default_factory=Counter)  # by kind
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     notices: list[str] = field(default_factory=list)
+
+    def damaged(self, path: Path, lines: list[int]) -> None:
+        """Count and name the lines of a file that were skipped."""
+        if not (lines := sorted(set(lines))):
+            return
+        self.skipped["damaged"] += len(lines)
+        more = f" and {len(lines) - _NAMED_LINES} more" if len(lines) > _NAMED_LINES else ""
+        where = f"{'lines' if len(lines) > 1 else 'line'} {', '.join(map(str, lines[:_NAMED_LINES]))}{more}"
+        self.notices.append(f"{path}: skipped what is damaged at {where}. Repair it, and import again.")
 
 
 @dataclass(slots=True)
@@ -64,6 +74,13 @@ class Job:
 
     def skip(self, reason: str, count: int = 1) -> None:
         self.report.skipped += Counter({reason: count})
+
+    def unreadable(self, notice: str) -> None:
+        self.skip("unreadable transcripts")
+        self.report.notices.append(notice)
+
+    def damaged(self, path: Path, lines: list[int]) -> None:
+        self.report.damaged(path, lines)
 
     def write(self, plan: Callable[[Draft], Tally]) -> Tally:
         tally, notices = self._writer.batch(plan, dry_run=self.dry_run)

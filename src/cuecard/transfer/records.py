@@ -17,7 +17,6 @@ _Shape = TypeVar("_Shape")
 
 _MAX_BYTES = 512 * 1024 * 1024
 _MAX_DAMAGED = 200
-_NAMED = 20
 _BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff\x1a\0]++|^(?:```|//)[^{\n]*+$)*+", re.MULTILINE)  # with fences and comments
 _NEXT = re.compile(r'^\{|\{\s*"(?:type|id)"\s*:', re.MULTILINE)
 _DECODER = json.JSONDecoder(strict=False)
@@ -63,13 +62,4 @@ def shaped(path: Path, found: list[Record], shape: type[_Shape], report: Report)
             )
         except (msgspec.ValidationError, UnicodeError):
             unfit.append(line)
-    report_damage(path, unfit, report)
-
-
-def report_damage(path: Path, lines: list[int], report: Report) -> None:
-    if lines := sorted(set(lines)):
-        report.skipped["damaged"] += len(lines)
-        numbers = ", ".join(map(str, lines[:_NAMED])) + f" and {len(lines) - _NAMED} more" * (len(lines) > _NAMED)
-        report.notices.append(
-            f"{path}: skipped what is damaged at line{'s' * (len(lines) > 1)} {numbers}. Repair it, and import again."
-        )
+    report.damaged(path, unfit)

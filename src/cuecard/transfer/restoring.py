@@ -57,7 +57,7 @@ def _rows(job: Job, path: Path, shape: type[_Shape]) -> list[_Shape]:
         job.report.notices.append(f"{path}: is missing, so the rest is imported without it.")
         return []
     found, damaged = records.read(path, job.report)
-    records.report_damage(path, damaged, job.report)
+    job.report.damaged(path, damaged)
     return list(records.shaped(path, found, shape, job.report))
 
 

@@ -1,38 +1,14 @@
 """Replay a past session through the capture that live ones go through."""
 
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path
 
-from cuecard import hosts
-from cuecard.cues.events import AfterTool, Answer, Compacted, Event, Prompt
+from cuecard.cues.events import AfterTool, Answer, Compacted, Prompt
+from cuecard.hosts.kit.history import Moment, Session
 from cuecard.memory.observation import Sighting
 from cuecard.transfer.job import BEFORE, EXCLUDED, Job
 
 _TICK = 1e-4  # seconds between events that have the same time, whose order a fix depends on
-
-
-@dataclass(frozen=True, slots=True)
-class Moment:
-    at: float
-    event: Event | None  # None for a tool call that the host's hooks would not report
-    branch: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Session:
-    id: str
-    host: str
-    root: Path
-    moments: list[Moment]
-    delegated: list[Moment]  # its subagents'
-
-
-def event_of(host: str, payload: Mapping[str, object]) -> Event | None:
-    """The event that a live hook would have made of this payload."""
-    return next(iter(hosts.named(host).parse(json.dumps(payload).encode(), {}).events), None)
 
 
 def replay(job: Job, session: Session) -> None:

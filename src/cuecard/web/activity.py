@@ -10,6 +10,7 @@ from starlette.responses import Response
 
 from cuecard import stats
 from cuecard.errors import NotFoundError
+from cuecard.hosts import agents, default
 from cuecard.knowledge import Knowledge
 from cuecard.memory import observation
 from cuecard.results import Decision
@@ -30,8 +31,13 @@ class Activity:
 
     def sessions(self, request: Request) -> Response:
         prompt, file = (request.query_params.get(name, "").strip() for name in ("q", "file"))
-        host = chosen if (chosen := request.query_params.get("host", "")) in trial.HOSTS else self._usual_host
-        values = {"prompt": prompt, "file": file, "host": host, "hosts": trial.HOSTS}
+        host = chosen if (chosen := request.query_params.get("host", "")) in agents() else self._usual_host
+        values = {
+            "prompt": prompt,
+            "file": file,
+            "host": host,
+            "hosts": {name: each.title for name, each in agents().items()},
+        }
         if prompt or file:
             tried = trial.run(self.workspace, host, prompt, file)
             steps = filter(None, (tried.start, tried.prompt, tried.file))
@@ -57,7 +63,7 @@ class Activity:
     @cached_property
     def _usual_host(self) -> str:
         """The first that `init` has set up."""
-        return next((host for host in trial.HOSTS if share.is_connected(host, self.workspace.project)), "claude-code")
+        return next((host for host in agents() if share.is_connected(host, self.workspace.project)), default().name)
 
     def _recalled(self, decisions: Iterable[Decision]) -> dict[str, str]:
         """The text of each observation that is still kept. The ledger has only its id, so that it can be forgotten."""

@@ -12,8 +12,6 @@ from cuecard.knowledge import OFF
 from cuecard.results import Context, Decision
 from cuecard.workspace import Workspace
 
-HOSTS = {"claude-code": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "opencode": "OpenCode"}
-
 
 @dataclass(frozen=True, slots=True)
 class Trial:
@@ -29,11 +27,11 @@ def run(workspace: Workspace, host: str, prompt: str, file: str) -> Trial:
     """The session starts at the project's top, is given the prompt, and then reads the file."""
     if places.switched_on("CUECARD_OFF"):
         return Trial(prompt=Context(reason=OFF))
-    known = hosts.every().get(host)
+    known = hosts.agents()[host]
     root = workspace.project.root
-    audience = Audience(host, loaded=known.loaded_rules(root) if known else ())
+    audience = Audience(host, loaded=known.loaded_rules(root))
     to = Recipient(Listener("trial"), audience, workspace.team, room=wording.HOOK_BYTES)
-    start = Start("start", standing=bool(known and known.has_standing_start))
+    start = Start("start", standing=known.has_standing_start)
     if not start.standing:
         start, _ = with_local_context(start, Caller(str(root), Listener(""), audience), workspace.project, os.environ)
     with workspace.current(workspace.patience) as real, real.rehearsal() as view:

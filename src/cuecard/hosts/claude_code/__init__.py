@@ -1,0 +1,53 @@
+"""Claude Code."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from cuecard.hosts.claude_code import doctor, headless, history, hook, instructions, setup
+from cuecard.hosts.host import Agent
+from cuecard.hosts.kit.headless import Place, Run
+from cuecard.hosts.kit.history import Importer, Session
+from cuecard.hosts.kit.payload import denial
+from cuecard.hosts.kit.startup import LOCAL_NAME, Startup
+from cuecard.project import Project
+
+
+class ClaudeCode(Agent):
+    name = hook.NAME
+    title = "Claude Code"
+    programs = ("claude",)
+    is_default = True
+    start_variable = hook.START_VARIABLE
+    instruction_files = (*instructions.NAMES, *instructions.FALLBACKS, ".claude/rules", LOCAL_NAME)
+
+    user_folder = staticmethod(setup.user_folder)
+    install = staticmethod(setup.install)
+    uninstall = staticmethod(setup.uninstall)
+    inspect = staticmethod(doctor.inspect)
+    parse = staticmethod(hook.parse)
+    render = staticmethod(hook.render)
+    deny = staticmethod(denial)
+    load = staticmethod(instructions.load)
+    headless_reply = staticmethod(headless.reply)
+
+    def headless_run(self, program: str, place: Place) -> Run:
+        return headless.run(place)
+
+    def loaded_rules(self, root: Path) -> tuple[str, ...]:
+        return hook.LOADED
+
+    def add_instructions(self, startup: Startup, path: Path) -> None:
+        reader = instructions.Reader(startup, startup.project.root)
+        if path.name == "rules":
+            reader.add_rules(path, "project")
+        else:
+            reader.add(path, "local" if path.name == LOCAL_NAME else "project")
+
+    def memory_files(self, project: Project) -> list[Path]:
+        return sorted(instructions.auto_memory_folder(project).glob("*.md"))
+
+    def past_sessions(self, importer: Importer) -> Iterator[Session]:
+        return history.sessions(importer)
+
+
+HOST = ClaudeCode()

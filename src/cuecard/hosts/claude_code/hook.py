@@ -1,0 +1,137 @@
+"""Claude Code's hook payloads and replies."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+
+from cuecard.cues.events import (
+    MAIN_AGENT,
+    AfterTool,
+    Audience,
+    BeforeTool,
+    Caller,
+    Compacted,
+    Compacting,
+    Event,
+    Response,
+    Todos,
+    ToolCall,
+)
+from cuecard.hosts.claude_code import conversation
+from cuecard.hosts.host import Report
+from cuecard.hosts.kit import tools
+from cuecard.hosts.kit.payload import Payload, denial, number
+from cuecard.hosts.kit.searching import search_call
+
+NAME = "claude-code"
+START_VARIABLE = "CLAUDE_PROJECT_DIR"
+
+LOADED = (".claude/rules/**",)
+_READ_LINES = 2000  # what the Read tool shows when given no limit
+_PREVIEW_CHARACTERS = 2000  # all that the model sees of an output that was saved to a file
+_EXIT_LINE = re.compile(r"\AExit code \d+\s*")
+_STOPPED = re.compile(r"\[Request interrupted by user|\AThe user doesn't want to|\APermission to use \w+ .*denied")
+_OWN_TOOL = re.compile(r"\Amcp__.*cuecard.*__")  # as a server's or a plugin's
+_NOT_TYPED = "<task-notification>"  # the host's own news of a background task
+
+
+def parse(data: bytes, variables: Mapping[str, str]) -> Report:
+    payload = Payload.parse(data, "Claude Code")
+    caller = Caller(
+        payload.cwd or "",
+        payload.listener,
+        Audience(NAME, payload.agent_type or MAIN_AGENT, LOADED),
+        started_in=variables.get(START_VARIABLE, ""),
+        call=payload.tool_use_id or "",
+        conversation=partial(conversation.conversation, payload, variables.get("CLAUDE_PID", "")),
+    )
+    event = None if _needs_session(payload) else _event(payload)
+    return Report(caller, (event,) if event else (), payload)
+
+
+def render(report: Report, response: Response) -> bytes:
+    payload: Payload = report.payload
+    if _needs_session(payload):
+        return payload.reply(updatedInput=payload.input_with_session(payload.listener))
+    if payload.hook_event_name == "PreCompact":  # whatever is printed joins the request for the summary as it is
+        return response.for_model.encode()
+    return denial(response) if response.blocked else payload.answer(response)
+
+
+def _needs_session(payload: Payload) -> bool:
+    return payload.hook_event_name == "PreToolUse" and _OWN_TOOL.sub("", payload.tool_name) in tools.IN_SESSION
+
+
+def _event(payload: Payload) -> Event | None:
+    match payload.hook_event_name:
+        case "PreToolUse":
+            if (call := _call(payload)) is None or call.arguments:
+                call = tools.command_call(payload.cwd or "", payload.tool_name, payload.tool_input)
+            return BeforeTool(call, can_tell=True) if call else None
+        case "PostToolUse":
+            return _after(payload, call) if (call := _call(payload)) else _todos(payload)
+        case "PostToolUseFailure" if call := _call(payload):
+            return _failure(payload, call)
+        case "PreCompact":
+            return Compacting()
+        case "PostCompact" if summary := payload.compact_summary:
+            return Compacted(summary)
+        case "UserPromptSubmit" if (payload.prompt or "").startswith(_NOT_TYPED):
+            return None
+    return payload.turn_event()
+
+
+def _call(payload: Payload) -> ToolCall | None:
+    folder, tool = payload.cwd or "", payload.tool_name
+    path = payload.argument("file_path") or payload.argument("notebook_path") or payload.argument("path")
+    match tool:
+        case "Bash" | "PowerShell":
+            return ToolCall(folder, command=payload.argument("command"), tool=tool, powershell=tool == "PowerShell")
+        case "Grep":
+            shown = payload.argument("pattern") if payload.argument("output_mode") == "content" else ""
+            return search_call(folder, path, payload.argument("glob"), shown, ignores_case=bool(payload.argument("-i")))
+        case "Read" if path:
+            return ToolCall(folder, reads=(path,), tool=tool)
+        case "Edit" | "MultiEdit" | "Write" | "NotebookEdit" if path:
+            return tools.edit_call(folder, tool, path, payload.tool_input)
+        case _ if tool.startswith(("mcp__", "Web")):
+            return tools.outside_call(folder, tool, payload.tool_input)
+    return None
+
+
+def _after(payload: Payload, call: ToolCall) -> AfterTool | None:
+    given, result = payload.tool_input, payload.result
+    if payload.tool_name == "Read":
+        shown = result["file"] if isinstance(result.get("file"), dict) else {}
+        first = number(shown.get("startLine")) or number(given.get("offset")) or 1
+        return AfterTool(
+            call, lines=(first, number(shown.get("numLines")) or number(given.get("limit")) or _READ_LINES)
+        )
+    if call.reads or call.writes:
+        return AfterTool(call, failed=False)
+    if result.get("interrupted") or result.get("backgroundTaskId"):  # neither a failure nor a success
+        return None
+    output = str(result.get("stdout", ""))
+    output = output[:_PREVIEW_CHARACTERS] if result.get("persistedOutputPath") else output
+    return AfterTool(call, output, result=tools.text_of(payload.tool_response), failed=bool(tools.failure_in(result)))
+
+
+def _failure(payload: Payload, call: ToolCall) -> AfterTool | None:
+    """A read or an edit that missed is the agent's slip, and teaches nothing."""
+    error = tools.text_of(payload.error) or tools.text_of(payload.tool_response)
+    if call.reads or call.writes or payload.is_interrupt or _STOPPED.search(error):
+        return None
+    return AfterTool(call, result=_EXIT_LINE.sub("", error), failed=True)
+
+
+def _todos(payload: Payload) -> Todos | None:
+    created = payload.result.get("task")
+    match payload.tool_name:
+        case "TodoWrite":
+            return tools.todo_list(payload.tool_input.get("todos"))
+        case "TaskCreate" if isinstance(created, dict):
+            return Todos(((str(created.get("id")), payload.argument("subject"), True),), whole=False)
+        case "TaskUpdate" if payload.argument("status") and payload.result.get("success") is not False:
+            task = (payload.argument("taskId"), payload.argument("subject"), tools.is_open(payload.tool_input))
+            return Todos((task,), whole=False)
+    return None

@@ -1,0 +1,154 @@
+"""Codex: hooks in `hooks.json`, and the MCP server in `config.toml`."""
+
+import hashlib
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from cuecard import git
+from cuecard.hosts.codex import config_toml
+from cuecard.hosts.kit import commands
+from cuecard.hosts.kit.checks import Checks
+from cuecard.hosts.kit.finding import Finding
+from cuecard.hosts.kit.handlers import Hook, Hooks
+from cuecard.hosts.kit.json_file import JsonFile, table
+from cuecard.hosts.kit.placement import Settings
+from cuecard.hosts.kit.plan import Plan, read
+from cuecard.project import Project
+
+# Codex skips a hook, in silence, from any change to its command, matcher or timeout until it is approved again.
+HOOKS = Hooks(
+    "codex",
+    {
+        "SessionStart": "",
+        "UserPromptSubmit": "",
+        "SubagentStart": "",
+        "PreToolUse": "Bash|apply_patch|mcp__.*",
+        "PostToolUse": "",  # every tool, so that recording one more needs no new approval
+        "PostCompact": "",
+        "Stop": "",
+    },
+    timeout=10,
+    load=("PreToolUse", "mcp__cuecard__knowledge_load"),
+    powershell=True,
+)
+
+_REQUIREMENTS = "requirements.toml"
+_APPROVE = "Start `codex` here, type /hooks and approve cuecard's."
+
+
+def user_folder() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+
+
+def install(plan: Plan) -> None:
+    root = plan.project.root
+    hooks_root = root if plan.form == "shared" else _hooks_root(plan.project)
+    hooks = _settings(hooks_root, "hooks.json")
+
+    def write_hooks(path: Path, portable: bool) -> None:
+        before = plan.read(path)
+        with plan.edit_json(path) as file:
+            HOOKS.register(file, HOOKS.wanted(plan, path, [hooks.for_user]), portable=portable)
+        if plan.read(path) not in (before, None):
+            plan.remark(f"Codex runs no hook until you trust the folder and approve it. {_APPROVE}")
+
+    def write_server(path: Path, portable: bool) -> None:
+        config_toml.register(plan, path, commands.server(plan, portable=portable))
+
+    hooks.install(plan, hooks_root, write_hooks)
+    _settings(root, "config.toml").install(plan, root, write_server)
+
+
+def uninstall(plan: Plan) -> None:
+    def clear_hooks(path: Path) -> None:
+        with plan.edit_json(path) as file:
+            HOOKS.remove(file)
+
+    root = plan.project.root
+    for folder in dict.fromkeys((root, _hooks_root(plan.project))):
+        _settings(folder, "hooks.json").uninstall(plan, folder, clear_hooks)
+    _settings(root, "config.toml").uninstall(plan, root, lambda path: config_toml.remove(plan, path))
+
+
+def inspect(project: Project) -> Iterator[Finding]:
+    checks = Checks(HOOKS.host, "Codex", project.root)
+    hooks: list[tuple[Path, Hook, dict[str, Any]]] = []
+    tables: dict[Path, dict[str, Any]] = {}
+    for path in _settings(_hooks_root(project), "hooks.json").both:
+        with checks.reading(path):
+            file = JsonFile(path, read(path))
+            hooks += [(path, hook, file.get(hook.keys, dict)) for hook in HOOKS.found(file)]
+    for path in _config_files(project):
+        with checks.reading(path):
+            tables[path] = config_toml.parse(path, read(path))
+    servers = {path: words for path, table in tables.items() if (words := config_toml.server(table))}
+    yield from checks.unreadable
+    if not hooks and not servers:
+        return
+    yield from checks.hooks(HOOKS, [hook for _, hook, _ in hooks], merges_twins=False)
+    yield checks.server(servers.items())
+    own = tables.get(user_folder() / "config.toml", {})
+    trusted, outside = _is_trusted(project, own), (user_folder(), _system_folder())
+    yield from _switched_off({path: table for path, table in tables.items() if trusted or path.parent in outside})
+    if not trusted and any(path.parent not in outside for path in (*servers, *(path for path, _, _ in hooks))):
+        yield Finding(False, "Codex", "does not trust this folder yet", "Start `codex` here, and trust the folder.")
+    if waiting := [hook.event for path, hook, handler in hooks if not _is_approved(own, path, hook, handler)]:
+        yield Finding(False, "Codex hooks", f"wait for your approval: {', '.join(waiting)}", _APPROVE)
+
+
+def _system_folder() -> Path:
+    if sys.platform == "win32":
+        return Path(os.environ.get("PROGRAMDATA") or "C:/ProgramData", "OpenAI/Codex")
+    return Path("/etc/codex")
+
+
+def _config_files(project: Project) -> list[Path]:
+    """In order of precedence. Each folder from the project up to its checkout may have one."""
+    top, system = git.checkout(project.root) or project.root, _system_folder()
+    folders = [folder / ".codex" for folder in (project.root, *project.root.parents) if folder.is_relative_to(top)]
+    configs = [folder / "config.toml" for folder in (*folders, user_folder(), system)]
+    return [system / _REQUIREMENTS, system / "managed_config.toml", *configs]
+
+
+def _switched_off(tables: dict[Path, dict[str, Any]]) -> Iterator[Finding]:
+    features = {path: table(config, "features") for path, config in tables.items()}
+    # `codex_hooks` is the older name, which counts only if no file has the newer.
+    switches = [(path, key) for key in ("hooks", "codex_hooks") for path in features if key in features[path]]
+    off = [(path, f"features.{key} = false") for path, key in switches[:1] if features[path][key] is False]
+    if tables.get(path := _system_folder() / _REQUIREMENTS, {}).get("allow_managed_hooks_only") is True:
+        off.append((path, "allow_managed_hooks_only"))
+    for path, switch in off:
+        yield Finding(False, "Codex hooks", f"`{switch}` turns them off", f"Remove it from {path}.")
+
+
+def _settings(root: Path, name: str) -> Settings:
+    return Settings(root / ".codex" / name, user_folder() / name)
+
+
+def _hooks_root(project: Project) -> Path:
+    """In a linked worktree Codex reads `config.toml` there, but `hooks.json` in the main checkout."""
+    here, main = git.checkout(project.root), git.main_checkout(project)
+    return main / project.root.relative_to(here) if here and (main / ".git").exists() else project.root
+
+
+def _is_trusted(project: Project, config: dict[str, Any]) -> bool:
+    folders = (project.root, git.checkout(project.root), git.main_checkout(project))
+    levels = (table(config, "projects", str(folder)).get("trust_level") for folder in folders)
+    return next(filter(None, levels), None) == "trusted"
+
+
+def _is_approved(config: dict[str, Any], path: Path, hook: Hook, handler: dict[str, Any]) -> bool:
+    """An approval is a digest of the definition, filed under the hook's place."""
+    event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.event).lower()
+    state = table(config, "hooks", "state", f"{path}:{event}:{hook.keys[2]}:{hook.keys[4]}")
+    definition: dict[str, object] = {"event_name": event, "hooks": [{"async": False, **handler}]}
+    if hook.matcher:
+        definition["matcher"] = hook.matcher
+    text = json.dumps(definition, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return state.get("trusted_hash") == f"sha256:{digest}" and state.get("enabled") is not False

@@ -1,0 +1,44 @@
+"""Gemini CLI."""
+
+from pathlib import Path
+
+from cuecard.hosts.gemini import headless, hook, instructions, setup
+from cuecard.hosts.host import Agent
+from cuecard.hosts.kit.headless import Place, Run
+from cuecard.hosts.kit.history import Importer as Importer
+from cuecard.hosts.kit.history import Session as Session
+from cuecard.hosts.kit.payload import denial as denial
+from cuecard.hosts.kit.startup import LOCAL_NAME as LOCAL_NAME
+from cuecard.hosts.kit.startup import Startup
+from cuecard.project import Project as Project
+
+
+class Gemini(Agent):
+    name = hook.NAME
+    title = "Gemini CLI"
+    programs = ("gemini",)
+    start_variable = hook.START_VARIABLE
+    before_tool = ("hook_event_name", "BeforeTool")
+    instruction_files = ("GEMINI.md",)
+
+    user_folder = staticmethod(setup.user_folder)
+    install = staticmethod(setup.install)
+    uninstall = staticmethod(setup.uninstall)
+    inspect = staticmethod(setup.inspect)
+    parse = staticmethod(hook.parse)
+    render = staticmethod(hook.render)
+    deny = staticmethod(hook.deny)
+    load = staticmethod(instructions.load)
+    headless_reply = staticmethod(headless.reply)
+
+    def headless_run(self, program: str, place: Place) -> Run:
+        return headless.run(place)
+
+    def add_instructions(self, startup: Startup, path: Path) -> None:
+        instructions.add_file(startup, path, "project", "")
+
+    def is_extensions(self, path: Path) -> bool:
+        return path.is_relative_to(self.user_folder() / "extensions")
+
+
+HOST = Gemini()

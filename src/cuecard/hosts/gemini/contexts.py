@@ -1,0 +1,104 @@
+"""Which context a Gemini CLI hook speaks to. No payload tells of a compression or a subagent, but transcripts do.
+
+The marks below are JSON with bare quotes, which no prompt or tool output can contain.
+"""
+
+import hashlib
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from cuecard import places
+from cuecard.cues.conversation import Conversation, marks_in
+from cuecard.cues.events import MAIN_AGENT, Listener
+from cuecard.files import printable
+from cuecard.hosts.kit import tools
+from cuecard.hosts.kit.payload import Payload
+from cuecard.hosts.kit.transcript import Rows, field, mapped, our_rows
+
+_COMPRESSED = b'"type":"gemini","content":[{"text":"Got it. Thanks for the additional context!"}]'
+_OLD_ROWS_REMOVED = b'"removeIds":['
+_REWOUND = b'{"$rewindTo":'
+_USER_ROW = b'"type":"user"'
+_AGENT_NAME = b'"agent_name":"'
+_DELIVERY = b"<hook_context>&lt;cuecard&gt;"
+
+
+@dataclass(frozen=True, slots=True)
+class Compression:
+    summary: str
+    mark: Path  # exists once a hook has dealt with it
+
+    def claim(self) -> bool:
+        """True for only one hook, though several may run at once."""
+        with suppress(OSError):  # then only `is_open` stops a repeat
+            self.mark.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            try:
+                self.mark.touch(exist_ok=False)
+            except FileExistsError:
+                return False
+        return True
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    listener: Listener
+    agent: str
+    is_open: bool  # it holds something of ours. If this is wrongly false, the ledger stops a repeat
+    compression: Compression | None  # with which it began, unless it is open
+
+
+def current(payload: Payload) -> Context:
+    main, session = Path(payload.transcript_path or ""), payload.listener.session
+    subagent = _running_subagent(main, session) if payload.tool_name else None
+    listener = Listener(session, printable(subagent.stem) if subagent else "")
+    with mapped(subagent or main) as rows:
+        compressed = rows.rfind(_COMPRESSED)
+        is_open = rows.find(_DELIVERY, _new_rows(rows, compressed) if compressed > 0 else 0) >= 0
+        compression = _compression(rows, compressed, listener) if compressed > 0 and not is_open else None
+    return Context(listener, _subagents_name(main) if subagent else MAIN_AGENT, is_open, compression)
+
+
+def conversation(payload: Payload) -> Conversation:
+    """What is left after the rewinds. Each takes out a message and all that came after it."""
+    with mapped(Path(payload.transcript_path or "")) as rows:
+        marks, end, last = set[str](), len(rows), rows.rfind(_REWOUND)
+        while last >= 0 and end > 0:
+            rewind = rows.rfind(_REWOUND, 0, end)
+            marks.update(marks_in(list(our_rows(rows, max(rewind, 0), end))))
+            message = json.dumps(field(rows, rewind, "$rewindTo")).encode()
+            end = rows.find(b'"id":' + message, 0, max(rewind, 0))
+        return Conversation(marks, len(rows), dropped_at=last)
+
+
+def _compression(rows: Rows, position: int, listener: Listener) -> Compression:
+    summary = field(rows, rows.rfind(_USER_ROW, 0, position), "content")
+    name = hashlib.sha256(f"{listener} {position}".encode(errors="replace")).hexdigest()[:32]
+    return Compression(tools.text_of(summary), Path(places.cache_dir(), "gemini-compressions", name))
+
+
+def _subagents_name(main: Path) -> str:
+    with mapped(main) as rows:
+        at = rows.rfind(_AGENT_NAME)
+        name = re.match(rb"[\w.-]+", rows[at + len(_AGENT_NAME) : at + 200]) if at >= 0 else None
+    return name[0].decode() if name else "agent"
+
+
+def _running_subagent(main: Path, session: str) -> Path | None:
+    """The main transcript stands still while a subagent works. Of several at once, the last to act is taken."""
+    with suppress(OSError, ValueError):
+        written = {path: path.stat().st_mtime_ns for path in (main, *(main.parent / session).glob("*.jsonl"))}
+        if main.is_file() and (newest := max(written, key=written.__getitem__)) != main:
+            return newest
+    return None
+
+
+def _new_rows(rows: Rows, compressed: int) -> int:
+    """Past the turns that were kept, and the message that was already on its way."""
+    position = compressed
+    for mark in (_OLD_ROWS_REMOVED, _USER_ROW, b"\n"):
+        if (position := rows.find(mark, position)) < 0:
+            return len(rows)
+    return position

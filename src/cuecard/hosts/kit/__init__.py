@@ -1,0 +1,1 @@
+"""What several hosts have in common: payloads, settings files, instruction files and transcripts."""

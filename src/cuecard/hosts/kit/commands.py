@@ -1,0 +1,138 @@
+"""The commands that a host is told to run, and how to know them again after the install has moved."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path, PurePosixPath
+
+from cuecard.hosts.kit.plan import Plan
+
+LAUNCHER = Path(__file__).absolute().parents[2] / "launch.py"
+IF_INSTALLED = "command -v cuecard >/dev/null 2>&1 && exec cuecard"
+
+_POWERSHELL = re.compile(r"try \{ & (.*) 2>\$null \} catch \{\}; exit 0")
+_POWERSHELL_QUOTE = "['‘’‚‛]"
+_GONE = '{"systemMessage":"cuecard: Notes and guards are off. Install cuecard again, and run cuecard init."}'
+_WITH_KB = ("--tools", "core,kb")
+_IN_FOLDER = ["sh", "-c", 'cd "$0"; exec "$@"']
+# A server that just exits is reported as broken, to the user and the model. This one has no tools instead.
+_NO_TOOLS = (
+    """while read -r line; do case $line in *'"initialize"'*) """
+    """reply='"result":{"protocolVersion":"2025-06-18","capabilities":{},"""
+    """"serverInfo":{"name":"cuecard","version":"0"}}';; """
+    """*) reply='"error":{"code":-32601,"message":"cuecard is not installed"}';; esac; """
+    r"""printf '%s\n' "$line" | """
+    r"""sed -n 's/.*"id": *\([^,}]*\).*/{"jsonrpc":"2.0","id":\1,'"$reply"'}/p'; done"""
+)
+
+
+def private(*arguments: str) -> list[str]:
+    # The interpreter's links stay unresolved: following them would leave its virtual environment.
+    return [Path(sys.executable).as_posix(), "-S", "-I", LAUNCHER.as_posix(), *arguments]
+
+
+def hook(host: str, *, portable: bool, at_start: bool = False, powershell: bool = False) -> str:
+    """A private hook that runs `at_start` tells the user if the installation has gone."""
+    if portable:
+        return f"{IF_INSTALLED} hook {host}; exit 0"
+    if sys.platform == "win32" and powershell:
+        return _in_powershell(host)
+    return _in_sh(host, f"echo {shlex.quote(_GONE)}" if at_start else "true")
+
+
+def _in_sh(host: str, if_gone: str) -> str:
+    # If the install is gone Python exits 2, which a host takes as an order to block the prompt.
+    return f"{shlex.join(private('hook', host))} 2>/dev/null || {if_gone}"
+
+
+def _in_powershell(host: str) -> str:
+    words = (re.sub(_POWERSHELL_QUOTE, r"\g<0>\g<0>", word) for word in private("hook", host))
+    return "try { & '" + "' '".join(words) + "' 2>$null } catch {}; exit 0"
+
+
+def in_shell(command: str) -> list[str]:
+    """How a host runs a hook's command."""
+    if _POWERSHELL.fullmatch(command):
+        return ["pwsh" if shutil.which("pwsh") else "powershell", "-NoProfile", "-NonInteractive", "-Command", command]
+    if sys.platform == "win32" and (git := shutil.which("git")):  # whose shell is seldom on PATH
+        shells = (folder / "bin/sh.exe" for folder in Path(git).parents[1:3])
+        return [str(next(filter(Path.exists, shells), "sh")), "-c", command]
+    return ["sh", "-c", command]
+
+
+def server(plan: Plan, *, portable: bool) -> list[str]:
+    has_kb = os.environ.get("KNOWLEDGE_DIR") or (plan.project.root / ".knowledge/notes").is_dir()
+    options = _WITH_KB if has_kb and plan.form != "user" else ()
+    return portable_server(*options) if portable else private("mcp", *options)
+
+
+def portable_server(*options: str) -> list[str]:
+    return ["sh", "-c", f"{IF_INSTALLED} {shlex.join(('mcp', *options))}; {_NO_TOOLS}"]
+
+
+def with_options_of(present: list[str], words: list[str]) -> list[str]:
+    """A new command line for the server, with the options that the user has given the present one."""
+    old, new = without_folder(present), without_folder(words)
+    if is_private(old) and is_private(new) and old[5:]:
+        return words[: len(words) - len(new[5:])] + old[5:]
+    return words
+
+
+def in_folder(folder: str, words: list[str]) -> list[str]:
+    return words if sys.platform == "win32" else [*_IN_FOLDER, folder, *words]
+
+
+def folder_of(words: list[str]) -> str:
+    return words[3] if words[:3] == _IN_FOLDER and len(words) > 3 else ""
+
+
+def without_folder(words: list[str]) -> list[str]:
+    return words[4:] if folder_of(words) else words
+
+
+def is_on_path() -> bool:
+    return shutil.which("cuecard") is not None
+
+
+def is_own_server(words: list[str]) -> bool:
+    """Whether it starts this installation, or the one on PATH, and nothing else."""
+    words = without_folder(words)
+    return words[:5] == private("mcp") or words in (portable_server(), portable_server(*_WITH_KB))
+
+
+def is_own_hook(command: str, host: str, *, powershell: bool) -> bool:
+    private_forms = (hook(host, portable=False, at_start=each, powershell=powershell) for each in (False, True))
+    return command in (*private_forms, hook(host, portable=True), f"cuecard hook {host}")
+
+
+def is_private(words: list[str], *arguments: str) -> bool:
+    return (
+        len(words) > 3
+        and words[1:3] == ["-S", "-I"]
+        and words[4:][: len(arguments)] == list(arguments)
+        and PurePosixPath(words[3]).parts[-2:] == ("cuecard", "launch.py")
+    )
+
+
+def is_server(words: list[str]) -> bool:
+    words = without_folder(words)
+    return is_private(words, "mcp") or (len(words) == 3 and words[2].startswith(f"{IF_INSTALLED} mcp"))
+
+
+def is_hook(command: str, host: str) -> bool:
+    """One of our two forms, or the plain command. A user's own wrapper around it is theirs."""
+    words = split(command)
+    plain = words == ["cuecard", "hook", host]
+    return plain or command == hook(host, portable=True) or is_private(words, "hook", host)
+
+
+def split(command: str) -> list[str]:
+    if quoted := _POWERSHELL.fullmatch(command):
+        words = re.findall(r"'((?:[^']|'')*)'", quoted[1])
+        return [re.sub(rf"({_POWERSHELL_QUOTE})\1", r"\1", word) for word in words]
+    try:
+        return shlex.split(command)
+    except ValueError:
+        return []

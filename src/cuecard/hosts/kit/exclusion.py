@@ -1,0 +1,70 @@
+"""Keeps private files out of git, through the ignore file that is never committed."""
+
+import os
+import re
+from pathlib import Path
+
+from cuecard import git
+from cuecard.hosts.kit import commands, marked_lines
+from cuecard.hosts.kit.plan import Plan
+
+_LOCAL_CONTEXT = [
+    f"{folder}/{name}" for folder in (".cuecard", ".opencode") for name in ("context.local.md", "context.*.local.md")
+]
+
+
+def add(plan: Plan, path: Path, root: Path) -> None:
+    if (pattern := _pattern(path, root)) and not is_excluded(plan, path, root):
+        _add(plan, pattern)
+
+
+def remove(plan: Plan, path: Path, root: Path) -> None:
+    """All worktrees share the one ignore file, so the line stays while another of them needs it."""
+    exclude, here = _file(plan), git.checkout(root)
+    if exclude is None or here is None:
+        return
+    name = Path(os.path.realpath(path)).relative_to(here)
+    twins = (other / name for other in git.checkouts(plan.project) if other != here)
+    if not any(twin.is_file() and plan.mentions(twin, commands.LAUNCHER.name) for twin in twins):
+        marked_lines.remove(plan, exclude, re.escape(_pattern(path, root)))
+
+
+def is_excluded(plan: Plan, path: Path, root: Path) -> bool:
+    return _is_listed(plan, _pattern(path, root)) or git.is_ignored(root, path.resolve())
+
+
+def add_local_context(plan: Plan) -> None:
+    if patterns := [f"**/{name}" for name in _LOCAL_CONTEXT if not _is_listed(plan, f"**/{name}")]:
+        _add(plan, "\n".join(patterns))
+
+
+def remove_local_context(plan: Plan) -> None:
+    """The last step of an uninstall. While the user has such a file, git must go on ignoring it."""
+    if (exclude := _file(plan)) is None:
+        return
+    roots = (plan.project.root, *git.checkouts(plan.project))
+    if not any(any(root.glob(name)) for root in roots for name in _LOCAL_CONTEXT):
+        line = "|".join(re.escape(f"**/{name}") for name in _LOCAL_CONTEXT)
+        marked_lines.remove(plan, exclude, rf"(?:{line})(?:{marked_lines.NEWLINE}(?:{line}))*")
+    plan.forget(exclude)
+
+
+def _file(plan: Plan) -> Path | None:
+    return plan.project.git_dir / "info/exclude" if plan.project.git_dir else None
+
+
+def _is_listed(plan: Plan, pattern: str) -> bool:
+    exclude = _file(plan)
+    return bool(exclude and pattern and os.fsencode(pattern) in (plan.read(exclude) or b"").splitlines())
+
+
+def _add(plan: Plan, lines: str) -> None:
+    if exclude := _file(plan):
+        marked_lines.add(plan, exclude, lines)
+
+
+def _pattern(path: Path, root: Path) -> str:
+    if (checkout := git.checkout(root)) is None:
+        return ""
+    name = Path(os.path.realpath(path)).relative_to(checkout).as_posix()
+    return "/" + re.sub(r"[\\*?\[]", r"\\\g<0>", name)

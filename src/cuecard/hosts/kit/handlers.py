@@ -1,0 +1,80 @@
+"""Our handlers in a settings file. Claude Code, Codex and Gemini CLI nest them in the same way."""
+
+from collections.abc import Iterable, Iterator, Mapping, Set
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from cuecard.errors import CuecardError
+from cuecard.hosts.kit import commands
+from cuecard.hosts.kit.json_file import JsonFile, Keys, listed
+from cuecard.hosts.kit.plan import Plan
+
+
+class Hook(NamedTuple):
+    event: str
+    matcher: object
+    command: str
+    keys: Keys
+    alone: bool  # in its group
+
+
+@dataclass(frozen=True, slots=True)
+class Hooks:
+    host: str
+    matchers: Mapping[str, str]  # by event
+    timeout: int  # in the host's unit
+    load: tuple[str, str]  # the event before a tool, and the host's name for knowledge_load
+    powershell: bool = False  # whether on Windows the host runs them in PowerShell, and not in Git's bash
+
+    def found(self, file: JsonFile) -> Iterator[Hook]:
+        """Entries of the wrong shape are passed over, as the hosts pass over them."""
+        for event, groups in file.get(("hooks",), dict).items():
+            for at, group in enumerate(listed(groups)):
+                handlers = listed(group.get("hooks")) if isinstance(group, dict) else []
+                for index, handler in enumerate(handlers):
+                    command = handler.get("command") if isinstance(handler, dict) else None
+                    if isinstance(command, str) and commands.is_hook(command, self.host):
+                        keys = ("hooks", event, at, "hooks", index)
+                        yield Hook(event, group.get("matcher", ""), command, keys, len(handlers) == 1)
+
+    def wanted(self, plan: Plan, path: Path, others: Iterable[Path]) -> set[str]:
+        """The events to register in `path`. A private set-up leaves out those that run from another file."""
+        events = set(self.matchers)
+        for other in others if plan.form == "private" else ():
+            with suppress(CuecardError):  # the host passes over a file that it cannot read
+                hooks = list(self.found(JsonFile(other, plan.read(other), comments=True)))
+                if hooks and other.resolve() != path.resolve():
+                    events -= {hook.event for hook in hooks}
+                    plan.remark(f"{other} has cuecard's hooks, so you get no second set.")
+        return events
+
+    def register(self, file: JsonFile, events: Set[str], *, portable: bool) -> None:
+        if portable:  # the team relies on these, whatever this user has elsewhere
+            events |= {hook.event for hook in self.found(file)} & self.matchers.keys()
+        for event, matcher in self.matchers.items():
+            if event not in events:
+                continue
+            command = commands.hook(
+                self.host, portable=portable, at_start=event == "SessionStart", powershell=self.powershell
+            )
+            file.get(("hooks", event), list)  # raises if it is no list
+            if present := next((h for h in self.found(file) if (h.event, h.matcher) == (event, matcher)), None):
+                file.replace((*present.keys, "command"), command)
+            else:
+                group = {"hooks": [{"type": "command", "command": command, "timeout": self.timeout}]}
+                file.add(("hooks", event), {"matcher": matcher, **group} if matcher else group)
+        self.remove(file, but_for=events)
+
+    def remove(self, file: JsonFile, but_for: Iterable[str] = ()) -> None:
+        """Remove all our handlers but the first right one of each given event."""
+        while True:
+            wanted = {event: self.matchers[event] for event in but_for}
+            for hook in self.found(file):
+                if hook.event not in wanted or wanted[hook.event] != hook.matcher:
+                    file.remove(hook.keys[:-2] if hook.alone else hook.keys)
+                    break  # the positions have changed
+                del wanted[hook.event]
+            else:
+                return

@@ -1,0 +1,182 @@
+"""Changes to files, gathered without writing, then made all together or not at all."""
+
+import copy
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from cuecard import git, places
+from cuecard.errors import CuecardError
+from cuecard.files import is_inside, write_atomically
+from cuecard.hosts.kit import traces
+from cuecard.hosts.kit.json_file import JsonFile
+from cuecard.hosts.kit.traces import Trace
+from cuecard.project import Project
+
+# For this user in this project, for the team to commit, or for this user in every project.
+Form = Literal["private", "shared", "user"]
+
+_COMMON_FILE = "install-common.json"
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    path: Path
+    before: bytes | None
+    after: bytes | None
+
+    @property
+    def action(self) -> str:
+        return "create" if self.before is None else "delete" if self.after is None else "edit"
+
+
+class Plan:
+    def __init__(self, project: Project, form: Form = "private") -> None:
+        self.project = project
+        self.form = form
+        self.main = _real(Path.home()) if form == "user" else git.main_checkout(project)
+        self.record = traces.load(self._record_file)
+        # Of the user's own files. Every project and `--user` edit those, and whichever leaves last restores them.
+        self._common_file = Path(places.data_dir()) / _COMMON_FILE
+        self._common = traces.load(self._common_file)
+        self.remarks: list[str] = []
+        self.spares_the_teams = False
+        self.vault: Path | None = None
+        self._recorded = frozenset(self.record.files)
+        self._changes: dict[Path, Change] = {}
+
+    @property
+    def _record_file(self) -> Path:
+        return (Path(places.data_dir()) if self.form == "user" else self.project.clone_dir) / traces.FILE_NAME
+
+    @property
+    def changes(self) -> list[Change]:
+        return [change for change in self._changes.values() if change.before != change.after]
+
+    def read(self, path: Path) -> bytes | None:
+        """A file as the plan so far leaves it."""
+        path = _real(path)
+        if path not in self._changes:
+            data = read(path)
+            self._changes[path] = Change(path, data, data)
+        return self._changes[path].after
+
+    def write(self, path: Path, data: bytes | None) -> None:
+        if data != self.read(path):
+            path = _real(path)
+            self._changes[path] = Change(path, self._changes[path].before, data)
+            self.trace(path)
+
+    @contextmanager
+    def edit_json(self, path: Path, *, comments: bool = False) -> Iterator[JsonFile]:
+        is_common = self.main == _real(Path.home()) or not _real(path).is_relative_to(self.main)
+        known, name = (
+            (self._common.files, _real(path).as_posix()) if is_common else (self.record.files, self._name(path))
+        )
+        trace = known.get(name, Trace())
+        file = JsonFile(path, self.read(path), trace.blanks, comments=comments)
+        yield file
+        if file.data != self.read(path):
+            known[name] = trace
+            self.write(path, b"{}\n" if file.data is None and path.is_symlink() else file.data)
+            if is_common and not self.mentions(path, "cuecard"):
+                del known[name]
+
+    def would_change(self, step: Callable[[], None]) -> bool:
+        """Try a step, and leave the plan as it was."""
+        changes = self.changes
+        saved = copy.deepcopy((self.record, self._common, self.remarks, self._changes))
+        with suppress(CuecardError):  # a file that cannot be parsed is not changed
+            step()
+        changed = self.changes != changes
+        self.record, self._common, self.remarks, self._changes = saved
+        return changed
+
+    def mentions(self, path: Path, text: str) -> bool:
+        """A file that does not mention us is left unparsed, so that its faults do not stop an uninstall."""
+        return text.encode() in (self.read(path) or b"").replace(b"\0", b"")
+
+    def remark(self, text: str) -> None:
+        if text not in self.remarks:
+            self.remarks.append(text)
+
+    def trace(self, path: Path) -> Trace:
+        return self.record.files.setdefault(self._name(path), Trace())
+
+    def forget(self, path: Path) -> None:
+        self.record.files.pop(self._name(path), None)
+
+    def is_recorded(self, path: Path) -> bool:
+        return self._name(path) in self._recorded
+
+    def came_from_others(self, path: Path) -> bool:
+        """Whether the record shows that this user's init never changed the file."""
+        return bool(self._recorded) and not self.is_recorded(path)
+
+    def apply(self) -> None:
+        """Make the changes. If one fails, those before it are taken back."""
+        changes = self.changes
+        for change in changes:
+            if change.before is None:
+                self.record.folders |= {self._name(p) for p in change.path.parents if not p.exists()}
+            elif change.after is None and not self._recorded:
+                self.record.folders |= {self._name(p) for p in change.path.parents if self.main in p.parents}
+        path = self._record_file
+        records = {path: self.record, self._common_file: self._common}
+        try:
+            with ExitStack() as undo:
+                for change in [*changes, *(Change(at, read(at), traces.dump(each)) for at, each in records.items())]:
+                    path = change.path
+                    # The host rewrites its own files at any time, and knows nothing of our lock.
+                    if read(path) != change.before:
+                        raise CuecardError(f"{path}: another program just changed it. Run the command again.")
+                    self._store(path, change.after)
+                    undo.callback(self._store, path, change.before)
+                undo.pop_all()
+        except OSError as error:
+            raise CuecardError(
+                f"{path}: cannot be written ({error.strerror}), so nothing was changed. Check its folder."
+            ) from error
+        finally:
+            for name in sorted(self.record.folders, reverse=True):
+                with suppress(OSError):  # only an empty folder goes
+                    (self.main / name).rmdir()
+
+    def _store(self, path: Path, data: bytes | None) -> None:
+        if data is None:
+            path.unlink(missing_ok=True)
+            return
+        is_new = not path.exists()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, data)
+        in_project = self.form != "user" and any(path.is_relative_to(root) for root in (self.main, self.project.root))
+        if is_new and not in_project:
+            path.chmod(0o600)  # a host adds the user's keys to its own file
+
+    def _name(self, path: Path) -> str:
+        path = _real(path)
+        return (path.relative_to(self.main) if path.is_relative_to(self.main) else path).as_posix()
+
+
+def read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise CuecardError(f"{path}: cannot be read ({error.strerror}). Make it a readable file.") from error
+
+
+def inside(path: Path, root: Path) -> Path:
+    if not is_inside(path, root):
+        raise CuecardError(
+            f"{path}: leads outside the project's files, to {_real(path)}. Replace the link with a real copy."
+        )
+    return path
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))

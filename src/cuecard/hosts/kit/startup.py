@@ -1,0 +1,150 @@
+"""A file as a host loads it, and what the hosts' rules have in common."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from cuecard import git
+from cuecard.errors import CuecardError
+from cuecard.files import decode
+from cuecard.hosts.kit.imports import Import
+from cuecard.hosts.kit.json_file import JsonFile
+from cuecard.notes import markdown
+from cuecard.phrases import tokens
+from cuecard.project import Project
+
+LOCAL_NAME = "CLAUDE.local.md"
+MAX_BYTES = 4 * 1024 * 1024  # Claude Code's limit, and so ours
+_FRONTMATTER = re.compile(r"---[ \t]*\n(?:.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+
+# `outside`: above the project, or reached from it by an import or a symlink. `local`: private, as CLAUDE.local.md.
+Owner = Literal["managed", "user", "outside", "project", "local", "memory"]
+Kind = Literal["instructions", "rule", "import", "memory"]
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    path: Path  # as the host reaches it, which may be by a symlink
+    owner: Owner
+    kind: Kind
+    text: str  # as stored, line ends included, without a byte order mark
+    sent: str  # what the model gets of it, without its imports
+    imports: tuple[Import, ...] = ()
+    imported_by: Path | None = None
+    when: str = ""  # empty for start-up, else as in "a file in api/ is read"
+    remark: str = ""
+
+    @property
+    def real(self) -> Path:
+        return real(self.path)
+
+    @property
+    def tokens(self) -> int:
+        return tokens(self.sent)
+
+
+@dataclass(slots=True)
+class Startup:
+    """One host, started in one folder."""
+
+    project: Project
+    folder: Path
+    files: list[Loaded] = field(default_factory=list)  # before the first prompt, in the host's order
+    later: list[Loaded] = field(default_factory=list)  # nested files, and rules with `paths`
+    skipped: dict[Path, str] = field(default_factory=dict)  # files that one might expect it to load, with why not
+    as_if: Mapping[Path, bytes] = field(default_factory=dict)  # read in place of what these real files hold
+
+    @property
+    def tokens(self) -> int:
+        return sum(file.tokens for file in self.files)
+
+    def add(self, file: Loaded) -> None:
+        (self.later if file.when else self.files).append(file)
+
+    def read(self, path: Path) -> str | None:
+        """None for what is no file, or is skipped."""
+        try:
+            if not os.path.isfile(path):
+                return None
+            if path.stat().st_size > MAX_BYTES:
+                self.skipped[path] = f"it is over {MAX_BYTES // 2**20} MB"
+                return None
+            return decode(self.as_if.get(real(path)) or path.read_bytes()).text
+        except OSError as error:
+            self.skipped[path] = f"it cannot be read ({error.strerror})"
+            return None
+
+    def add_whole(self, path: Path, owner: Owner, when: str = "", remark: str = "") -> None:
+        if (text := self.read(path)) is not None:
+            self.add(Loaded(path, self.owner_of(path, owner), "instructions", text, text, when=when, remark=remark))
+
+    def owner_of(self, path: Path, claimed: Owner) -> Owner:
+        """What a project reaches is the project's only if it lies in it, and not among git's own files."""
+        if claimed not in ("project", "local", "outside"):
+            return claimed
+        path, root = real(path), self.project.root
+        if not path.is_relative_to(root) or ".git" in (part.lower() for part in path.relative_to(root).parts):
+            return "outside"
+        return "local" if claimed == "local" or path.name == LOCAL_NAME else "project"
+
+    @property
+    def downwards(self) -> list[Path]:
+        """From the top of the checkout to the folder; without git, the folder alone."""
+        top = git.checkout(self.folder) or self.folder
+        return [each for each in (*reversed(self.folder.parents), self.folder) if each.is_relative_to(top)]
+
+    def on_reading(self, below: Path) -> str:
+        return f"a file in {below.relative_to(self.folder).as_posix()}/ is read"
+
+
+def as_sent(text: str) -> str:
+    """Without frontmatter, and without comments that stand as blocks of their own."""
+    text = text.replace("\r\n", "\n")
+    text = text[front.end() :] if (front := _FRONTMATTER.match(text)) else text
+    kept, at = [], 0
+    for block in markdown.outline(text).blocks if "<!--" in text else ():
+        source = text[block.start : block.end]
+        if block.kind == "HtmlBlock" and source.lstrip().startswith("<!--") and "-->" in source:
+            kept += [text[at : block.start], _COMMENT.sub("", source).strip()]
+            at = block.end
+    return "".join((*kept, text[at:])).strip()
+
+
+def real(path: Path) -> Path:
+    try:
+        return Path(os.path.realpath(path))
+    except ValueError:  # a zero byte in an import
+        return path
+
+
+def settings(path: Path) -> dict[str, Any]:
+    """A host reports a file of its own that it cannot read, so here that is an empty one."""
+    try:
+        if os.path.isfile(path):
+            return JsonFile(path, path.read_bytes(), comments=True).get((), dict)
+    except (OSError, CuecardError):
+        pass
+    return {}
+
+
+def strings(value: object) -> list[str]:
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str) and item]
+
+
+def folders_below(top: Path, names: set[str]) -> Iterator[Path]:
+    """Those that hold one of `names`, leaving out hidden and ignored folders, dependencies and other repositories."""
+    for folder, folders, files in os.walk(top):
+        present = {*folders, *files}
+        if folder != str(top) and present & {".git", "pyvenv.cfg", "CACHEDIR.TAG"}:
+            folders.clear()
+            continue
+        folders[:] = sorted(name for name in folders if name[0] != "." and name not in ("node_modules", "__pycache__"))
+        if folder != str(top) and present & names:
+            if git.checkout(top) and git.is_ignored(top, Path(folder)):
+                folders.clear()
+            else:
+                yield Path(folder)

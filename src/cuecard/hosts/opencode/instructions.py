@@ -1,0 +1,41 @@
+"""What OpenCode loads before the first prompt."""
+
+import glob
+import os
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+from cuecard import places
+from cuecard.hosts.kit.startup import Startup
+from cuecard.hosts.opencode.settings import OpenCodeConfig
+from cuecard.hosts.opencode.setup import user_folder
+
+_NAMES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
+_MAX_FILES = 1000
+_OLDER_OPENCODE = "OpenCode 1 only"
+
+
+def load(startup: Startup, below: Iterable[Path]) -> None:
+    """Every file of the first name that is found. Only OpenCode 1 has the fallbacks."""
+    reads_claudes = not any(places.switched_on(f"OPENCODE_DISABLE_CLAUDE_CODE{end}") for end in ("", "_PROMPT"))
+    names = [name for name in _NAMES if reads_claudes or name != "CLAUDE.md"]
+
+    def add_first(folders: list[Path], when: str = "") -> None:
+        name = next((name for name in names if any(os.path.isfile(folder / name) for folder in folders)), names[0])
+        for folder in folders:
+            startup.add_whole(folder / name, "project", when, "" if name == names[0] else _OLDER_OPENCODE)
+
+    startup.add_whole(user_folder() / "AGENTS.md", "user")
+    if reads_claudes and not startup.files:
+        startup.add_whole(Path.home() / ".claude/CLAUDE.md", "user", remark=_OLDER_OPENCODE)
+    add_first(startup.downwards[::-1])
+    root = startup.project.root
+    for pattern in OpenCodeConfig.read(startup.folder, user_folder()).instructions(root):
+        # `**` in a full path could mean the whole disk.
+        found = glob.iglob(pattern, root_dir=root, recursive=not os.path.isabs(pattern)) if "\0" not in pattern else ()
+        for path in sorted(root / name for name in islice(found, _MAX_FILES)):
+            if all(path != file.path for file in startup.files):
+                startup.add_whole(path, "project", remark="named by `instructions`")
+    for folder in below:
+        add_first([folder], startup.on_reading(folder))

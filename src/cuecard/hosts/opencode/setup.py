@@ -1,0 +1,134 @@
+"""OpenCode 1 and 2: a copy of one plugin, in a folder that both load with no entry in their settings."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from cuecard import git, places
+from cuecard.errors import CuecardError
+from cuecard.files import is_inside
+from cuecard.hosts.kit import commands, exclusion, placement
+from cuecard.hosts.kit.checks import Checks, is_on
+from cuecard.hosts.kit.finding import Finding
+from cuecard.hosts.kit.plan import Plan, inside, read
+from cuecard.hosts.opencode.settings import OpenCodeConfig
+from cuecard.local import options
+from cuecard.project import Project
+
+NAME = "opencode"
+
+_SOURCE = Path(__file__).with_name("plugin")
+_MAIN = "cuecard/index.js"
+_PARTS = ("index.js", "relay.js", "compaction.js", "opencode1.js", "opencode2.js", "tui.js")
+_FILES = {f"cuecard/{name}": name for name in _PARTS} | {"cuecard.js": "loader.js"}
+_MARK = b"// Written by `cuecard init`."
+_COMMANDS = re.compile(rb"^const COMMANDS = (.*?)\r?$", re.MULTILINE)
+_SUBJECT = "OpenCode plugin"
+
+Commands = dict[str, list[str]]
+
+
+def user_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+
+
+def install(plan: Plan) -> None:
+    folder, root, portable = _folder(plan), plan.project.root, plan.form == "shared"
+    if plan.form == "private" and git.is_tracked(root, folder / _MAIN):
+        plan.remark(f"{folder / _MAIN} is the team's, so you get no second plugin.")
+        return
+    # No shell, unlike other hosts' portable form: the plugin itself copes with a command that is missing.
+    launcher = ["cuecard"] if portable else commands.private()
+    server = commands.server(plan, portable=False)[len(commands.private()) :]
+    words = {"hook": [*launcher, "hook", NAME], "mcp": [*launcher, *server]}
+    for name in _FILES:
+        path = folder / name if plan.form == "user" else inside(folder / name, root)
+        if not (plan.read(path) or _MARK).startswith(_MARK):
+            raise CuecardError(f"{path}: was not written by `cuecard init`. Rename it, or delete it.")
+        plan.write(path, _content(name, words))
+        if plan.form != "user":
+            (exclusion.remove if portable else exclusion.add)(plan, path, root)
+    if portable:
+        plan.remark(f"Commit {folder}. It runs `cuecard` from each person's PATH, and without one does nothing.")
+        placement.remark_on_path(plan)
+
+
+def uninstall(plan: Plan) -> None:
+    folder, root = _folder(plan), plan.project.root
+    paths = [folder / name for name in _FILES if plan.form == "user" or is_inside(folder / name, root)]
+
+    def clear(_: Path) -> None:
+        for path in paths:
+            if (plan.read(path) or b"").startswith(_MARK):
+                plan.write(path, None)
+            plan.forget(path)
+
+    # The files stay or go together, as the first that is there decides.
+    if first := next((path for path in paths if plan.read(path)), None):
+        placement.withdraw(plan, first, clear)
+    for path in paths if plan.form != "user" else ():
+        exclusion.remove(plan, path, root)
+
+
+def inspect(project: Project) -> Iterator[Finding]:
+    folders = {project.root / ".opencode/plugins": "", user_folder() / "plugins": " --user"}
+    installed = {folder: flag for folder, flag in folders.items() if any((folder / n).exists() for n in _FILES)}
+    for folder, flag in installed.items():
+        yield from _plugin_findings(project, folder, flag)
+    if not installed:
+        return
+    switches = {"OPENCODE_PURE": "keeps OpenCode 1 from loading it"}
+    if user_folder() / "plugins" not in installed:
+        switches["OPENCODE_DISABLE_PROJECT_CONFIG"] = "keeps OpenCode from loading it"
+    for name, effect in switches.items():
+        if is_on(os.environ.get(name)):
+            yield Finding(False, _SUBJECT, f"{name} {effect}", "Unset it.")
+    config = OpenCodeConfig.read(project.root, user_folder())
+    for name, table in config.plugins():
+        if "opencode-local-context" in name:
+            fix = f"Remove it from {table.source}, and give its options to cuecard."
+            yield Finding(False, _SUBJECT, "opencode-local-context gives the same local context a second time", fix)
+    try:
+        options.load(project.root, config.options())
+    except CuecardError as error:
+        yield Finding(False, f"{_SUBJECT} options", str(error), "Correct that option.")
+
+
+def _plugin_findings(project: Project, folder: Path, flag: str) -> Iterator[Finding]:
+    words = _commands(read(folder / _MAIN) or b"")
+    hook, server = words.get("hook", []), words.get("mcp", [])
+    portable = hook[:1] == ["cuecard"]
+    fix = f"Run `cuecard init --host {NAME}{flag or ' --shared' * portable}`."
+    if any((read(folder / name) or b"").replace(b"\r\n", b"\n") != _content(name, words) for name in _FILES):
+        yield Finding(False, _SUBJECT, f"the copy in {folder} is incomplete, edited or of another version", fix)
+        return
+    checks = Checks(NAME + flag, "OpenCode", project.root)
+    served = checks.server([(folder / _MAIN, commands.portable_server(*server[2:]) if portable else server)])
+    # Only a command that `init` would write is tried, with an event that leaves nothing in the ledger.
+    if served.ok and hook in (["cuecard", "hook", NAME], commands.private("hook", NAME)):
+        place = {"directory": str(project.root), "user_folder": str(user_folder())}
+        if b"session" in checks.output(hook, [{"event": "before", "tool": "cuecard_knowledge_load", **place}]):
+            yield Finding(True, _SUBJECT, f"installed in {folder}, and its command answers")
+        else:
+            yield Finding(False, _SUBJECT, "its command gives no answer", f"See {places.log_file()}.")
+    yield served
+
+
+def _folder(plan: Plan) -> Path:
+    return (user_folder() if plan.form == "user" else plan.project.root / ".opencode") / "plugins"
+
+
+def _content(name: str, words: Commands) -> bytes:
+    source = (_SOURCE / _FILES[name]).read_bytes().replace(b"\r\n", b"\n")
+    return _COMMANDS.sub(lambda _: f"const COMMANDS = {json.dumps(words)}".encode(), source)
+
+
+def _commands(plugin: bytes) -> Commands:
+    with suppress(ValueError, msgspec.DecodeError):
+        return msgspec.json.decode(found[1], type=Commands) if (found := _COMMANDS.search(plugin)) else {}
+    return {}
