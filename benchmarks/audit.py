@@ -1,7 +1,7 @@
 """What `cuecard audit` finds of what was planted, what it reports on untouched files, and its time at scale.
 
-Drift is made with git, under real projects' notes. The other cases are in planted/, whose held-out sets have
-been read since their first run. judged.jsonl says which findings on untouched files are real; a model labelled them.
+Drift is made with git, under real projects' notes. The other cases are in planted/: choose thresholds on its `dev`
+sets only. judged.jsonl says which findings on untouched files are real; a model labelled them.
 """
 
 import json
@@ -14,11 +14,15 @@ import tarfile
 import time
 from collections import Counter
 from contextlib import closing
+from functools import cache
+from itertools import cycle, pairwise
 from pathlib import Path
+from unittest import mock
 
 import common
 
 from cuecard import Knowledge, audit
+from cuecard.search.embedder import Embedder
 from cuecard.workspace import Workspace
 
 PLANTED = Path(__file__).with_name("planted")
@@ -79,10 +83,12 @@ def untouched(data, folder):
             for found in audited(root, embed=True):
                 sides = ((found.path, found.line), (found.other_path, found.other_line))
                 places = " ".join(f"{path.relative_to(root.parent).as_posix()}:{line}" for path, line in sides if path)
-                counts[real := judged.get(key := f"{found.kind} {places}")] += 1
+                real = judged.get(key := f"{found.kind} {places}")
+                counts[found.kind, real] += 1
                 if real is None:
                     print(f"Not judged: {key}\n  {found.evidence}")
-        lines.append((name, *(counts[real] for real in (True, False, None))))
+        for kind in sorted({kind for kind, _ in counts}):
+            lines.append((f"{name}, {kind}", *(counts[kind, real] for real in (True, False, None))))
     common.table(["Reported on untouched files", "Real", "False", "Not judged"], lines)
 
 
@@ -134,34 +140,90 @@ def drift(data, folder):
     common.table(header, [(kind, *(counts[kind, column] for column in columns)) for kind in NAMES])
 
 
-def pairs(folder, part, file, label, kind, filler=()):
-    """All the pairs stand in one project, so a finding across two of them is false too. Filler lengthens each note."""
-    root, rows = (
-        folder / f"{file}-{part}-{len(filler)}",
-        [row for row in common.rows(PLANTED / f"{file}.jsonl") if row["set"] == part],
-    )
-    places, shared = {}, ""
+def cases(file, part):
+    return [row for row in common.rows(PLANTED / f"{file}.jsonl") if row["set"].startswith(part)]
+
+
+def as_note(side, rest=""):
+    return f"---\ntitle: {json.dumps(side['title'])}\n---\n{side['body']}\n{rest}"
+
+
+def is_asked(root, first, second, rests=("", "")):
+    """Whether the audit asks about these two texts, once they are added to the project."""
+    paths = []
+    for at, (side, rest) in enumerate(zip((first, second), rests, strict=True)):
+        is_note = len(side) == 2
+        paths.append(root / (f"knowledge/planted-{at}.md" if is_note else ("CLAUDE.local.md", ".claude/CLAUDE.md")[at]))
+        write(paths[-1], as_note(side, rest) if is_note else f"{side['body']}\n{rest}")
+    found = audited(root, "conflicting")
+    for path in paths:
+        path.unlink()
+    return any({each.path, each.other_path} == set(paths) for each in found)
+
+
+@mock.patch.object(Embedder, "passage", cache(Embedder.passage))  # each project is audited many times
+def conflicts(data, folder, part):
+    """Each case is added to a project by itself, and counts if it is among the three questions."""
+    rows, chance = cases("conflicts", part), random.Random(1)
+    real, alike = ([row for row in rows if row["conflict"] == label] for label in (True, False))
+    projects = list(real_projects(data, folder / f"conflicts-{part}"))
+    write((empty := folder / f"empty-{part}") / "knowledge/index.md", "")
+    git(empty, "init", "-q")
+    prose = [text.split("---\n", 2)[-1] for text in rfc_notes(data) if 1500 < len(text) < 3000]
+
+    def share(chosen, roots, long=False):
+        asked = Counter()
+        for row, root in zip(chosen, cycle(roots)):
+            rests = [f"\n## More\n\n{text}\n" if long else "" for text in chance.sample(prose, 2)]
+            asked[row["kind"]] += is_asked(root, row["first"], row["second"], rests)
+        kinds = Counter(row["kind"] for row in chosen)
+        return f"{asked.total()}/{len(chosen)}", ", ".join(f"{kind} {asked[kind]}/{n}" for kind, n in kinds.items())
+
+    # Two values of one kind, for things that have nothing to do with each other.
+    by_kind = sorted(real, key=lambda row: row["kind"])
+    unrelated = [row | {"second": after["second"]} for row, after in pairwise(by_kind)]
+    lines = [
+        ("Conflicts, alone", *share(real, [empty])),
+        ("Conflicts, in long notes", *share(real, [empty], long=True)),
+        ("Conflicts, in a real project", *share(real, projects)),
+        ("Look-alikes, alone", *share(alike, [empty])),
+        ("Unrelated notes, alone", *share(unrelated, [empty])),
+    ]
+    with mock.patch.dict(os.environ, CUECARD_MODEL="none"):
+        lines.append(("Conflicts, in a real project, without the model", *share(real, projects)))
+        lines.append(("Unrelated notes, alone, without the model", *share(unrelated, [empty])))
+    common.table([f"Conflicting, {part}", "Asked about", "By kind"], lines)
+
+
+def own_subjects(data, folder):
+    """A real line is copied to a new note with another number. Unlike a planted case, its words may be common."""
+    chance, asked = random.Random(1), []
+    number = re.compile(r"(?<=[a-z] )\d+(?:\.\d+)*(?=[ ,)]|\.?$)")
+    for root in real_projects(data, folder / "own"):
+        files = sorted(
+            {*root.glob("knowledge/**/*.md"), *root.glob("*.md")} - {*root.rglob("log.md"), *root.rglob("index.md")}
+        )
+        prose = (re.sub(r"(?s)\A---.*?\n---|```.*?```", "", path.read_text("utf-8")) for path in files)
+        lines = sorted({line for text in prose for line in text.split("\n") if number.search(line) and line[0] != "#"})
+        for line in chance.sample(lines, min(len(lines), 5)):
+            changed = number.sub(lambda match: f"{match[0][:-1]}{(int(match[0][-1]) + 3) % 10}", line.strip(), 1)
+            write(path := root / "knowledge/planted.md", as_note({"title": "Things to know", "body": changed}))
+            asked.append(any(path in (each.path, each.other_path) for each in audited(root, "conflicting")))
+    common.table(["Lines copied with another number", "Asked about"], [(len(asked), sum(asked))])
+
+
+def duplicates(folder, part):
+    """All the pairs stand in one project, so a finding across two of them is false too."""
+    root, rows = folder / f"duplicates-{part}", [row for row in cases("duplicates", part) if row["set"] == part]
+    places = {}
     for row in rows:
         for side in ("first", "second"):
-            note = row[side]
-            if len(note) > 2:  # part of an instruction file
-                shared += "\n# Rules\n\n"
-                first = shared.count("\n") + 1
-                shared += f"{note['body']}\n"
-                places |= {(root / "AGENTS.md", line): row["id"] for line in range(first, shared.count("\n") + 1)}
-            else:
-                path = root / "knowledge" / f"{len(places)}.md"
-                rest = f"\n## More\n\n{filler[len(places) % len(filler)]}\n" if filler else ""
-                write(path, f"---\ntitle: {json.dumps(note['title'])}\n---\n{note['body']}\n{rest}")
-                places[path] = row["id"]
-    write(root / "AGENTS.md", shared)
+            write(path := root / "knowledge" / f"{len(places)}.md", as_note(row[side]))
+            places[path] = row["id"]
     git(root, "init", "-q")
-    planted, found, false = {row["id"]: row["kind"] for row in rows if row[label]}, set(), 0
-    for each in audited(root, kind, embed=True):
-        sides = {
-            places.get(path) or places.get((path, line))
-            for path, line in ((each.path, each.line), (each.other_path, each.other_line))
-        }
+    planted, found, false = {row["id"]: row["kind"] for row in rows if row["duplicate"]}, set(), 0
+    for each in audited(root, "duplicate", embed=True):
+        sides = {places[each.path], places[each.other_path]}
         if len(sides) == 1 and sides <= planted.keys():
             found |= sides
         else:
@@ -169,8 +231,7 @@ def pairs(folder, part, file, label, kind, filler=()):
     detail = ", ".join(
         f"{name} {sum(planted[i] == name for i in found)}/{n}" for name, n in Counter(planted.values()).items()
     )
-    name = f"{kind}{' in long notes' * bool(filler)}, {part}"
-    return name, len(planted), len(found), len(rows) - len(planted), false, detail
+    return f"duplicate, {part}", len(planted), len(found), len(rows) - len(planted), false, detail
 
 
 def repeats(folder, part, twice=False):
@@ -294,17 +355,11 @@ def history(_data, folder):
     common.table(["History", "CPU ms", "Warned"], lines)
 
 
-def planted(data, folder, halves):
+def planted(folder, halves):
     def parts(file):
-        return sorted({row["set"] for row in common.rows(PLANTED / f"{file}.jsonl") if row["set"].startswith(halves)})
+        return sorted({row["set"] for row in cases(file, halves)})
 
-    prose = [text.split("---\n", 2)[-1] for text in rfc_notes(data) if 1500 < len(text) < 3000]
-    lines = [
-        pairs(folder, part, "conflicts", "conflict", "conflicting", filler)
-        for filler in ((), prose)
-        for part in parts("conflicts")
-    ]
-    lines += [pairs(folder, part, "duplicates", "duplicate", "duplicate") for part in parts("duplicates")]
+    lines = [duplicates(folder, part) for part in parts("duplicates")]
     lines += [repeats(folder, part, twice) for twice in (False, True) for part in parts("repeats")]
     common.table(["Kind", "Planted", "Found", "Look-alikes", "False findings", "By kind"], lines)
 
@@ -312,15 +367,20 @@ def planted(data, folder, halves):
 def main():
     parser = common.arguments(__doc__)
     parser.add_argument(
-        "--only", default="drift,dev,held-out,untouched,ordinary_prompts,history,scale", help="some of these parts"
+        "--only",
+        default="drift,dev,held-out,conflicts-dev,conflicts-held-out,own_subjects,untouched,ordinary_prompts,history,scale",
+        help="some of these parts",
     )
     given = parser.parse_args()
     parts = given.only.split(",")
     with common.scratch(given.home) as folder:
         folder = folder.resolve()
         if halves := tuple(part for part in parts if part in ("dev", "held-out")):
-            planted(given.data, folder, halves)
-        for part in (drift, untouched, ordinary_prompts, history, scale):
+            planted(folder, halves)
+        for half in ("dev", "held-out"):
+            if f"conflicts-{half}" in parts:
+                conflicts(given.data, folder, half)
+        for part in (drift, own_subjects, untouched, ordinary_prompts, history, scale):
             if part.__name__ in parts:
                 part(given.data, folder)
 

@@ -1,6 +1,6 @@
 import random
 
-from cuecard.audit import duplicates
+from cuecard.writing import likeness
 
 RULE = "Feature flags are removed within a month of full rollout. The owner of a flag is named in its description.\n"
 
@@ -50,11 +50,11 @@ def test_an_edited_copy_is_a_duplicate(app):
 
 def test_the_pairs_compared_grow_with_the_notes_and_not_with_their_square(app, monkeypatch):
     monkeypatch.setenv("CUECARD_MODEL", "none")
-    chance, compared, real = random.Random(1), [], duplicates._copied
+    chance, compared, real = random.Random(1), [], likeness.copied_share
     words = ["".join(chance.choices("abcdefgh", k=6)) for _ in range(600)]
     texts = [" ".join(chance.sample(words, 20)) for _ in range(300)]
     for number, text in enumerate([*texts, texts[7]]):
         app.write(f"n{number}.md", text)
-    monkeypatch.setattr(duplicates, "_copied", lambda *pair: compared.append(pair) or real(*pair))
+    monkeypatch.setattr(likeness, "copied_share", lambda *pair: compared.append(pair) or real(*pair))
     assert pairs(app) == [("n7", "n300.md")]
     assert len(compared) < 7 * len(texts)

@@ -117,8 +117,8 @@ def test_guards_are_only_offered_under_yes(fat):
 
 def test_the_mcp_prompt_names_only_commands_that_work(fat, project):
     with connected(project) as tools:
-        (prompt,) = tools.ask("list_prompts").prompts
-        (message,) = tools.ask("get_prompt", prompt.name).messages
+        assert "review_split" in [prompt.name for prompt in tools.ask("list_prompts").prompts]
+        (message,) = tools.ask("get_prompt", "review_split").messages
         with pytest.raises(MCPError, match="review_split"):
             tools.ask("get_prompt", "other")
     steps = [each.split()[2:] for each in message.content.text.split("`") if each.startswith("cuecard split --")]

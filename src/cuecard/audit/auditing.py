@@ -9,7 +9,6 @@ from cuecard import __version__
 from cuecard.audit import conflicts, decay, documents, duplicates, repeats, usage
 from cuecard.audit.documents import Document
 from cuecard.audit.finding import KINDS, Finding, Findings
-from cuecard.audit.meaning import Meaning
 from cuecard.drift import dismissals
 from cuecard.drift.monitor import Monitor
 from cuecard.errors import CuecardError, NotFoundError
@@ -18,21 +17,25 @@ from cuecard.project import WRITABLE
 from cuecard.results import Change
 from cuecard.search import find
 from cuecard.search.filters import Filters
+from cuecard.search.meaning import Meaning
 from cuecard.workspace import WITHOUT_MODEL, View, Workspace
 from cuecard.writing.writer import Writer
 
 _AUTHOR = f"cuecard/{__version__}"
+_QUESTIONS = 3
 
 
-def run(workspace: Workspace, kinds: Iterable[str] = (), *, with_dismissed: bool = False) -> Findings:
+def run(
+    workspace: Workspace, kinds: Iterable[str] = (), *, with_dismissed: bool = False, every_question: bool = False
+) -> Findings:
     """The findings of these kinds, or of all, the most pressing kind first."""
     wanted = set(kinds) or set(KINDS)
     if unknown := sorted(wanted - set(KINDS)):
         raise CuecardError(f'"{unknown[0]}" is not a kind of finding. Use one of: {", ".join(KINDS)}.')
-    needs_model = not wanted.isdisjoint(("duplicate", "repeated", "unused", "missing"))
+    needs_model = not wanted.isdisjoint(("conflicting", "duplicate", "repeated", "unused", "missing"))
     with workspace.current(workspace.patience if needs_model else WITHOUT_MODEL) as view:
         texts, notices = documents.notes(view.index), list(view.notices if needs_model else view.warnings)
-    if "repeated" in wanted and not texts:  # with no notes, nothing else has loaded the model
+    if wanted & {"conflicting", "repeated"} and not texts:  # with no notes, nothing else has loaded the model
         view.index.model.start()
         view.index.model.wait(workspace.patience.model, workspace.patience.download)
     texts += [] if workspace.lone_vault else documents.instruction_files(view.project, view.index)
@@ -40,12 +43,19 @@ def run(workspace: Workspace, kinds: Iterable[str] = (), *, with_dismissed: bool
     found = {each.id: each for each in (*_in_texts(view, texts, wanted, notices), *_in_use(workspace, texts, wanted))}
     marked = (replace(each, dismissed=each.id in dismissed) for each in found.values())
     shown = (each for each in marked if with_dismissed or not each.dismissed)
-    return Findings(sorted(shown, key=lambda each: KINDS.index(each.kind)), notices)
+    ordered = sorted(shown, key=lambda each: KINDS.index(each.kind))
+    return Findings(ordered if every_question else with_few_questions(ordered, dismissed), notices)
+
+
+def with_few_questions(findings: list[Finding], dismissed: set[str]) -> list[Finding]:
+    """Drop the open `conflicting` questions after the first three. They come up as those are answered."""
+    waiting = [each.id for each in findings if each.kind == "conflicting" and each.id not in dismissed][_QUESTIONS:]
+    return [each for each in findings if each.id not in waiting]
 
 
 def dismiss(workspace: Workspace, ids: str | Iterable[str], *, undo: bool = False) -> list[Finding]:
     """Never report these again, nor warn of them. Raises NotFoundError, and changes nothing, if one is unknown."""
-    found = _named(run(workspace, with_dismissed=True), [ids] if isinstance(ids, str) else ids)
+    found = _named(run(workspace, with_dismissed=True, every_question=True), [ids] if isinstance(ids, str) else ids)
     dismissals.change(workspace.project, {each.id for each in found}, dismissed=not undo)
     return [replace(each, dismissed=not undo) for each in found]
 
@@ -74,11 +84,10 @@ def _in_texts(view: View, texts: list[Document], wanted: set[str], notices: list
         with closing(Monitor(view.project)) as monitor:
             yield from (finding for each in ours for finding in decay.drifted(each, monitor))
             notices += monitor.shortfall()
-    # A shared vault cannot be mended from here, so it counts only as the other side of a finding.
-    paths = {each.path for each in ours}
     if "conflicting" in wanted:
-        yield from (each for each in conflicts.find(texts) if not paths.isdisjoint((each.path, each.other_path)))
+        yield from conflicts.find(texts, Meaning(view.index.embedder))
     if "duplicate" in wanted:
+        paths = {each.path for each in ours}  # a shared vault cannot be mended from here
         yield from (each for each in duplicates.find(texts, Meaning(view.index.embedder)) if each.path in paths)
 
 

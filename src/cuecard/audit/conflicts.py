@@ -1,102 +1,181 @@
-"""Two texts that give different values for the same thing.
+"""Pairs of close sentences whose values differ, the likeliest conflict first.
 
-A claim is compared only with the few that share one of its rarer words, so the work grows with the number of claims.
+Whether both can be true takes a reader, so each pair is put as a question. A sentence is compared only with the few
+that share its rarer words, so the work grows with the number of sentences.
 """
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
-from cuecard.audit import claims, subjects, values, vocabulary
-from cuecard.audit.claims import Claim
+from cuecard.audit import facts
 from cuecard.audit.documents import Document
+from cuecard.audit.facts import Fact, Value
 from cuecard.audit.finding import Finding, quoted
-from cuecard.audit.subjects import Usage
 from cuecard.drift.dismissals import finding_id
-from cuecard.notes.cueing import cues_of
+from cuecard.project import WRITABLE
+from cuecard.search.meaning import Meaning
+from cuecard.search.query import content_terms
 
-_CROWD = 40  # claims; a word that more of them share names no one thing
-_MOST_VALUES = 3  # with more for one subject, each note is about its own
+_CROWD = 30  # sentences; a word that more of them share names no one thing
+_NEIGHBOURS = 5
+_FEWEST_SENTENCES = 200  # a smaller project is taken to have this many, or none of its words would count as rare
+_LEAST_SHARED = 0.17
+_MOST_READ = 150  # pairs that the model reads
+
+# The parts of a pair's score, as log odds. They were chosen on the development cases of benchmarks/audit.py.
+_CLOSENESS = 11
+_AS_MANY_DIGITS = 1
+_SHAPES = {"name": -1.5, "word": -4.5}  # what differs may be the subject, and not the value
+_RIVALS = -1.3  # one form, filled in for many subjects
+_COMMON = -2  # the words in common name many things
+_GIVES_BOTH = -4  # a text that knows of both values is listing them
+_OTHER_NAMES = -4.5  # `Postgres is on port 5432` and `Redis is on port 6379`
+_CODE = -1.2  # a line of code is often an example
+_WORTH_ASKING = 3.5
 
 
-def find(documents: list[Document]) -> Iterator[Finding]:
-    usage, reported, rivals = Usage(documents), set(), defaultdict(set)
-    pairs = [pair for pair in _candidates(documents) if _conflict(*pair, usage)]
-    for one, other in pairs:
-        rivals[one].add(other.value.plain)
-        rivals[other].add(one.value.plain)
-    for one, other in pairs:
-        pair = sorted(f"{claim.document.entry.key} {claim.value.plain}" for claim in (one, other))
-        if (name := finding_id("conflicting", *pair)) not in reported and len(
-            rivals[one] | rivals[other]
-        ) <= _MOST_VALUES:
-            reported.add(name)
-            yield _finding(name, one, other)
+@dataclass(frozen=True, slots=True)
+class _Pair:
+    one: Fact
+    other: Fact
+    value: Value
+    other_value: Value
+    shared: float  # the share of their words that the other has too, rare ones counting more
+    crowd: float  # roughly how many sentences speak of the same thing
 
 
-def _candidates(documents: list[Document]) -> Iterator[tuple[Claim, Claim]]:
-    every = [claim for document in documents for claim in claims.of(document)]
-    by_subject = defaultdict(list)
-    for claim in every:
-        by_subject[claim.value.kind, claim.subject].append(claim)
-    kept = []
-    for alike in by_subject.values():
-        if len({claim.value.plain for claim in alike}) <= _MOST_VALUES:
-            by_value = defaultdict(list)
-            for claim in alike:
-                by_value[claim.value.plain].append(claim)
-            kept += [claim for same in by_value.values() for claim in same[:3]]
+def find(documents: list[Document], meaning: Meaning) -> Iterator[Finding]:
+    every = [fact for document in documents for fact in facts.of(document)]
+    givers = defaultdict(list)
+    for fact in every:
+        for value in fact.values:
+            givers[fact.document, value].append(fact)
+    pairs, rivals = list(_differing(every)), defaultdict(set)
+    for pair in pairs:
+        rivals[pair.one].add(pair.other_value)
+        rivals[pair.other].add(pair.value)
+    odds = {
+        pair: _odds(pair, len(rivals[pair.one]) * len(rivals[pair.other]), _gives_both(pair, givers)) for pair in pairs
+    }
+    read = heapq.nlargest(_MOST_READ, pairs, key=lambda pair: odds[pair] + _CLOSENESS * _by_words(pair))
+    scores = {pair: odds[pair] + _CLOSENESS * _closeness(pair, meaning) for pair in read}
+    asked: set[tuple[Document, Value, Value]] = set()
+    for pair in sorted(read, key=scores.__getitem__, reverse=True):
+        # One text against many that agree with each other is one question.
+        sides = {(pair.one.document, pair.value, pair.other_value), (pair.other.document, pair.other_value, pair.value)}
+        if scores[pair] >= _WORTH_ASKING and asked.isdisjoint(sides):
+            yield _finding(pair)
+        asked |= sides
+
+
+def _differing(every: list[Fact]) -> Iterator[_Pair]:
+    holders = defaultdict(set)
+    for fact in every:
+        for word in fact.words:
+            holders[word].add(fact)
+    total = max(len(every), _FEWEST_SENTENCES)
+    weights = {word: math.log1p(total / max(len(held), 2)) for word, held in holders.items()}
+
+    def weight(words: Iterable[str]) -> float:
+        return math.fsum(map(weights.__getitem__, words))
+
+    for one, other in _neighbours(every):
+        if _may_conflict(one.document, other.document) and (values := facts.difference(one, other)):
+            own, others = _subject(one, values[0]), _subject(other, values[1])
+            ours, theirs = own & other.context, others & one.context
+            shared = (weight(ours) / (weight(own) + 1) + weight(theirs) / (weight(others) + 1)) / 2
+            if shared >= _LEAST_SHARED:
+                yield _Pair(one, other, *values, shared, _crowd([holders[word] for word in ours | theirs]))
+
+
+def _crowd(holders: list[set[Fact]]) -> float:
+    """Between how many sentences have the rarest of the shared words, and how many have them all."""
+    rarest, *others = sorted(holders, key=len)
+    return math.sqrt(max(len(rarest), 2) * max(len(rarest.intersection(*others)), 2))
+
+
+def _neighbours(every: list[Fact]) -> list[tuple[Fact, Fact]]:
+    """Each sentence with those of other texts that share the most rare words, and shapes of value, with it."""
     holders = defaultdict(list)
-    for claim in kept:
-        for key in _keys(claim):
-            holders[key].append(claim)
-    order = {claim: at for at, claim in enumerate(every)}
-    for claim in sorted(kept, key=order.__getitem__):
-        near = {other for key in _keys(claim) if len(holders[key]) <= _CROWD for other in holders[key]}
-        for other in sorted(near, key=order.__getitem__):
-            if order[other] > order[claim] and other.document is not claim.document:
-                yield claim, other
+    for at, fact in enumerate(every):
+        for key in _keys(fact):
+            holders[key].append(at)
+    pairs = set()
+    for at, fact in enumerate(every):
+        votes = Counter(other for key in _keys(fact) if len(holders[key]) <= _CROWD for other in holders[key])
+        others = [(-count, other) for other, count in votes.items() if every[other].document is not fact.document]
+        pairs |= {(min(at, other), max(at, other)) for _, other in sorted(others)[:_NEIGHBOURS]}
+    return [(every[one], every[other]) for one, other in sorted(pairs)]
 
 
-def _keys(claim: Claim) -> set[tuple[str, object]]:
-    return {(claim.value.kind, key) for key in (*claim.subject, *map(vocabulary.stems_of, claim.names))}
+def _keys(fact: Fact) -> list[tuple[str, str]]:
+    words = fact.words.union(content_terms(fact.place)) if fact.values else fact.words
+    return [(shape, word) for shape in {"word", *(value.shape for value in fact.values)} for word in words]
 
 
-def _conflict(one: Claim, other: Claim, usage: Usage) -> bool:
-    versioned = {vocabulary.stem(claim.value.name) for claim in (one, other) if claim.value.name}
-    if values.agree(one.value, other.value) or (len(versioned) > 1 and not versioned <= one.subject & other.subject):
+def _may_conflict(one: Document, other: Document) -> bool:
+    """Not if neither can be edited from here, or if they govern different files."""
+    if one.entry.mount.scope not in WRITABLE and other.entry.mount.scope not in WRITABLE:
         return False
-    if not subjects.are_one(one, other, usage) or _govern_other_files(one, other):
-        return False
-    # A text that gives the other's value for it too knows of both.
-    return not (_also_gives(one, other) or _also_gives(other, one))
-
-
-def _govern_other_files(claim: Claim, other_claim: Claim) -> bool:
-    """A rule for some files may well have its own way to test or build them."""
-    one, other = claim.document, other_claim.document
-    is_routine = claim.value.kind == "command" and claim.subject & other_claim.subject <= vocabulary.COMMON
     if not one.note and not other.note:
-        # Each host's file may name its own way to do a job, as a script and the tool that it wraps.
-        return one.folder != other.folder or claim.value.kind == "command"
-    cues = [cues_of(each.entry.content.fields) for each in (one, other)]
-    paths = [set(each.paths) if each else set() for each in cues]
-    return (all(paths) or (any(paths) and is_routine)) and paths[0].isdisjoint(paths[1])
+        return one.folder == other.folder
+    return not (one.paths and other.paths and one.paths.isdisjoint(other.paths))
 
 
-def _also_gives(claim: Claim, other: Claim) -> bool:
-    pattern = rf"(?<![\w./-]){re.escape(other.written)}(?![\w/-]|\.\w)"
-    lines = (line for line in claim.document.entry.content.body.split("\n") if re.search(pattern, line))
-    is_distinctive = other.value.kind in ("path", "command")
-    return any(is_distinctive or other.subject & claims.words(line) for line in lines)
+def _subject(fact: Fact, value: Value) -> frozenset[str]:
+    return fact.words.difference(content_terms(value.text)) if value.shape in ("name", "word") else fact.words
 
 
-def _finding(name: str, one: Claim, other: Claim) -> Finding:
-    line, other_line = (claim.document.line_at(claim.statement.offset) for claim in (one, other))
-    evidence = (
-        f"It gives the {one.value.kind} {one.written}, but {other.document.name} (line {other_line}) gives "
-        f"{other.written}: {quoted(one.statement.text)} against {quoted(other.statement.text)}"
+def _gives_both(pair: _Pair, givers: dict[tuple[Document, Value], list[Fact]]) -> bool:
+    """Whether either text gives the other's value too. One as short as `30` must come with a word of its sentence."""
+    return any(
+        len(value.text) > 3 or not each.words.isdisjoint(fact.words)
+        for fact, value, rival in ((pair.one, pair.value, pair.other), (pair.other, pair.other_value, pair.one))
+        for each in givers.get((rival.document, value), ())
     )
-    step = "Correct the one that is wrong. If both are right, say in each what it applies to."
-    here, there = one.document, other.document
+
+
+def _odds(pair: _Pair, rivals: int, gives_both: bool) -> float:
+    """What speaks for a conflict besides closeness. `rivals` multiplies how many other values each side has met."""
+    odds = _SHAPES.get(pair.value.shape, 0) + _RIVALS * math.log(rivals) + _COMMON * math.log(pair.crowd / 2)
+    if pair.value.shape == "number" and len(pair.value.text) == len(pair.other_value.text) > 1:
+        odds += _AS_MANY_DIGITS
+    swap = facts.swapped(pair.one, pair.other)
+    if swap and pair.value.shape not in _SHAPES and all(words[:1].isupper() for words in swap):
+        odds += _OTHER_NAMES
+    if gives_both:
+        odds += _GIVES_BOTH
+    return odds + _CODE * sum(fact.sentence.is_code for fact in (pair.one, pair.other))
+
+
+def _closeness(pair: _Pair, meaning: Meaning) -> float:
+    """The cosine of the two sentences, each in its place and without its value."""
+    one, other = (
+        f"{fact.place}: {fact.wording.replace(value.text, '')}"
+        for fact, value in ((pair.one, pair.value), (pair.other, pair.other_value))
+    )
+    if meaning.reads(one) and meaning.reads(other):
+        return float(meaning.cosines([one], [other])[0, 0])
+    return _by_words(pair)
+
+
+def _by_words(pair: _Pair) -> float:
+    """What the cosine tends to be, for a share of words in common."""
+    return 0.2 + 0.55 * pair.shared
+
+
+def _finding(pair: _Pair) -> Finding:
+    here, there = pair.one.document, pair.other.document
+    line, other_line = here.line_at(pair.one.sentence.offset), there.line_at(pair.other.sentence.offset)
+    name = finding_id(
+        "conflicting", *sorted((f"{here.entry.key} {pair.value.text}", f"{there.entry.key} {pair.other_value.text}"))
+    )
+    evidence = (
+        f"Is it {pair.value.text} or {pair.other_value.text}? This says {quoted(pair.one.sentence.text)}, "
+        f"and {there.name} (line {other_line}) says {quoted(pair.other.sentence.text)}"
+    )
+    step = "Correct one, or dismiss this if both hold. To have your agent judge, use the MCP prompt `review_conflicts`."
     return Finding(name, "conflicting", here.path, line, evidence, step, here.note, "", there.path, other_line)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cuecard import startup
 from cuecard.files import printable, revision_of
+from cuecard.notes.cueing import cues_of
 from cuecard.notes.note import SUFFIXES, plain_text
 from cuecard.project import Mount, Project
 from cuecard.search.embedder import Array, unit
@@ -29,6 +30,12 @@ class Document:
     def terms(self) -> str:
         """Each with a space on both sides."""
         return f" {self.entry.analysis.bag.terms} "
+
+    @cached_property
+    def paths(self) -> set[str]:
+        """Its `paths` cues."""
+        cues = cues_of(self.entry.content.fields)
+        return set(cues.paths) if cues else set()
 
     @property
     def path(self) -> Path:

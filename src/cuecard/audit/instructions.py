@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cuecard.audit import statements
+from cuecard.audit import sentences
 from cuecard.cues import wording
 from cuecard.search.query import content_terms
 
@@ -128,7 +128,7 @@ def _leans(text: str) -> bool:
 def _joined(line: str) -> list[str]:
     """Its sentences. One that leans on the last, or answers a complaint, stays with it."""
     found: list[str] = []
-    for _, text in statements.sentences(line):
+    for _, text in sentences.split(line):
         last = found[-1] if found else ""
         if (
             last

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from cuecard.audit import instructions, statements
+from cuecard.audit import instructions, sentences
 from cuecard.audit.documents import Document
 from cuecard.audit.finding import Finding, quoted
 from cuecard.audit.instructions import AS_A_RULE, Instruction
-from cuecard.audit.meaning import Meaning
 from cuecard.drift.dismissals import finding_id
 from cuecard.results import Observation
 from cuecard.search.embedder import Array
+from cuecard.search.meaning import Meaning
 from cuecard.search.query import content_terms
 from cuecard.writing import naming
 
@@ -177,7 +177,7 @@ def _is_held(group: list[Instruction], documents: list[Document], meaning: Meani
         for document in holders[term]:
             scores[document] += weight
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:_TEXTS_READ]
-    written = [each.text for document in best for each in statements.of(document.entry.content.body)]
+    written = [each.text for document in best for each in sentences.of(document.entry.content.body)]
     written += [text for each in best for text in (each.entry.content.title, each.entry.content.description)]
     written.sort(key=lambda text: -sum(weights.get(term, 0) for term in set(content_terms(text))))
     written, said = written[:_SENTENCES_COMPARED], [each.text for each in group]

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from cuecard.audit.documents import Document
 from cuecard.audit.finding import Finding, quoted
-from cuecard.audit.meaning import Meaning
 from cuecard.cues import wording
 from cuecard.drift import disk, stamps
 from cuecard.drift.dismissals import finding_id
 from cuecard.notes import markdown
 from cuecard.notes.cueing import cues_of
 from cuecard.results import Observation, Record
+from cuecard.search.meaning import Meaning
 from cuecard.search.query import content_terms
 from cuecard.writing import naming
 

@@ -26,7 +26,9 @@ _SHOWN_OF_A_KIND = 20
     help="Only these, in full: expired, drifted, conflicting, duplicate, repeated, missing, unused.",
 )
 @click.option("--dismissed", is_flag=True, help="List the dismissed findings instead.")
-@click.option("--check", is_flag=True, help="Exit with status 1 if there is a finding.")
+@click.option(
+    "--check", is_flag=True, help="Exit with status 1 if there is a finding. A conflict counts only if --kind names it."
+)
 @console.vault_option
 @console.json_option
 @click.pass_context
@@ -51,7 +53,8 @@ def audit(
         console.print_json(found)
     else:
         _show(found, None if kinds or dismissed else _SHOWN_OF_A_KIND)
-    if check and found:
+    # A possible conflict is a question, which must not fail a build that did not ask for it.
+    if check and any(each.kind != "conflicting" or each.kind in wanted for each in found):
         sys.exit(1)
 
 
@@ -110,8 +113,9 @@ def _show(findings: "Findings", limit: int | None) -> None:
     counts = []
     for kind, group in groupby(findings, lambda finding: finding.kind):
         found = list(group)
-        counts.append(f"{len(found):,} {kind}")
-        click.echo(console.styled(f"{kind.capitalize()} ({len(found):,})\n", bold=True))
+        label = "possibly conflicting" if kind == "conflicting" else kind
+        counts.append(f"{len(found):,} {label}")
+        click.echo(console.styled(f"{label.capitalize()} ({len(found):,})\n", bold=True))
         for each in found[:limit]:
             path = path_from(Path.cwd(), each.path)
             place = f"{path} (not written yet)" if kind in ("repeated", "missing") else f"{path}:{each.line}"

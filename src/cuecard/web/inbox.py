@@ -42,7 +42,8 @@ class Inbox:
         if not wait([run := self._run], _PATIENCE_SECONDS).done:
             return self._site.page(request, "audit.html", chosen=chosen or "all")
         dismissed = dismissals.read(self._workspace.project)
-        boxes = [("dismissed" if each.id in dismissed else each.kind, each) for each in run.result()]
+        found = auditing.with_few_questions(run.result(), dismissed)
+        boxes = [("dismissed" if each.id in dismissed else each.kind, each) for each in found]
         counts = Counter[str](box for box, _ in boxes)
         chosen = chosen if counts[chosen] else "all"
         listed = [each for box, each in boxes if box == chosen or (chosen == "all" and box != "dismissed")]
@@ -122,7 +123,7 @@ class Inbox:
 
         def work() -> None:
             try:
-                run.set_result(auditing.run(self._workspace, with_dismissed=True))
+                run.set_result(auditing.run(self._workspace, with_dismissed=True, every_question=True))
             except Exception as error:  # noqa: BLE001 - the page raises it again
                 run.set_exception(error)
 
