@@ -124,3 +124,26 @@ def test_no_tool_shows_the_text_of_a_note_that_may_not_be_read(project, tools):
     assert "downstairs" in loaded and "Blocked by the user's note rules" in loaded
     assert found.startswith("- open")
     assert SECRET in project.knowledge.load("code").text
+
+
+def test_no_tool_removes_or_loosens_a_guard(project, tools):
+    project.write("other.md", "---\ntitle: Other\n---\nOther.\n")
+    guard(project, "command", "git push")
+    before = files(project)
+    for name, arguments in (
+        ("knowledge_save", {"title": "New", "content": "Push away.", "supersedes": "rules"}),
+        ("knowledge_save", {"title": "New", "content": "Push away.", "supersedes": "rules", "scope": "local"}),
+        ("knowledge_edit", {"id": "other", "supersedes": "rules"}),
+        ("knowledge_edit", {"id": "other", "old": "title: Other", "new": "supersedes: [rules]"}),
+        ("knowledge_edit", {"id": "rules", "old": "git push", "new": "git push --force"}),
+        ("knowledge_edit", {"id": "rules", "old": 'push"', "new": 'push"\n    except: origin'}),
+        ("knowledge_edit", {"id": "rules", "old": "guards:", "new": "agents: [nobody]\nguards:"}),
+        ("knowledge_edit", {"id": "rules", "old": "guards:", "new": "superseded_by: other\nguards:"}),
+        ("knowledge_forget", {"id": "rules"}),
+        ("kb_delete", {"id": "rules"}),
+    ):
+        assert "loosen" in tools.call(name, arguments, fails=True), (name, arguments)
+        assert files(project) == before, (name, arguments)
+    tools.edit("rules", append="Ask first.", add_tags="git", link="other", move_to="team/")
+    tools.edit("rules", old='"git push"', new='["git push", "git reset"]')
+    project.run("rm", "rules")

@@ -1,6 +1,8 @@
 """A record that says that it no longer holds never arrives as current, and neither does an unfinished merge."""
 
 import json
+import subprocess
+from uuid import uuid4
 
 import pytest
 
@@ -165,3 +167,27 @@ def test_an_unfinished_merge_is_reported_and_no_rule_but_its_guards_hold(project
 def test_markers_in_an_example_are_no_conflict(project, text):
     project.write("n.md", f"---\nalways: true\n---\n{text}\n")
     assert (project.knowledge.problems(), len(project.knowledge.context("hello").notes)) == ([], 1)
+
+
+@pytest.mark.parametrize("example", ["", f"A conflict:\n\n```\n{merge('a', 'b')}```\n\n"], ids=["plain", "example"])
+def test_a_conflict_that_git_left_inside_a_fence_is_withheld(project, example):
+    def write(command):
+        project.write("n.md", f"---\nalways: true\n---\n{example}To deploy:\n\n```sh\n{command}\n```\n")
+
+    def is_delivered():
+        reply = project.hook("UserPromptSubmit", prompt="hi", session_id=str(uuid4()), env={"CUECARD_DAEMON": "0"})
+        return "To deploy" in json.dumps(reply)
+
+    for command, switch in (("seal", ("-b", "feature")), ("walrus", ("-b", "mine", "HEAD~")), ("narwhal", ())):
+        write(command)
+        project.commit()
+        project.git("checkout", "-q", *switch)
+    with pytest.raises(subprocess.CalledProcessError):
+        project.git("merge", "feature")
+    assert not is_delivered()
+    assert "conflict" in [each["rule"] for each in project.json("check", status=1)["faults"]]
+    if not example:
+        project.commit()
+        assert not is_delivered()
+    write("walrus")
+    assert is_delivered()

@@ -75,12 +75,24 @@ def can_ask(as_json: bool = False) -> bool:
     return not as_json and sys.stdin is not None and sys.stdin.isatty()
 
 
+def is_run_by_agent() -> bool:
+    from cuecard import hosts
+
+    return any(os.environ.get(host.shell_variable) for host in hosts.every().values())
+
+
 def opened(vault: str | None) -> "Knowledge":
+    """For an agent, the notes are under the user's guards."""
     from cuecard import logs
     from cuecard.knowledge import Knowledge
 
     logs.keep()
-    return Knowledge.open(vault=vault)
+    knowledge = Knowledge.open(vault=vault)
+    if not is_run_by_agent():
+        return knowledge
+    from cuecard.mcp.guarded import GuardedKnowledge
+
+    return GuardedKnowledge(knowledge)
 
 
 def workspace(vault: str | None, *, offline: bool = False) -> "closing[Workspace]":

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard import git
@@ -83,7 +83,7 @@ def read_from(mounts: Sequence[Mount]) -> Iterator[Guarded]:
         with closing(Vault(mount)) as vault:
             for name, data in vault.changes():
                 if data and b"guard" in data.replace(b"\0", b"").lower():
-                    content = replace(note.read(data, name)[0], excluded=vault.excludes(name))
+                    content = vault.in_place(name, data, note.read(data, name)[0])
                     if (cues := cues_of(content.fields)) and cues.guards:
                         yield Guarded(content.id, revision_of(data), content, cues, mount)
 
@@ -98,6 +98,14 @@ def block_for(notes: Iterable[Guarded], action: Action, root: Path, audience: Au
                 if violation := guards.violation(list(each.cues.guards), action, top):
                     return Block(each, violation)
     return None
+
+
+def unreadable(notes: Sequence[Guarded], paths: Sequence[Path], root: Path) -> set[Path]:
+    """The paths under a `read` guard. Asks about all at once and then by halves, since most guards cover few."""
+    if not paths or not block_for(notes, Action(reads=tuple(paths)), root, None):
+        return set()
+    half = len(paths) // 2
+    return unreadable(notes, paths[:half], root) | unreadable(notes, paths[half:], root) if half else set(paths)
 
 
 def _other_worktrees(root: Path, action: Action) -> list[Path]:

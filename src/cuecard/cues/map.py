@@ -1,8 +1,9 @@
 """The knowledge map: what a session is told at its start, in the same few bytes whatever the vault's size."""
 
 from collections import Counter
+from pathlib import Path
 
-from cuecard.cues import wording
+from cuecard.cues import guarding, wording
 from cuecard.phrases import counted
 from cuecard.search.index import Index
 
@@ -16,11 +17,14 @@ _ADVICE = (
 _LONGEST_NAME = 40
 
 
-def knowledge_map(index: Index) -> str:
-    if not (notes := [entry.content for entry in index if not entry.content.excluded]):
+def knowledge_map(index: Index, root: Path) -> str:
+    hidden = set[str]()
+    if guards := guarding.forbidding_reads(index):
+        hidden = set(map(str, guarding.unreadable(guards, [Path(entry.path) for entry in index], root)))
+    if not (notes := [entry.content for entry in index if not (entry.content.excluded or entry.path in hidden)]):
         return ""
     categories = Counter(note.category for note in notes if note.category)
-    tags = Counter({tag: len(entries) for tag, entries in index.tagged.items()})
+    tags = Counter(tag for tag, entries in index.tagged.items() for entry in entries if entry.path not in hidden)
     lines = [f"The user keeps standards and know-how in {counted(len(notes), 'note')}."]
     room = MAX_BYTES - wording.size(wording.wrapped(f"{lines[0]}\n{_ADVICE}"))
     lists = [("Categories", categories), ("Top tags", tags)]

@@ -32,7 +32,7 @@ def of(view: View, start: Start, given: Given, listener: Listener | None) -> Del
     reason = "The map is already in this context." if len(view.index) else "There are no notes."
     if len(view.index) and not given.has(_MAP, 0, 0):
         summary = f"map of {counted(len(view.index), 'note')}{' for a subagent' if is_subagent else ''}"
-        parts.append(replace(_part(_MAP, knowledge_map(view.index)), summary=summary))
+        parts.append(replace(_part(_MAP, knowledge_map(view.index, view.project.root)), summary=summary))
         reason = "The knowledge map."
     if start.local_context and not given.has(_LOCAL, 0, 0):
         parts.append(_part(_LOCAL, wording.wrapped(wording.as_text(start.local_context))))

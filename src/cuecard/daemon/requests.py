@@ -20,6 +20,7 @@ from cuecard.daemon.dispatch import Dispatch, Request
 from cuecard.daemon.standby import Job, Standby
 from cuecard.errors import CuecardError
 from cuecard.knowledge import Knowledge
+from cuecard.mcp.guarded import GuardedKnowledge
 from cuecard.project import Project
 from cuecard.remote.calls import ServerError
 from cuecard.search import background
@@ -127,7 +128,8 @@ class Desk:
 
     def _call(self, request: Request) -> str | None:
         """Run a command's search or context. After an error the command runs it itself, and reports it."""
-        with suppress(CuecardError), self._knowledge(request) as knowledge:
+        with suppress(CuecardError), self._knowledge(request) as opened:
+            knowledge = GuardedKnowledge(opened) if request.get("guarded") else opened
             if request["method"] == "context":
                 return results.to_json(knowledge.context(**request["arguments"]))
             if request["method"] == "recall":

@@ -65,6 +65,7 @@ class Agent(Host):
     instruction_files: tuple[str, ...] = ()  # the files and folders of a project that are written for it
     cuts_instructions = False  # it loads only the start of a long one
     has_standing_start = False  # what is said at the start is sent with each request, and never stored
+    shell_variable = ""  # is set in the shell in which its agent runs commands
     start_variable = ""  # names the folder in which the session began
     # For a payload that cannot be parsed: the key and value of a call about to run, and the key of the agent's folder.
     before_tool = ("hook_event_name", "PreToolUse")

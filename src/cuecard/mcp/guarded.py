@@ -1,5 +1,6 @@
-"""The notes as an agent's tools reach them: under the user's guards."""
+"""The notes as an agent's tools and commands reach them: under the user's guards."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
@@ -14,8 +15,9 @@ from cuecard.cues.ledger import Delivery
 from cuecard.errors import CuecardError
 from cuecard.files import revision_of
 from cuecard.knowledge import Knowledge
+from cuecard.notes.note import fold
 from cuecard.project import Mount
-from cuecard.results import Context, Graph, Handoff, Hit, Hits, Node, Note, Recollection
+from cuecard.results import Context, Explanation, Graph, Handoff, Hit, Hits, Node, Note, Recollection
 from cuecard.search.entry import Entry, analyse
 from cuecard.search.relations import Relations
 from cuecard.workspace import WITHOUT_MODEL, View
@@ -29,7 +31,7 @@ _Item = TypeVar("_Item", Hit, Note, Handoff, Recollection, Node)
 class GuardedKnowledge(Knowledge):
     """Refuses a guarded write, and a note that is named but may not be read. Lists leave such a note out."""
 
-    def __init__(self, knowledge: Knowledge, layout: str, author: str = provenance.PROGRAM) -> None:
+    def __init__(self, knowledge: Knowledge, layout: str = "", author: str = provenance.PROGRAM) -> None:
         super().__init__(knowledge._workspace, layout)
         self._writer = Writer(self._workspace, layout, obeys_guards=True, author=author)
 
@@ -51,6 +53,14 @@ class GuardedKnowledge(Knowledge):
 
     def notes(self, tags: str | Iterable[str] = (), **filters: str | None) -> list[Note]:
         return self._readable(super().notes(tags, **filters))
+
+    def tags(self) -> dict[str, int]:
+        counts = Counter(sorted(fold(tag) for note in self.notes() for tag in note.tags))
+        return dict(counts.most_common())
+
+    def why(self, id: str, query: str, session: str | None = None) -> Explanation:
+        self.note(id)  # is refused if it may not be read
+        return super().why(id, query, session)
 
     def handoffs(self, limit: int = 1) -> list[Handoff]:
         return self._first_readable(super().handoffs, limit)

@@ -1,11 +1,17 @@
 """The markers that an unfinished merge leaves in a file."""
 
 import re
+from pathlib import Path
 
+from cuecard import git
 from cuecard.notes.frontmatter import Fault
 from cuecard.notes.markdown import Code
 
 _MARKER = re.compile(r"^(<{7,}+|\|{7,}+|={7,}+|>{7,}+)( .*)?$", re.MULTILINE)
+_CLOSING = re.compile(r"^>{7} (\w[^\s:]*)", re.MULTILINE)
+_TOPIC = re.compile(r"conflict|marker", re.IGNORECASE)
+_MESSAGE = "has merge-conflict markers, so it is not delivered. Finish the merge"
+_GIT_SECONDS = 1
 
 
 def fault_in(text: str) -> Fault | None:
@@ -19,9 +25,24 @@ def fault_in(text: str) -> Fault | None:
             closes = run[0] == ">" and "=" * len(run) in seen and (label or "<" * len(run) in seen)
             if closes or (run == "<" * 7 and label and not label.endswith(">")):
                 line = text.count("\n", 0, seen.get("<" * len(run), at)) + 1
-                return Fault(line, "has merge-conflict markers, so it is not delivered. Finish the merge", "conflict")
+                return Fault(line, _MESSAGE, "conflict")
         seen[run] = at
     return None
+
+
+def fault_in_code(path: Path, text: str) -> Fault | None:
+    """Markers in code that git wrote: it is merging the file, and neither side had them, or they name a commit here."""
+    if not (labels := _CLOSING.findall(text)):
+        return None
+
+    def ask(*arguments: str) -> bytes:
+        return git.output(path.parent, *arguments, seconds=_GIT_SECONDS) or b""
+
+    if all(versions := [ask("cat-file", "blob", f":{stage}:./{path.name}") for stage in (2, 3)]):
+        is_real = len(labels) > max(len(_CLOSING.findall(each.decode(errors="replace"))) for each in versions)
+    else:  # an example may name a real branch too, but then its note says what it shows
+        is_real = not _TOPIC.search(text) and bool(ask("rev-parse", "--quiet", "--verify", f"{labels[0]}^{{commit}}"))
+    return Fault(text.count("\n", 0, max(text.find("<<<<<<<"), 0)) + 1, _MESSAGE, "conflict") if is_real else None
 
 
 def sides(text: str) -> tuple[str, str]:

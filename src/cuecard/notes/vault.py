@@ -4,11 +4,12 @@ import os
 import stat
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from cuecard.files import revision_of
-from cuecard.notes import listings, obsidian
-from cuecard.notes.note import SUFFIXES
+from cuecard.notes import conflicts, listings, obsidian
+from cuecard.notes.note import SUFFIXES, Content, plain_text
 from cuecard.notes.watch import Watch
 from cuecard.project import Mount
 from cuecard.results import Problem
@@ -45,6 +46,13 @@ class Vault:
     def excludes(self, name: str) -> bool:
         """Whether a note that `changes` reported is among Obsidian's excluded files."""
         return self._exclusions.cover(self._root, name)
+
+    def in_place(self, name: str, data: bytes, content: Content) -> Content:
+        """A note's content, with what only its surroundings tell: Obsidian excludes it, or git left a conflict."""
+        is_suspect = ">>>>>>> " in content.body and not content.conflicted
+        if is_suspect and (fault := conflicts.fault_in_code(self.mount.root / name, plain_text(data))):
+            content = replace(content, conflicted=True, faults=(fault, *content.faults))
+        return replace(content, excluded=True) if self.excludes(name) else content
 
     def changes(self) -> Iterator[tuple[str, bytes | None]]:
         """Each new or changed note's path in the vault with its bytes, and each vanished one with None."""

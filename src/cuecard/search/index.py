@@ -234,8 +234,8 @@ class Index:
                 message = f"could not be read ({type(error).__name__}). Simplify it, and please report this"
                 self._unreadable[mount, name] = Problem(mount.root / name, None, message)
             else:
-                if vault.excludes(name):
-                    analysis = replace(analysis, content=replace(analysis.content, excluded=True))
+                if (content := vault.in_place(name, data, analysis.content)) is not analysis.content:
+                    analysis = replace(analysis, content=content)
                 added.append(Entry(mount, name, revision_of(data), key, _as_rule(mount, analysis)))
             if len(changes) == _BATCH and key in fresh and len(fresh) % _ANALYSED_AT_A_TIME == 0:
                 yield True

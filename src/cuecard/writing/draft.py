@@ -34,6 +34,7 @@ class Draft:
         self.notices: list[str] = []
         self.touched: dict[Entry, None] = {}  # the existing notes that change
         self._labels: defaultdict[Mount, dict[str, Label | None]] = defaultdict(dict)
+        self._contents: dict[tuple[Mount, str], note.Content | None] = {}
         self._logged: defaultdict[Mount, list[str]] = defaultdict(list)
         self._erased: defaultdict[Mount, list[str]] = defaultdict(list)
         self._masked: list[str] = []
@@ -113,9 +114,10 @@ class Draft:
         self.files.write(source.path, source.data)
         content, _ = note.read(source.data, name)
         self._labels[mount][name] = Label(content.title, content.description)
+        self._contents[mount, name] = content
 
     def unlist(self, entry: Entry) -> None:
-        self._labels[entry.mount][entry.name] = None
+        self._labels[entry.mount][entry.name] = self._contents[entry.mount, entry.name] = None
 
     def log(self, mount: Mount, verb: str, name: str, moved_from: str = "") -> None:
         label = self._labels[mount].get(name)
@@ -136,6 +138,7 @@ class Draft:
         """A guard on any file that the change needs refuses all of it. A guarded listing is only left as it is."""
         needed = self.files.changed
         self._protection.check(writes=[*needed, *(Path(entry.path) for entry in self.touched)])
+        self._protection.check_guards_stay(self.index, self._contents)
         for mount in list({**self._labels, **self._erased}):
             if self.is_ours(mount) and not self._named_as_listings(mount):
                 bundle.adopt(self.files, mount)

@@ -1,6 +1,6 @@
 """Apply the user's `read` and `write` guards to what cuecard itself does for an agent."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -10,7 +10,9 @@ from cuecard.actions.action import Action
 from cuecard.cues import guarding
 from cuecard.cues.guarding import Block, Guarded
 from cuecard.errors import CuecardError
-from cuecard.project import Project
+from cuecard.notes.cueing import cues_of
+from cuecard.notes.note import Content
+from cuecard.project import Mount, Project
 from cuecard.search.index import Index
 from cuecard.workspace import Workspace
 
@@ -49,8 +51,34 @@ class Protection:
             raise BlockedError(block)
 
     def unreadable(self, paths: Sequence[Path]) -> set[Path]:
-        """Asks about all at once and then by halves, since most guards cover few notes or none."""
-        if not paths or not self.block(reads=paths):
-            return set()
-        half = len(paths) // 2
-        return self.unreadable(paths[:half]) | self.unreadable(paths[half:]) if half else set(paths)
+        return {path for root, notes in self.notes for path in guarding.unreadable(notes, paths, root)}
+
+    def check_guards_stay(self, index: Index, changed: Mapping[tuple[Mount, str], Content | None]) -> None:
+        """Refuse a change that removes or loosens a guard. `changed` has each note's new content, or None."""
+        if not self.notes:
+            return
+        written = [(mount, name, content) for (mount, name), content in changed.items() if content]
+        replaced = {index.names.at(mount.root / name) for mount, name in changed} | {
+            index.relations.target(mount, name.rpartition("/")[0], link)
+            for mount, name, content in written
+            for link in content.links
+            if link.kind == "supersedes"
+        }
+        after = [rule for mount, _, content in written for rule in _rules(mount, content)]
+        for entry, cues in index.cued.items():
+            is_at_risk = entry in replaced and entry not in index.relations.successors
+            for rule, exempt in _rules(entry.mount, entry.content) if is_at_risk else ():
+                if not any(rule == other and fewer <= exempt for other, fewer in after):
+                    note = Guarded(index.names.id_of(entry), entry.revision, entry.content, cues, entry.mount)
+                    raise BlockedError(
+                        Block(note, "this would remove or loosen its guards, as only the user may")
+                    )
+
+
+def _rules(mount: Mount, content: Content) -> Iterator[tuple[object, set[str]]]:
+    """Each pattern of a note's guards, together with what decides where it holds; and its exemptions."""
+    successors = [link.target for link in content.links if link.kind == "superseded_by"]
+    if cues := cues_of(content.fields):
+        for guard in cues.guards:
+            for pattern in guard.patterns:
+                yield (mount.scope, cues.agents, successors, guard.kind, pattern), set(guard.exempt)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import sys
 from collections.abc import Mapping
@@ -15,6 +16,12 @@ _TEXT_KEYS = ("stdout", "stderr", "output", "content", "text", "llmContent", "re
 _EXIT_KEYS = ("exit_code", "exitCode", "returncode", "exit")
 _CLOSED = ("completed", "cancelled", "deleted")
 _DEEPEST = 5
+_PATH_KEY = re.compile(r"(?:(?:file|relative|absolute|source|target)_?)?paths?|files?|file_?name|source", re.IGNORECASE)
+_DESTINATION_KEY = re.compile(r"dest(?:ination)?(?:_?path)?", re.IGNORECASE)
+# Words in a tool's name that say what it does to its paths.
+_NAMING = frozenset({"list", "ls", "glob", "tree", "info", "stat", "exists"})
+_REMOVING = frozenset({"move", "rename", "delete", "remove"})
+_CHANGING = frozenset({"write", "edit", "create", "replace", "insert", "append", "update", "patch", "save"})
 
 
 def text_of(result: object, depth: int = _DEEPEST) -> str:
@@ -46,12 +53,36 @@ def shell_call(folder: str, tool: str, command: str) -> ToolCall:
 
 
 def command_call(folder: str, tool: str, arguments: Mapping[str, Any]) -> ToolCall | None:
-    """The shell command that any other tool is given, such as a terminal's MCP server. Guards check it."""
+    """The shell command and the files that any other tool is given, such as an MCP server's. Guards check them."""
     given = arguments.get("command") or arguments.get("cmd")
     if isinstance(given, list):
         given = shlex.join(map(str, given))
     where = os.path.join(folder, _first(arguments, "cwd", "workdir", "working_directory"))
-    return ToolCall(where, given, tool=tool) if given and isinstance(given, str) else None
+    command = given if isinstance(given, str) else ""
+    # A text editor's `command` is a verb, such as `view`.
+    name = f"{tool.rpartition('__')[2]} {command if command.isidentifier() else ''}"
+    reads, writes = ((), ()) if "cuecard" in tool else _files(where, name, arguments)
+    return ToolCall(where, command, reads=reads, writes=writes, tool=tool) if command or reads or writes else None
+
+
+def _files(folder: str, name: str, arguments: Mapping[str, Any]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What a tool reads and what it writes. It reads its paths unless its name says otherwise."""
+    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+", name)}
+    paths, destinations = _texts(arguments, _PATH_KEY), _texts(arguments, _DESTINATION_KEY)
+    if words & _REMOVING:
+        return (), paths + destinations
+    if words & _CHANGING:  # among the writes, a folder would stand for all that it holds
+        return (), tuple(path for path in paths + destinations if not os.path.isdir(os.path.join(folder, path)))
+    return () if words & _NAMING else paths, destinations
+
+
+def _texts(arguments: Mapping[str, Any], keys: re.Pattern[str]) -> tuple[str, ...]:
+    values = (value if isinstance(value, list) else [value] for key, value in arguments.items() if keys.fullmatch(key))
+    return tuple(os.path.expanduser(each) for value in values for each in value if _could_be_path(each))
+
+
+def _could_be_path(value: object) -> bool:
+    return isinstance(value, str) and 0 < len(value) < 4096 and value.isprintable()
 
 
 def edit_call(folder: str, tool: str, path: str, arguments: Mapping[str, Any]) -> ToolCall:
