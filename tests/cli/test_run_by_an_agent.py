@@ -31,7 +31,7 @@ def test_commands_obey_guards_for_an_agent_and_not_for_a_person(app, monkeypatch
 
 def test_an_agents_command_changes_no_guarded_file_and_no_guard(app):
     for command in (("mv", "open", "renamed"), ("rm", "rules"), ("why", "pay", "salary")):
-        assert "Ask first." in app.run(*command, status=1, CLAUDECODE="1").stderr
+        assert "Ask first." in app.run(*command, status=2, CLAUDECODE="1").stderr
     assert (app.vault / "fixed.md").read_text() == "See [[open]].\n"
     app.run("mv", "open", "renamed")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from cuecard.actions import commands, paths
 from cuecard.actions.action import Action
 from cuecard.actions.disk import FOLDER, Disk, UncheckedError, locate_text
-from cuecard.actions.globs import expand_braces, names_match
+from cuecard.actions.globs import MAX_LENGTH, expand_braces, names_match
 from cuecard.actions.paths import PathPattern
 from cuecard.actions.selections import Selection, contents
 from cuecard.actions.syntax import TOO_DEEP
@@ -146,8 +146,8 @@ def _entries(value: object) -> list[object]:
         if isinstance(item, str):
             lines = map(str.strip, item.strip().split("\n"))
             entries += [line if _MISPLACED_YAML.match(line) else {_kind_of(line): line} for line in lines]
-        else:
-            entries.append(item)
+        else:  # a list stands for the items between which a dash was forgotten
+            entries += item if isinstance(item, list) and item else [item]
     return entries
 
 
@@ -168,7 +168,9 @@ def _guards_in(entry: object, faults: list[str]) -> list[Guard]:
     given: dict[str, list[object]] = {}
     for written, value in entry.items():
         if key := _KEYS.get(str(written).lower()):
-            given.setdefault(key, []).extend((value or [""]) if isinstance(value, list) else [value])
+            given.setdefault(key, []).extend(
+                (value or [""]) if isinstance(value, list) else _parts(value, entry, faults)
+            )
         else:
             faults.append(_unknown_key(str(written)))
     if not given.keys() - {"except"} and not faults:
@@ -178,6 +180,19 @@ def _guards_in(entry: object, faults: list[str]) -> list[Guard]:
         if kind in given and (patterns := _usable(kind, kind, given[kind], faults)):
             guards.append(Guard(kind, patterns, _usable(kind, "except", given.get("except", []), faults)))
     return guards
+
+
+def _parts(value: object, entry: dict[str, object], faults: list[str]) -> list[object]:
+    """`a, b` without brackets counts both as one pattern and as a list of them."""
+    if not isinstance(value, str) or len(value) > MAX_LENGTH * 8 or "," not in value:
+        return [value]
+    is_command = any(_KEYS.get(key.lower()) == "command" for key in entry)
+    first, *rest = re.split(r",\s+(?![^{]*\})" if is_command else r",(?![^{]*\})", _uncurled(value))
+    # A comma inside a command's argument leaves a part that is no program, and that could block far more.
+    if is_command and not all(re.match(r"[\w./-]+(?:\s|$)", part) for part in rest):
+        faults.append(f'"{_short(value)}" counts as one pattern. Put it in brackets, or list several as ["a", "b"]')
+        return [value]
+    return [value, *filter(None, map(str.strip, (first, *rest)))] if rest else [value]
 
 
 def _usable(kind: str, key: str, values: list[object], faults: list[str]) -> tuple[str, ...]:

@@ -75,20 +75,19 @@ def can_ask(as_json: bool = False) -> bool:
     return not as_json and sys.stdin is not None and sys.stdin.isatty()
 
 
-def is_run_by_agent() -> bool:
-    from cuecard import hosts
-
-    return any(os.environ.get(host.shell_variable) for host in hosts.every().values())
+def shell() -> tuple[list[str], bool]:
+    """What tells an agent's shell from a person's: the names of the variables, and whether there is a terminal."""
+    return [printable(name) for name, value in os.environ.items() if value], can_ask() or sys.stderr.isatty()
 
 
 def opened(vault: str | None) -> "Knowledge":
     """For an agent, the notes are under the user's guards."""
-    from cuecard import logs
+    from cuecard import hosts, logs
     from cuecard.knowledge import Knowledge
 
     logs.keep()
     knowledge = Knowledge.open(vault=vault)
-    if not is_run_by_agent():
+    if not hosts.is_agents_shell(*shell()):
         return knowledge
     from cuecard.mcp.guarded import GuardedKnowledge
 

@@ -1,6 +1,7 @@
 """Find the note, if any, that forbids a tool call."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from cuecard.project import Mount, Project
 from cuecard.search.index import Index
 
 _REASON_CHARACTERS = 2000
+_MAY_GUARD = re.compile(rb"guard|(?:command|read|write)s?:")  # the key itself may be misspelt
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +84,7 @@ def read_from(mounts: Sequence[Mount]) -> Iterator[Guarded]:
     for mount in mounts:
         with closing(Vault(mount)) as vault:
             for name, data in vault.changes():
-                if data and b"guard" in data.replace(b"\0", b"").lower():
+                if data and _MAY_GUARD.search(data.replace(b"\0", b"").lower()):
                     content = vault.in_place(name, data, note.read(data, name)[0])
                     if (cues := cues_of(content.fields)) and cues.guards:
                         yield Guarded(content.id, revision_of(data), content, cues, mount)

@@ -129,7 +129,7 @@ class Desk:
     def _call(self, request: Request) -> str | None:
         """Run a command's search or context. After an error the command runs it itself, and reports it."""
         with suppress(CuecardError), self._knowledge(request) as opened:
-            knowledge = GuardedKnowledge(opened) if request.get("guarded") else opened
+            knowledge = GuardedKnowledge(opened) if hosts.is_agents_shell(*request["shell"]) else opened
             if request["method"] == "context":
                 return results.to_json(knowledge.context(**request["arguments"]))
             if request["method"] == "recall":

@@ -1,6 +1,7 @@
 """The programs that run agents. A module or package here that makes a `Host` adds one, and nothing else names it."""
 
 import pkgutil
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 
@@ -16,6 +17,10 @@ def every() -> dict[str, Host]:
 def agents() -> dict[str, Agent]:
     """Those that have hooks."""
     return {name: host for name, host in every().items() if isinstance(host, Agent)}
+
+
+def is_agents_shell(variables: Sequence[str], at_terminal: bool) -> bool:
+    return any(agent.is_agents_shell(variables, at_terminal) for agent in agents().values())
 
 
 def default() -> Host:

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,6 +70,10 @@ class Agent(Host):
     # For a payload that cannot be parsed: the key and value of a call about to run, and the key of the agent's folder.
     before_tool = ("hook_event_name", "PreToolUse")
     folder_key = "cwd"
+
+    def is_agents_shell(self, variables: Sequence[str], at_terminal: bool) -> bool:
+        """Whether its agent runs a command that has variables of these names."""
+        return self.shell_variable in variables
 
     @abstractmethod
     def parse(self, data: bytes, variables: Mapping[str, str], /) -> Report:

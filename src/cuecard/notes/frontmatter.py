@@ -10,8 +10,10 @@ import reprlib
 import textwrap
 import tomllib
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any, Literal, TypeAlias
 
 import yaml
@@ -37,6 +39,10 @@ _HASH_IS_TEXT = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 GUARD_KEYS = ("guards", "guard")
+_GUARD_KIND = re.compile(r"(?:command|read|write)s?", re.IGNORECASE)
+_INDENTED_GUARDS = re.compile(
+    r"^([ \t]++)(?:- )?guards?:(.*(?:\n(?:\1[ \t-]|-).*|\n(?=\n))*+)", re.MULTILINE | re.IGNORECASE
+)
 CUE_KEYS = frozenset(
     {*GUARD_KEYS, "paths", "file_patterns", "globs", "applyto", "commands", "keywords", "always", "alwaysapply"}
 )
@@ -188,7 +194,33 @@ def _fields(entries: list[_Entry], whole: Value) -> tuple[dict[str, Value], tupl
             faults.append(Fault(entry.line, "`type` has no value. Give one, as in type: standard"))
         if value is not None:
             fields[key] = earlier[key] = value
+    for line, slip, value in _misplaced_guards(entries):
+        if holds := _is_guards(value):
+            fields["guards"] = joined_guards([fields.get("guards"), value])
+        message = f"{slip}, {'but was understood' if holds else 'so it is off'}. Write guards: at the start of the line"
+        faults.append(Fault(line, message, "form" if holds else "cue"))
     return fields, tuple(faults)
+
+
+def _misplaced_guards(entries: list[_Entry]) -> Iterator[tuple[int, str, Value]]:
+    """Each `guards` that is misspelt, or indented under another key: its line, the slip, and its value."""
+    for entry in (each for each in entries if each.key not in GUARD_KEYS):
+        text = "\n".join(entry.lines)
+        if 4 < len(entry.key) < 8 and entry.key[0] == "g" and get_close_matches(entry.key, GUARD_KEYS, cutoff=0.8):
+            yield entry.line, f"`{entry.key}` is not spelt `guards`", _read(entry)[0]
+        elif match := _INDENTED_GUARDS.search(text):
+            first, *rest = (line.removeprefix(match[1]) for line in match[2].split("\n"))
+            value = _read(_Entry("guards", 0, first.strip(), [f"guards:{first}", *rest]))[0]
+            # Under a key of another program's it may be that program's, and in a block of text an example.
+            if _is_guards(value) or entry.key in (*_KNOWN_KEYS, "metadata"):
+                line = entry.line + text.count("\n", 0, match.start())
+                yield line, f"`guards` is indented under `{entry.key}`", "" if entry.value[:1] in ("|", ">") else value
+
+
+def _is_guards(value: Value) -> bool:
+    if isinstance(value, list):
+        return any(map(_is_guards, value))
+    return isinstance(value, dict) and any(map(_GUARD_KIND.fullmatch, value))
 
 
 def _not_yaml(entry: _Entry, value: Value) -> Fault:
@@ -309,7 +341,7 @@ def _load(source: str) -> Value:
             if isinstance(event, yaml.MappingEndEvent):
                 if not all(isinstance(key, str) for key in value[::2]):
                     raise yaml.YAMLError("a key is not text")  # a template's {{placeholder}}
-                value = dict(zip(value[::2], value[1::2], strict=True))
+                value = _mapping(list(zip(value[::2], value[1::2], strict=True)), is_nested=len(stack) > 1)
         else:
             continue
         count += size
@@ -319,6 +351,16 @@ def _load(source: str) -> Value:
             anchors[anchor] = (value, size)
         stack[-1][0].append(value)
     return stack[0][0][0] if stack[0][0] else ""
+
+
+def _mapping(pairs: list[tuple[str, Value]], *, is_nested: bool) -> Value:
+    """A guard's key that is repeated, as when a dash is forgotten, begins another item, so that none is lost."""
+    items: list[dict[str, Value]] = [{}]
+    for key, value in pairs:
+        if is_nested and key in items[-1] and _GUARD_KIND.fullmatch(key):
+            items.append({})
+        items[-1][key] = value
+    return items if len(items) > 1 else items[0]
 
 
 def _load_toml(source: str) -> dict[str, Value]:

@@ -14,7 +14,7 @@ from cuecard.search.passages import Passage
 from cuecard.search.terms import terms
 
 # Raise with any change to how notes are read, cut or turned into terms: every index then rebuilds itself.
-FORMAT_VERSION = 10
+FORMAT_VERSION = 11
 
 _NO_BRACKETS = str.maketrans("", "", "[]")
 

@@ -44,7 +44,7 @@ def _positions(lines: list[str]) -> dict[tuple[str, int], int]:
 
 def _lines(source: Source) -> list[str]:
     """Without the record of the last change, which a save writes anew."""
-    text = source.readable
+    text = source.text
     if place := keys.find(source, provenance.KEY):
         text = text[: place.start] + text[place.end :]
     return text.rstrip().split("\n")
@@ -52,4 +52,4 @@ def _lines(source: Source) -> list[str]:
 
 def _words(line: str) -> set[str]:
     """The indentation counts as a word."""
-    return {line.removesuffix(line.lstrip()), *(re.findall(r"\w+", line) or [line])}
+    return {f"indent {len(line) - len(line.lstrip())}", *(re.findall(r"\w+", line) or [line])}

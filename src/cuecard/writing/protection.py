@@ -70,9 +70,7 @@ class Protection:
             for rule, exempt in _rules(entry.mount, entry.content) if is_at_risk else ():
                 if not any(rule == other and fewer <= exempt for other, fewer in after):
                     note = Guarded(index.names.id_of(entry), entry.revision, entry.content, cues, entry.mount)
-                    raise BlockedError(
-                        Block(note, "this would remove or loosen its guards, as only the user may")
-                    )
+                    raise BlockedError(Block(note, "this would remove or loosen its guards, as only the user may"))
 
 
 def _rules(mount: Mount, content: Content) -> Iterator[tuple[object, set[str]]]:

@@ -1,6 +1,6 @@
 """Claude Code."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cuecard.hosts.claude_code import doctor, headless, history, hook, instructions, setup
@@ -16,6 +16,7 @@ class ClaudeCode(Agent):
     name = hook.NAME
     title = "Claude Code"
     programs = ("claude",)
+    shell_variable = "CLAUDECODE"
     is_default = True
     start_variable = hook.START_VARIABLE
     instruction_files = (*instructions.NAMES, *instructions.FALLBACKS, ".claude/rules", LOCAL_NAME)
@@ -29,6 +30,10 @@ class ClaudeCode(Agent):
     deny = staticmethod(denial)
     load = staticmethod(instructions.load)
     headless_reply = staticmethod(headless.reply)
+
+    def is_agents_shell(self, variables: Sequence[str], at_terminal: bool) -> bool:
+        # Its IDE extensions set the variable in the user's own terminals too. The agent's commands have no terminal.
+        return self.shell_variable in variables and not at_terminal
 
     def headless_run(self, program: str, place: Place) -> Run:
         return headless.run(place)

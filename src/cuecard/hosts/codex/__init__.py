@@ -15,6 +15,7 @@ class Codex(Agent):
     name = hook.NAME
     title = "Codex"
     programs = ("codex",)
+    shell_variable = "CODEX_THREAD_ID"
     instruction_files = instructions.NAMES
     cuts_instructions = True
 

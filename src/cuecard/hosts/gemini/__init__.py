@@ -17,6 +17,7 @@ class Gemini(Agent):
     name = hook.NAME
     title = "Gemini CLI"
     programs = ("gemini",)
+    shell_variable = "GEMINI_CLI"
     start_variable = hook.START_VARIABLE
     before_tool = ("hook_event_name", "BeforeTool")
     instruction_files = ("GEMINI.md",)

@@ -18,6 +18,7 @@ class OpenCode(Agent):
     name = "opencode"
     title = "OpenCode"
     programs = ("opencode", "opencode2")
+    shell_variable = "OPENCODE"
     has_standing_start = True
     before_tool = ("event", "before")
     folder_key = "directory"
