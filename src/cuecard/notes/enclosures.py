@@ -29,7 +29,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[^\W_]+|>>>|<<<")
 _BEGINS = frozenset({"begin", "start", ">>>"})
 _ENDS = frozenset({"end", "stop", "<<<"})
 _REGION = re.compile(r"\s*<!--\s*#?(end)?region\b")
-_LINTER = re.compile(r"lint|prettier|spell|\b(?:vale|todo|fixme)\b", re.IGNORECASE)  # comments that often repeat
+_LINTER = re.compile(r"lint|prettier|spell|\b(?:vale|todo|fixme|omit)\b", re.IGNORECASE)  # comments that often repeat
 # HTML, and the components of documentation sites.
 _LAYOUT = re.compile(
     r"(?i:details|summary|div|p|center|blockquote|table|t(?:head|body|[rdh])|[uod]l|li|d[td]|h[1-6r]|pre|picture"
