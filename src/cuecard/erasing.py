@@ -1,21 +1,23 @@
 """Forget a memory or an observation in every store that it reached."""
 
 import os
+import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from cuecard.cues.ledger import Ledger
 from cuecard.memory import forgetting
-from cuecard.memory.forgetting import Erasure, Fact
+from cuecard.memory.fact import Fact
+from cuecard.memory.forgetting import Erasure
 from cuecard.memory.observation import PROMPT
 from cuecard.notes.frontmatter import listed
 from cuecard.notes.note import instant
 from cuecard.results import Observation, Record
 from cuecard.search import memories
 from cuecard.search.entry import Entry
-from cuecard.workspace import Workspace
+from cuecard.workspace import WITHOUT_MODEL, Workspace
 
 _NOT_AGENTS = ("cuecard/", "human:")  # authors
 _HOOK_SECONDS = 10  # within which a prompt's record follows its sighting
@@ -25,7 +27,6 @@ _HOOK_SECONDS = 10  # within which a prompt's record follows its sighting
 class Plan:
     """What forgetting one thing takes from one project."""
 
-    fact: Fact
     names: tuple[str, ...]  # by which the ledger knows it
     erasure: Erasure
     ledger: Ledger
@@ -38,13 +39,13 @@ class Plan:
 
     def apply(self) -> list[str]:
         """Gives the ids of the observations that went."""
-        store, going = self.erasure.store, self.observations()
+        store, fact, going = self.erasure.store, self.erasure.fact, self.observations()
         prompts = {" ".join(each.text.split()) for each in going if each.source == PROMPT}
         records = [each for turn in self.erasure.turns for each in self._records_of(turn)]
 
         def is_forgotten(record: Record) -> bool:
-            is_same = " ".join(record.prompt.split()) in prompts or self.fact.is_quoted_in(record.prompt)
-            is_search_for_it = record.event == "miss" and any(value in record.prompt for value in self.fact.values)
+            is_same = " ".join(record.prompt.split()) in prompts or fact.is_quoted_in(record.prompt)
+            is_search_for_it = record.event == "miss" and fact.is_marked_in(record.prompt)
             return record in records or is_same or is_search_for_it
 
         gone = self.erasure.apply()
@@ -53,12 +54,12 @@ class Plan:
         def is_kept(word: str) -> bool:
             return bool(store.rows("SELECT 1 FROM observations WHERE instr(text, ?) LIMIT 1", word))
 
-        texts = [self.fact.text, *(each.text for each in going), *(each.prompt for each in records)]
+        texts = [fact.text, *(each.text for each in going), *(each.prompt for each in records)]
         forgetting.blank_in_set_aside(store.path.parent, texts, is_kept)
         return gone
 
     def _records_of(self, turn: forgetting.Turn) -> Iterator[Record]:
-        """Its prompt's record, and those of the calls that were blocked in it."""
+        """Its prompt's record, and those of its blocked calls that hold the fact."""
         prompts = 0
         for record in self.ledger.records(turn.session):
             at = _seconds(record) + 0.001  # a record's time is cut to milliseconds
@@ -66,44 +67,71 @@ class Plan:
                 prompts += record.event == "prompt"
                 if prompts > 1 or (record.event == "prompt" and at > turn.start + _HOOK_SECONDS):
                     return
-                if record.event in ("prompt", "block") and at <= max(turn.end, turn.start + _HOOK_SECONDS):
+                is_blocked = record.event == "block" and at <= max(turn.end, turn.start + _HOOK_SECONDS)
+                if record.event == "prompt" or (is_blocked and self.erasure.fact.is_partly_in(record.prompt)):
                     yield record
 
 
 def of_observation(workspace: Workspace, observation: Observation) -> Plan:
-    """A prompt takes its turn with it. Anything else goes alone, but for the fixes that quote it."""
-    view, fact = workspace.view, Fact(observation.text)
-    erasure = Erasure(view.past.store, {observation.id})
-    if observation.source == PROMPT:
-        for step in view.past.store.steps("id = ?", observation.id):
-            erasure.add_turn(step, fact)
-            erasure.add_echoes(fact, step.sighting.session, step.sighting.at, by_words=False)
-        _add_deliveries(erasure, fact, view.ledger, (observation.id,), by_words=False)
-    return Plan(fact, (observation.id,), erasure, view.ledger)
+    """A prompt is followed to its copies. Anything else takes only the fixes that quote it."""
+    view = workspace.view
+    erasure = Erasure(view.past.store, _fact(workspace, observation.text))
+    erasure.add_observation(observation.id)
+    return _traced(erasure, view.ledger, (observation.id,), is_followed=observation.source == PROMPT)
 
 
 @contextmanager
 def of_memory(workspace: Workspace, entry: Entry) -> Iterator[list[Plan]]:
     """A plan for each project that has had the memory."""
-    fact, names = Fact(entry.content.body), (entry.content.id, entry.key)
+    fact, names = _fact(workspace, entry.content.body), (entry.content.id, entry.key)
     by_agent = any(not author.startswith(_NOT_AGENTS) for author in listed(entry.content.fields, "author"))
     with workspace.stores(every_project=entry.mount.scope == "user") as stores:
         plans = []
         for past, ledger in stores:
             past.catch_up(None)
-            erasure = Erasure(past.store)
+            erasure = Erasure(past.store, fact)
             for moment in _saved_at(entry):
-                erasure.add_source(fact, moment, by_agent=by_agent)
-            erasure.add_quotations(fact)
-            _add_deliveries(erasure, fact, ledger, names, by_words=True)
-            plans.append(Plan(fact, names, erasure, ledger))
+                erasure.add_saving(moment, by_agent=by_agent)
+            erasure.add_quotations()
+            plans.append(_traced(erasure, ledger, names, is_followed=True))
         yield plans
 
 
-def _add_deliveries(erasure: Erasure, fact: Fact, ledger: Ledger, names: tuple[str, ...], *, by_words: bool) -> None:
-    first = {record.session: record for record in reversed(ledger.deliveries_of(names))}
-    for session, record in first.items():
-        erasure.add_echoes(fact, session, _seconds(record), by_words=by_words)
+def copies_in_notes(workspace: Workspace, plans: list[Plan]) -> Iterator[str]:
+    """A notice for each note that still holds the fact. Someone chose to keep it, and it may hold more."""
+    fact, turns = plans[0].erasure.fact, [turn for plan in plans for turn in plan.erasure.turns]
+
+    def is_copy(entry: Entry) -> bool:
+        text = f"{entry.content.title}\n{entry.content.body}"
+        with suppress(OSError):
+            if any(turn.was_open_at(at) for at in _saved_at(entry) for turn in turns) and fact.is_partly_in(text):
+                return True
+        return fact.has_phrase_in(text)
+
+    with workspace.current(WITHOUT_MODEL) as view:
+        copies = [entry for entry in view.index if not entry.mount.read_only and is_copy(entry)]
+        for entry in copies:
+            name = view.index.names.id_of(entry)
+            command = "forget" if memories.is_memory(entry) else "rm --purge"
+            yield f"{name} holds some of it too, and is kept. To erase it: cuecard {command} {shlex.quote(name)}"
+
+
+def _fact(workspace: Workspace, text: str) -> Fact:
+    past = workspace.view.past
+    if past.store.path.exists():
+        past.model.start()
+    return Fact(text, past.model.wait(workspace.patience.model, 0))
+
+
+def _traced(erasure: Erasure, ledger: Ledger, names: tuple[str, ...], *, is_followed: bool) -> Plan:
+    for record in ledger.deliveries_of(names):
+        erasure.add_delivery(record.session, _seconds(record) + 0.001)
+    for at in erasure.store.lookups(names):
+        erasure.add_delivery("", at)
+    erasure.add_requests()
+    if is_followed:
+        erasure.add_echoes()
+    return Plan(names, erasure, ledger)
 
 
 def _saved_at(entry: Entry) -> Iterator[float]:

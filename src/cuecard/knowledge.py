@@ -136,8 +136,11 @@ class Knowledge:
             else:
                 hits = find.by_tags(view.index, filters, limit) if filters else []
             notices = (*unknown_tag_notices(view.index, filters.tags), *(view.notices if by_text else view.warnings))
+            shown = [e.key for hit in hits if (e := view.index.names.at(hit.path)) and memories.is_memory(e)]
         found = team.merged(view.index, hits, notices, asked, limit) if team and asked else Hits(hits, notices)
-        if by_text and limit and not found and not filters and self._records_misses:
+        view.past.looked_up(shown)
+        is_miss = by_text and limit and not found and not filters and self._records_misses
+        if is_miss and not view.past.is_just_hushed:  # an agent may check that what it erased is gone
             pipeline.record_miss(view, query)
         return found
 
@@ -408,17 +411,18 @@ class Knowledge:
     def forget(self, id: str) -> Change:
         """Erase a memory or an observation from every store, with all that `forgotten_with` lists.
 
-        Any other note is refused.
+        Any other note is refused. The notices name the notes that still hold some of it.
         """
         with self._erasure(id) as (note, plans):
             change = Change(id, "local", self._workspace.view.past.store.path, "", (), ())
             if note:  # first, since a guard may refuse it
                 change = self._writer.purge(note.id, with_prompts=False)
             gone = [each for plan in plans for each in plan.apply() if each != id]
-        return replace(change, also_changed=(*change.also_changed, *gone))
+            notices = (*change.notices, *erasing.copies_in_notes(self._workspace, plans))
+        return replace(change, also_changed=(*change.also_changed, *gone), notices=notices)
 
     def forgotten_with(self, id: str) -> list[Observation]:
-        """What else `forget` would erase: the turn that it came from, and what repeated it. Nothing is changed."""
+        """What else `forget` would erase: the prompt that it came from, and what repeated it. Nothing is changed."""
         with self._erasure(id) as (_, plans):
             return [each for plan in plans for each in plan.observations() if each.id != id]
 

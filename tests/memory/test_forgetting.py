@@ -1,6 +1,8 @@
-"""Forgetting takes the turn that a fact came from and what repeated it from there, and nothing else."""
+"""Forgetting takes what holds a fact, from where it came in to wherever it was repeated, and nothing else."""
 
 import os
+import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -89,11 +91,11 @@ def test_a_prompt_takes_its_turn_and_its_values_but_no_prompt_that_is_like_it(pr
     assert len(texts()) == len(before) - 4
 
 
-def test_forgetting_reaches_the_files_that_were_set_aside(project, session, desk):
+def test_forgetting_reaches_the_files_that_were_set_aside(project, session):
     agent = session("s1")
     turn(agent, "Deploy to the quokka cluster tonight", "Quokka is up to date.")
     turn(agent, "Explain the marmalade parser", "It is a state machine.")
-    desk.close()
+    agent.desk.close()
     for path in list(Path(os.environ["CUECARD_HOME"], "data").rglob("*.sqlite")):
         shutil.copy(path, f"{path}.damaged-1")
     project.run("forget", project.knowledge.observations(source="prompt")[-1].id)
@@ -107,3 +109,147 @@ def test_a_users_memory_takes_its_turn_from_whichever_project_made_it(project, s
     memory = project.json("remember", ADDRESS, "--scope", "user")
     type(project)(tmp_path / "other").run("forget", memory["id"])
     assert b"kestrelmoor" not in stored_bytes().lower()
+
+
+def remembered(project, agent, prompt="Remember that Dana's home address is 14 Kestrelmoor Lane"):
+    agent.prompt(prompt)
+    memory = project.knowledge.remember(ADDRESS, author="agent/1").id
+    agent.answer("I have kept it for later sessions.")
+    return memory
+
+
+def prompt_with(project, word):
+    [prompt] = [each for each in project.knowledge.observations(source="prompt") if word in each.text]
+    return prompt.id
+
+
+@pytest.mark.parametrize(
+    ("asker", "asked"),
+    [
+        ("s1", ["Forget that Dana lives at 14 Kestrelmoor Lane"]),
+        ("s2", ["Please erase what you have on the Kestrelmoor place"]),
+        ("s2", ["Lösche Dana, 14 Kestrelmoor Lane"]),
+        ("s2", ["Forget that Dana is at 14 Kestrelmoor Lane", "yes"]),
+        ("s1", ["Forget what I told you just now"]),
+    ],
+    ids=["same session", "other words", "other language", "confirmed", "unsaid"],
+)
+def test_asking_the_agent_to_forget_does_not_store_the_fact_again(project, session, texts, asker, asked):
+    memory, agent, other = remembered(project, session("s1")), session(asker), session("s3")
+    other.prompt("Forget the slow lane, and rename the shipping module")
+    for earlier in asked[:-1]:
+        turn(agent, earlier, "Shall I erase the Kestrelmoor address for good?")
+    agent.prompt(asked[-1])
+    project.knowledge.forget(memory)
+    assert not project.knowledge.search("Kestrelmoor")
+    agent.run("make check WHERE=Kestrelmoor")
+    agent.answer("Done. I no longer have Dana's address (14 Kestrelmoor Lane).")
+    other.answer("The module is now called dispatch.")
+    turn(agent, "Add a retry", "The uploader now retries twice.")
+    assert b"kestrelmoor" not in stored_bytes().lower()
+    assert texts()[-2:] == ["The module is now called dispatch.", "The uploader now retries twice."]
+    assert "Forget the slow lane, and rename the shipping module" in texts()
+
+
+@pytest.mark.parametrize("named", [{}, {"session": "s2"}], ids=["no hook", "hook"])
+@pytest.mark.parametrize("tool", ["search", "load"])
+def test_a_memory_is_followed_into_a_session_that_fetched_it(project, session, texts, tool, named):
+    memory, agent = remembered(project, session("s1")), session("s2")
+    turn(session("s3"), "Which runner builds the fork?", "The fork lives on the slow lane.")
+    agent.prompt("Print the label please")
+    with connected(project) as tools:
+        tools.search(query="Dana", **named) if tool == "search" else tools.load(memory, **named)
+    agent.answer("The label goes to Kestrelmoor Lane.")
+    project.knowledge.forget(memory)
+    assert b"kestrelmoor" not in stored_bytes().lower()
+    assert texts()[-2:] == ["The fork lives on the slow lane.", "Print the label please"]
+
+
+def test_a_session_that_got_it_by_an_unseen_way_loses_only_a_phrase_that_was_new(project, session, texts):
+    turn(session("s0"), "Which runner do we have?", "It is Ubuntu 22 LTS.")
+    memory = project.knowledge.remember("Dana, of 14 Kestrelmoor Lane, builds on Ubuntu 22 LTS with python3.").id
+    turn(session("s1"), "Print the label please", "The label goes to 14 Kestrelmoor Lane.")
+    turn(session("s2"), "Update the image", "It builds on Ubuntu 22 LTS now.", "python3 build.py")
+    before = texts()
+    project.knowledge.forget(memory)
+    assert set(before) - set(texts()) == {"The label goes to 14 Kestrelmoor Lane."}
+
+
+def test_a_prompt_is_followed_into_a_session_that_was_given_it(project, session, texts):
+    turn(session("s1"), "the new hire Wendeline lives at 8 Harrowmere Street", "Understood.")
+    later = session("s2")
+    assert "Harrowmere" in later.prompt("where does the new hire Wendeline live?")
+    later.answer("She lives on Harrowmere Street.")
+    turn(later, "Order her a laptop", "The new hire's laptop is ordered.")
+    project.knowledge.forget(prompt_with(project, "Harrowmere"))
+    assert b"harrowmere" not in stored_bytes().lower()
+    assert len(texts()) == 3
+
+
+def test_a_password_of_letters_is_followed_but_not_the_prompts_other_words(project, session, texts):
+    agent = session("s1")
+    turn(agent, "refactor the admin, and create ana with marmaladesky", "Created her.", "./create ana marmaladesky")
+    turn(agent, "now check login works", "The admin refactor left login working.", "./login ana marmaladesky")
+    project.knowledge.forget(prompt_with(project, "marmaladesky"))
+    assert b"marmaladesky" not in stored_bytes()
+    assert texts() == ["now check login works", "The admin refactor left login working."]
+
+
+@pytest.mark.parametrize("door", ["command", "tool"])
+def test_what_was_saved_in_a_prompts_turn_is_named_with_a_command_that_erases_it(project, session, door):
+    agent = session("s1")
+    agent.prompt("the customer Ulrich Fennimore wants a refund, note it for tomorrow")
+    project.knowledge.remember("Fennimore is owed money.")
+    project.knowledge.save_handoff("Stopped early.", pending=["Pay Fennimore back"])
+    kept = project.knowledge.remember("The walrus is fed on Fridays.").id
+    agent.answer("Noted.")
+    prompt = prompt_with(project, "Fennimore")
+    with connected(project) as tools:
+        said = (
+            tools.call("knowledge_forget", {"id": prompt}) if door == "tool" else project.run("forget", prompt).stderr
+        )
+    commands = re.findall(r"To erase it: cuecard (.*)", said)
+    assert len(commands) == 2
+    for command in commands:
+        project.run(*shlex.split(command))
+    assert b"fennimore" not in stored_bytes().lower()
+    assert [each.id for each in project.knowledge.memories()] == [kept]
+
+
+@pytest.mark.parametrize(("asked", "lost"), [("run the tests", 1), ("run the tests as wombat42", 4)])
+def test_a_prompt_that_was_typed_many_times_leaves_each_turn_its_own_work(project, session, texts, asked, lost):
+    for name in "abc":
+        agent = session(name)
+        agent.prompt(asked)
+        agent.run(f"make {name} WHO={asked.split()[-1]}")
+        agent.run(f"pytest tests/{name}")
+        agent.answer(f"Suite {name} is green with three tests.")
+    before = texts()
+    project.knowledge.forget(prompt_with(project, "run"))
+    assert len(texts()) == len(before) - lost
+    assert b"wombat42" not in stored_bytes()
+    assert prompts(project) == []
+
+
+def test_a_memory_leaves_the_unrelated_work_of_its_turn(project, session, texts):
+    agent = session("s1")
+    agent.prompt("Fix the yaml import failure. Also remember that we use pnpm")
+    memory = project.knowledge.remember("use pnpm", author="agent/1").id
+    agent.fail("pytest", "E   ModuleNotFoundError: No module named 'yaml'")
+    agent.run("pip install pyyaml")
+    agent.run("pytest", "3 passed")
+    agent.run("pnpm install")
+    agent.answer("I used pip to install pyyaml, and the tests pass.")
+    before = texts()
+    project.knowledge.forget(memory)
+    assert texts() == [text for text in before if "pnpm" not in text]
+    assert len(texts(source="fix")) == 1
+
+
+def test_a_memory_takes_the_prompt_that_told_it_some_turns_earlier(project, session, texts):
+    agent = session("s1")
+    turn(agent, "Dana has moved to 14 Kestrelmoor Lane", "Understood.")
+    turn(agent, "List the open review requests", "There are four open review requests.")
+    project.knowledge.forget(remembered(project, agent, "Save what I told you about Dana"))
+    assert b"kestrelmoor" not in stored_bytes().lower()
+    assert texts()[1:3] == ["List the open review requests", "There are four open review requests."]

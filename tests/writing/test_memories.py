@@ -54,10 +54,11 @@ def test_a_secret_is_masked_and_a_forgotten_memory_leaves_no_byte(project):
     change = project.json("remember", "The zanzibar login uses DB_PASSWORD=example-not-real for now.")
     assert "Masked 1 secret" in change["notices"][0]
     assert project.json("context", "how does the zanzibar login work", "--session", "s")["notes"]
-    assert b"zanzibar" in stored_bytes()
+    assert b"login uses" in stored_bytes()
     assert b"example-not-real" not in stored_bytes()
     project.run("forget", change["id"])
-    assert b"zanzibar" not in stored_bytes()
+    # The user's own question did not come from the memory, so it stays.
+    assert stored_bytes().count(b"zanzibar") == stored_bytes().count(b"how does the zanzibar") == 1
 
 
 def test_bad_requests_are_refused_and_forget_spares_other_notes(project):

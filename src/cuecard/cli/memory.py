@@ -35,7 +35,7 @@ def remember(words: tuple[str, ...], scope: str, as_json: bool) -> None:
 @click.option("--yes", "-y", is_flag=True, help="At a terminal, do not ask.")
 @console.json_option
 def forget(memory: str, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Erase a memory or an observation for good, with the turn that it came from.
+    """Erase a memory or an observation for good, with its source and its copies.
 
     `cuecard recall` shows their ids.
     """

@@ -16,7 +16,7 @@ from cuecard.cues.requiring import with_requirements
 from cuecard.cues.view import View
 from cuecard.cues.wording import BYTES_PER_TOKEN, size
 from cuecard.memory import trimming
-from cuecard.memory.forgetting import telling_terms
+from cuecard.memory.fact import telling_terms
 from cuecard.memory.observation import FIX
 from cuecard.results import Context, Decision, Outcome
 from cuecard.search.entry import Entry

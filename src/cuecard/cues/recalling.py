@@ -19,7 +19,7 @@ from cuecard.cues.reasons import Reason, Why
 from cuecard.cues.view import View
 from cuecard.errors import CuecardError
 from cuecard.memory import fixes, screening
-from cuecard.memory.forgetting import telling_terms
+from cuecard.memory.fact import telling_terms
 from cuecard.memory.observation import ANSWER, CAPTURED, COMMAND, EDIT, FAILURE, PROMPT, TODO
 from cuecard.memory.past import Past
 from cuecard.memory.rank import Ranking

@@ -62,7 +62,8 @@ class Bank(Arguments):
                 found = knowledge.memories(self._needed("query"), limit, scope=self.scope and _SCOPES[named])
                 return {"query": self.query, "count": len(found), "results": [_item(each) for each in found]}
             case "forget":
-                return {"message": f"Erased {knowledge.forget(self._needed('memoryId')).id}."}
+                change = knowledge.forget(self._needed("memoryId"))
+                return {"message": " ".join((f"Erased {change.id}.", *change.notices))}
             case "help":
                 return _HELP
         raise CuecardError(f'"{self.mode[:40]}" is not a mode. Use add, list, search, forget or help.')

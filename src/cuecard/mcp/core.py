@@ -162,7 +162,8 @@ class Forget(Writing):
         if observation.is_id(self.id) or _is_private_memory(knowledge.note(self.id)):
             change = knowledge.forget(self.id)
             others = [each for each in change.also_changed if observation.is_id(each)]
-            return f"Erased {change.id}, and with it {', '.join(others)}." if others else f"Erased {change.id}."
+            erased = f"Erased {change.id}, and with it {', '.join(others)}." if others else f"Erased {change.id}."
+            return "\n".join((erased, *change.notices))
         return f"{replies.changed('Trashed', [knowledge.delete(self.id)])}\nrestore=true brings it back."
 
 

@@ -4,8 +4,9 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 
 from cuecard.config import Settings
@@ -49,6 +50,13 @@ class Past:
         with self.indexed() as index:
             return not len(index)
 
+    @property
+    def is_just_hushed(self) -> bool:
+        """Whether a turn that asked to forget something may still be under way."""
+        with suppress(CuecardError):  # a store that cannot be read must not stop a search
+            return self.store.was_just_hushed()
+        return False
+
     def add(self, draft: Draft, sighting: Sighting, settings: Settings) -> bool:
         """Whether this sighting is new."""
         with self.store.writing():
@@ -56,6 +64,11 @@ class Past:
                 keep_terms(self.store, draft.id)
                 ageing.cap(self.store, settings.max_observations)
         return new
+
+    def looked_up(self, names: Sequence[str]) -> None:
+        """Record that a search showed these memories, so that forgetting one can follow it into the session."""
+        if names and self.store.path.exists():
+            self.later(partial(self.store.add_lookups, names, time.time()))
 
     @contextmanager
     def indexed(self) -> Iterator[Index]:

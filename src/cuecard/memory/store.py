@@ -1,11 +1,12 @@
 """The private SQLite file of a project's observations. Nothing unmasked is ever given to it."""
 
+import hashlib
 import json
 import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
@@ -24,10 +25,15 @@ FORMAT_VERSION = 2
 FILE_NAME = "observations.sqlite"
 
 _logger = logging.getLogger(__name__)
-# Apart from the text, so that a row that 0.1.0 wrote, or whose verdict is lost to damage, counts as unscreened.
-_VERDICTS = "TABLE verdicts (number INTEGER PRIMARY KEY, verdict TEXT, checkout TEXT)"
+_NEW_TABLES = (
+    # Apart from the text, so that a row that 0.1.0 wrote, or whose verdict is lost to damage, counts as unscreened.
+    "TABLE verdicts (number INTEGER PRIMARY KEY, verdict TEXT, checkout TEXT)",
+    # For forgetting: when a search showed a memory, and the sessions whose current turn is not to be stored.
+    "TABLE lookups (name TEXT, at REAL)",
+    "TABLE hushed (session TEXT PRIMARY KEY, at REAL)",
+)
 _VERSION_2 = (
-    f"CREATE {_VERDICTS}",
+    *(f"CREATE {table}" for table in _NEW_TABLES),
     "CREATE TRIGGER unjudge AFTER DELETE ON observations BEGIN DELETE FROM verdicts WHERE number = old.number; END",
 )
 _SCHEMA = (
@@ -57,6 +63,9 @@ _SIGHT_THE_UNSIGHTED = """INSERT INTO sightings SELECT NULL, id, ifnull((SELECT 
     JOIN sightings USING (id) WHERE seen.number < lost.number ORDER BY seen.number DESC LIMIT 1), ?),
     '', '', '', '', 0 FROM observations lost WHERE id NOT IN (SELECT id FROM sightings)"""
 _TURN_STEPS = 200
+_MOST_LOOKUPS = 20_000
+_HUSH_SECONDS = 24 * 3600
+_JUST_HUSHED_SECONDS = 300
 _FAULTS = (sqlite3.Error, OSError, ValueError, TypeError, OverflowError)  # the last three from a garbled value
 _Result = TypeVar("_Result")
 
@@ -142,6 +151,10 @@ class Store:
         """Whether this sighting is new. A repeat's text replaces that of earlier ones."""
         own_id = draft.id
         with self.writing() as connection:
+            if draft.source == PROMPT:
+                self.end_hush(sighting)
+            if self.rows("SELECT 1 FROM hushed WHERE session = ?", sighting.session):
+                return False
             insert = "INSERT OR IGNORE INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
             if not connection.execute(insert, (own_id, *astuple(sighting))).rowcount:
                 return False
@@ -202,6 +215,31 @@ class Store:
         with self.lock:
             database.empty_journal(connection)
         return sorted(gone)
+
+    def hush(self, sessions: Collection[str]) -> None:
+        """Store nothing of these sessions until their next prompts."""
+        if sessions:
+            with self.writing() as connection:
+                connection.execute("DELETE FROM hushed WHERE at < ?", (time.time() - _HUSH_SECONDS,))
+                connection.executemany("REPLACE INTO hushed VALUES (?, ?)", [(each, time.time()) for each in sessions])
+
+    def end_hush(self, prompt: Sighting) -> None:
+        earlier, values = "FROM hushed WHERE session = ? AND at < ?", (prompt.session, prompt.at)
+        if self.rows(f"SELECT 1 {earlier}", *values):
+            with self.writing() as connection:
+                connection.execute(f"DELETE {earlier}", values)
+
+    def was_just_hushed(self) -> bool:
+        return bool(self.rows("SELECT 1 FROM hushed WHERE at > ?", time.time() - _JUST_HUSHED_SECONDS))
+
+    def add_lookups(self, names: Sequence[str], at: float) -> None:
+        with self.writing() as connection:
+            connection.executemany("INSERT INTO lookups VALUES (?, ?)", [(_digest(name), at) for name in names])
+            oldest = "DELETE FROM lookups WHERE rowid <= (SELECT max(rowid) FROM lookups) - ?"
+            connection.execute(oldest, (_MOST_LOOKUPS,))
+
+    def lookups(self, names: Sequence[str]) -> list[float]:
+        return [at for name in names for (at,) in self.rows("SELECT at FROM lookups WHERE name = ?", _digest(name))]
 
     def count(self) -> int:
         return next((int(count) for (count,) in self.rows("SELECT count(*) FROM observations")), 0)
@@ -295,7 +333,8 @@ class Store:
                     self._connection = database.open_unwritable(self.path, FORMAT_VERSION)
                     self._unwritable, self._opened = True, self._opened + 1
                     if database.version(self._connection) == 1:  # it cannot be upgraded here
-                        self._connection.executescript(f"PRAGMA temp_store = MEMORY; CREATE TEMP {_VERDICTS}")
+                        tables = "".join(f"CREATE TEMP {table};" for table in _NEW_TABLES)
+                        self._connection.executescript(f"PRAGMA temp_store = MEMORY; {tables}")
         return self._connection
 
     def _connect(self) -> sqlite3.Connection:
@@ -366,6 +405,11 @@ def _is_sound(table: str, row: tuple[Any, ...]) -> bool:
             msgspec.json.decode(names, type=list[str])
         return True
     return False
+
+
+def _digest(name: str) -> str:
+    """A memory's name is made of its words, which must not outlast it."""
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
 
 
 def timestamp(seconds: float) -> str:

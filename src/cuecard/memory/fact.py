@@ -1,0 +1,106 @@
+"""A text that is to be forgotten, and the ways in which another text can hold it."""
+
+import re
+from collections.abc import Iterator
+
+from cuecard.search import terms
+from cuecard.search.embedder import Embedder
+from cuecard.search.query import content_terms
+
+FEW_TERMS = 4  # a fact with fewer is said by many texts that have nothing to do with it
+
+# Letters and digits together, as in a password or a reference number, but not a path or a file's name.
+_CODE = re.compile(r"(?<![\w/.-])(?=[\w-]*\d)(?=[\w-]*[^\W\d])[\w-]{6,200}(?![\w/-]|\.\w)")
+_SENTENCE_END = re.compile(r"[.!?:;]\s|\n")
+_PATH = re.compile(r"/|\w\.[^\W\d]")
+_SHORT_WORD = 3  # letters, as in "use" and "run"
+_LONG_WORD = 10
+
+
+def telling_terms(text: str) -> set[str]:
+    return {term for token in {*text.split()} for term in content_terms(token)}
+
+
+def plain(text: str) -> str:
+    """The text's words in lower case, each between spaces. A fact's values and phrases are looked for in this."""
+    return " {} ".format(" ".join(re.findall(r"[^\W_]+", text.casefold())))
+
+
+class Fact:
+    """Its particular words are its numbers, its names, and the words that the model has to spell in pieces."""
+
+    def __init__(self, text: str, embedder: Embedder | None) -> None:
+        self.text = text
+        self.terms = telling_terms(text)
+        self.particular_terms = set[str]()
+        self.unusual_terms = set[str]()  # those of them that the model spells in pieces
+        self.codes = {plain(code).strip() for code in _CODE.findall(text)}  # "wombat42"
+        self.coined_words = set[str]()  # "marmaladesky"
+        self.pairs = set[str]()  # of particular words, with a name or a number: "Marrowby Road"
+        self.phrases = set[str]()  # a pair and a word beside it: "5 Marrowby Road"
+        self._embedder = embedder
+        self._stems = _stems(text)
+        self._longest = max(re.findall(r"[a-z0-9]+", text.lower()), key=len, default="")  # rules most texts out quickly
+        for sentence in _SENTENCE_END.split(text):
+            self._read(sentence.split())
+
+    @property
+    def marks(self) -> set[str]:
+        """Each repeats the fact, if said by someone who had it from nowhere else."""
+        return self.codes | self.coined_words | self.pairs
+
+    def is_quoted_in(self, text: str) -> bool:
+        """Whether the text holds the whole of it, word for word."""
+        return len(self.terms) >= FEW_TERMS and self._longest in text.lower() and self._stems in _stems(text)
+
+    def is_marked_in(self, text: str) -> bool:
+        words = plain(text)
+        return any(mark in words for mark in self.marks)
+
+    def has_phrase_in(self, text: str) -> bool:
+        words = plain(text) if self.phrases else ""
+        return any(phrase in words for phrase in self.phrases)
+
+    def is_mostly_in(self, text: str) -> bool:
+        return 2 * len(self.shared_with(text)) > len(self.terms)
+
+    def is_partly_in(self, text: str) -> bool:
+        """Whether the text holds any of it. One short, everyday word does not count."""
+        shared = self.shared_with(text)
+        is_telling = any(len(term) > _SHORT_WORD or term in self.particular_terms for term in shared)
+        return is_telling or len(shared) > 1 or self.is_marked_in(text)
+
+    def shared_with(self, text: str) -> set[str]:
+        return self.terms & telling_terms(text)
+
+    def _read(self, tokens: list[str]) -> None:
+        names, particular = set[int](), set[int]()
+        for at, token in enumerate(tokens):
+            word = max(plain(token).split(), key=len, default="")
+            if not content_terms(token) or _PATH.search(token):
+                continue
+            pieces = self._embedder.pieces(word) if self._embedder and word.isascii() else 1
+            if any(map(str.isdigit, word)) or (at and token != token.lower()):
+                names.add(at)
+            if at in names or pieces > 1:
+                particular.add(at)
+                self.particular_terms.update(content_terms(token))
+            if pieces > 1:
+                self.unusual_terms.update(content_terms(token))
+            # Jargon such as "refactor" has three pieces too, but is shorter.
+            if word.isalpha() and pieces >= (3 if len(word) >= _LONG_WORD else 4):
+                self.coined_words.add(word)
+        for at in particular:
+            if at + 1 in particular and names & {at, at + 1}:
+                self.pairs.add(plain(" ".join(tokens[at : at + 2])))
+                self.phrases.update(_phrases_around(tokens, at))
+
+
+def _phrases_around(tokens: list[str], pair_at: int) -> Iterator[str]:
+    for start in range(max(pair_at - 1, 0), min(pair_at + 1, len(tokens) - 2)):
+        if all(map(content_terms, three := tokens[start : start + 3])):
+            yield plain(" ".join(three))
+
+
+def _stems(text: str) -> str:
+    return f" {' '.join(terms.terms(text))} "
