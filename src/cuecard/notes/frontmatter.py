@@ -18,6 +18,8 @@ from typing import Any, Literal, TypeAlias
 
 import yaml
 
+from cuecard.files import printable
+
 MAX_CHARACTERS = 64 * 1024
 MAX_DEPTH = 32
 MAX_VALUES = 20_000  # with aliases expanded, and long text counted as several
@@ -330,7 +332,7 @@ def _load(source: str) -> Value:
             continue
         value: Value
         if isinstance(event, yaml.ScalarEvent):
-            value, size, anchor = event.value, 1 + len(event.value) // 64, event.anchor
+            value, size, anchor = printable(event.value), 1 + len(event.value) // 64, event.anchor
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
                 raise yaml.YAMLError("unknown alias")

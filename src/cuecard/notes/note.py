@@ -222,6 +222,6 @@ def _text(fields: dict[str, Value], *keys: str) -> str:
     for key in keys:
         value = fields.get(key, "")
         text = value if isinstance(value, str) and value[:1] not in "“‘„«" else ", ".join(frontmatter.flat(value))
-        if (text := " ".join(hidden.visible(printable(text)).split())) not in ("", "null", "~"):
+        if (text := " ".join(hidden.visible(text).split())) not in ("", "null", "~"):
             return unicodedata.normalize("NFC", text)
     return ""

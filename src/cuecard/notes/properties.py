@@ -2,7 +2,6 @@
 
 import re
 
-from cuecard.files import printable
 from cuecard.notes import hidden
 from cuecard.notes.frontmatter import CUE_KEYS, Value, flat
 from cuecard.notes.links import LIST_KEYS
@@ -34,7 +33,7 @@ def as_text(fields: dict[str, Value]) -> str:
     lines = []
     for key, value in fields.items():
         if key not in _OWN and not _PRESENTATION.fullmatch(key):
-            items = (" ".join(hidden.visible(printable(item)).split()) for item in flat(value))
+            items = (" ".join(hidden.visible(item).split()) for item in flat(value))
             text = ", ".join(item for item in items if item not in ("", "null", "~"))
             says_nothing = (key, text) == ("status", "stable") or (key == "author" and _ACTOR.fullmatch(text))
             if text and not says_nothing:

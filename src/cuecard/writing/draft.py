@@ -99,7 +99,7 @@ class Draft:
             same = other is not entry and note.fold(other.content.id) == note.fold(new_id)
             if same and scope in (None, other.mount.scope):
                 raise CuecardError(
-                    f"The id {naming.shown(new_id)} is refused: {printable(other.path)} has it already, "
+                    f"The id {naming.shown(new_id)} is refused: {other.path} has it already, "
                     "and one note would hide the other. Choose another."
                 )
 

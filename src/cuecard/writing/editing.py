@@ -48,7 +48,7 @@ def edit(draft: Draft, entry: Entry, wanted: Edit, revision: str | None, author:
     if revision and revision.strip() != (current := revision_of(before.data)):
         raise OutdatedError(
             f"Not changed: {shown(draft.names.id_of(entry))} has been edited since revision "
-            f"{printable(revision)[:40]}. It is now at revision {current}. Load it again, and redo the edit.",
+            f"{revision[:40]}. It is now at revision {current}. Load it again, and redo the edit.",
             current,
         )
     source = _with_keys(draft, entry, _following_text(draft, before, _with_text(draft, before, wanted)), wanted)

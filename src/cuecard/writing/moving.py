@@ -4,7 +4,6 @@ import os
 import posixpath
 
 from cuecard.errors import CuecardError
-from cuecard.files import printable
 from cuecard.notes.listings import INDEX, LOG
 from cuecard.notes.note import SUFFIXES, fold, strip_suffix
 from cuecard.search.entry import Entry
@@ -42,7 +41,7 @@ def move(draft: Draft, entry: Entry, to: str, scope: str | None) -> Spot:
     draft.put(mount, new.name, source)
     relinker.repair_others()
     if entry.content.fields.get("id"):
-        draft.notices.append(f"It keeps its id, and its file is now {shown(printable(new.name))}.")
+        draft.notices.append(f"It keeps its id, and its file is now {shown(new.name)}.")
     if entry.mount.scope == "user" != mount.scope:
         draft.notices.append("It has left the user scope, so your other projects no longer have it.")
     if mount == entry.mount:

@@ -5,7 +5,6 @@ import posixpath
 import re
 
 from cuecard.errors import CuecardError
-from cuecard.files import printable
 from cuecard.notes import links
 from cuecard.notes.links import LIST_KEYS, Placed
 from cuecard.notes.listings import INDEX
@@ -125,4 +124,4 @@ def _bullet(text: str, link: Placed) -> tuple[int, int] | None:
 def _lines_left(draft: Draft, spot: Spot, source: Source, deleted: Entry) -> list[str]:
     numbers = dict.fromkeys(source.text.count("\n", 0, each.start) for each in _leading(draft, spot, source, deleted))
     lines = source.text.split("\n")
-    return [f"{printable(spot.name)}:{number + 1}: {lines[number].strip()[:120]}" for number in numbers]
+    return [f"{spot.name}:{number + 1}: {lines[number].strip()[:120]}" for number in numbers]

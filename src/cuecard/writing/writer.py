@@ -216,7 +216,7 @@ def _explained(root: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        place = printable(os.fsdecode(error.filename or root))
+        place = os.fsdecode(error.filename or root)
         in_the_way = isinstance(error, FileExistsError | NotADirectoryError | IsADirectoryError)
         advice = "Choose another name" if in_the_way else "Check the free space and the permissions"
         raise CuecardError(f"{place}: cannot be written ({error.strerror}). {advice}.") from error
