@@ -35,8 +35,12 @@ class Decoded:
 
     @property
     def is_garbled(self) -> bool:
-        """Whether the file is partly UTF-8, so that the guess misreads that part."""
-        return self.is_guess and not self.text.encode(self.encoding).decode("utf-8", "ignore").isascii()
+        """Whether the guess is plainly wrong: the file is mostly UTF-8, or has a run that no Western word has."""
+        if not self.is_guess:
+            return False
+        stored = self.text.encode(self.encoding)
+        beyond_ascii = re.sub(r"[\0-\x7f]+", "", stored.decode("utf-8", "replace"))
+        return 2 * beyond_ascii.count("\ufffd") <= len(beyond_ascii) or bool(re.search(rb"[\x80-\xff]{6}", stored))
 
     @property
     def notice(self) -> str:

@@ -68,6 +68,12 @@ def test_another_legacy_encoding_is_reported_and_its_ascii_is_still_found(projec
     assert project.found("walrus") == ["n"]
 
 
+def test_windows_1252_that_is_valid_utf8_here_and_there_is_still_edited(project):
+    path = project.write("n.md", "Für „groß“ und schön\n".encode("cp1252"))
+    project.knowledge.edit("n", append="Café.")
+    assert "Für „groß“ und schön\n\nCafé." in path.read_text("cp1252")
+
+
 def test_a_binary_file_is_reported_and_costs_no_other_note(project):
     project.write("picture.md", bytes(range(256)) * 8)
     project.write("n.md", "walrus")

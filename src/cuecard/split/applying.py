@@ -173,7 +173,7 @@ class Split:
         path = naming.inside(self._vaults.mounts[scope], name)
         if os.path.lexists(path) or self._new[scope].get(name, data) != data:
             raise CuecardError(f"{path}: is in use. Give that note another name in the plan.")
-        if faults := [fault for fault in note.read(data, name)[0].faults if "UTF-8" not in fault.message]:
+        if faults := note.read(note.plain_text(data).encode(), name)[0].faults:
             raise CuecardError(f"The plan's note {name}: {faults[0].message}.")
         self._new[scope][name] = data
         self._files.write(path, data)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 
-from cuecard.files import decode, plain_lines, printable
+from cuecard.files import decode, printable
 from cuecard.notes import enclosures
 from cuecard.notes.markdown import Block
 from cuecard.split import headings, prose
@@ -75,8 +75,7 @@ class Section:
 class Document:
     def __init__(self, path: Path, data: bytes) -> None:
         self.source = source = Source(path, data)
-        # As long as `source.text`, but a stray byte is the character that was meant.
-        self.text = plain_lines(decode(data).text)
+        self.text = source.text
         self.lines = self.text.removesuffix("\n").split("\n") if self.text else []
         self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
         self.newline = "\r\n" if 2 * decode(data).text.count("\r\n") > len(self.lines) else "\n"

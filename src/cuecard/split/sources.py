@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cuecard import git, startup
 from cuecard.errors import CuecardError
-from cuecard.files import printable
+from cuecard.files import decode_text, printable
 from cuecard.hosts import agents
 from cuecard.hosts.kit.startup import MAX_BYTES
 from cuecard.notes import cueing, enclosures, frontmatter, note
@@ -54,11 +54,10 @@ class Sources:
     def read(self, path: Path) -> Document | None:
         """One file that cannot be split does not stop the others."""
         try:
-            data = path.read_bytes()
-            unreadable = [each.message for each in note.read(data, path.name)[0].faults if "UTF-8" in each.message]
-            if not unreadable and os.access(path, os.W_OK):
+            decoded = decode_text(data := path.read_bytes(), path)
+            if not decoded.is_garbled and os.access(path, os.W_OK):
                 return Document(path, data)
-            self.leave(path, f"it {unreadable[0]}" if unreadable else "it is read-only. Make it writable")
+            self.leave(path, f"it {decoded.notice}" if decoded.is_garbled else "it is read-only. Make it writable")
         except OSError as error:
             self.leave(path, f"it cannot be read ({error.strerror}). Check its permissions")
         except CuecardError as error:
