@@ -55,7 +55,7 @@ class Decoded:
             return self.mark + text.encode(self.encoding)
         except UnicodeEncodeError as error:
             raise CuecardError(
-                f"{path}: is saved as {self.encoding}, which has no {error.object[error.start]!r}. "
+                f"{path}: is saved as {self.encoding.title()}, which has no {error.object[error.start]!r}. "
                 "Save the file as UTF-8, or leave that character out."
             ) from error
 
