@@ -259,6 +259,8 @@ def _is_likely_password(found: _Candidate) -> bool:
 def _is_typical_password(found: _Candidate) -> bool:
     """For a value that is only near the word "password": a word and a number, or letters and digits at random."""
     typical = r"[a-z]{3}[-_]?\d{2,}\W*$|\d[!@#$%*]+$|^[A-Za-z\d]*(?:[a-z][A-Z]+\d|\d[a-z]*[A-Z]|[A-Z]{2}[a-z][A-Z])\w*$"
+    if _has(r" (?:on|in|under|since|than) \W?$", found.lead):  # a platform or a release
+        return False
     is_name = _has(r"^[Tt]est|[A-Z][a-z]{3,}\d*[A-Z][a-z]{3,}\d?$", found.value) or _has(
         r"^(?:[(/:]|\.\w)", found.following
     )
@@ -278,6 +280,16 @@ def _is_last_word(found: _Candidate) -> bool:
         r"|forgotten|given|stolen|unset|reset|wrong|short|blank|right|there|below|above|stale|taken|again|legacy)$"
     )
     return _is_literal(found) and not _has(describes, found.value)
+
+
+def _is_app_password(found: _Candidate) -> bool:
+    """For sixteen letters, which have fewer vowels than words do."""
+    return _has(r"[^aeiouy -]{4}|[jqxz][^aeiou]", found.value) and _is_passphrase(found)
+
+
+def _is_passphrase(found: _Candidate) -> bool:
+    """For plain words, unless they make a sentence."""
+    return not _has(rf"(?:^| )(?:{_LINKS}|{_SMALL_WORDS})(?: |$)|^\w+(?:ed|ing|ly)\b", found.value)
 
 
 def _is_cookie(found: _Candidate) -> bool:
@@ -301,7 +313,7 @@ _ASSIGNED = (
 )
 _PASSWORD = (
     r"(?:[\w.-]*(?i:pass(?:word|wd|phrase)|(?:db|mysql|smtp|mail|user|admin|root|redis)_?p(?:ass|wd?))"
-    r"|\bPwd|[?&;]p(?:wd?|ass))"
+    r"|\bPwd|(?i:\b|_)(?i:psk)|[?&;]p(?:wd?|ass))"
 )
 _KEY = (
     r"(?i:(?:api|access|secret|private|signing|encryption|auth|master|license|app|subscription|role)[_-]?key"
@@ -341,9 +353,19 @@ _SAYS_PASSWORD = (
     r"(?:(?:(?i:\b(?:pass(?:words?|wd|phrase|code|wort)|pwd?|creds|credentials|contraseña|mot de passe|senha))"
     r"|[a-z]Password|requirepass|(?:the|my|db|admin|root) pass|PIN)\b|[Пп]ароль|密码|パスワード)"
 )
-_LOGS_IN = r"(?i:(?:\.login|auth=?)\(|\b(?:log|sign)\w* ?in (?:with|as))"
+_LOGS_IN = r"(?i:\b(?:log|sign)\w* ?in (?:with|as))"
+# After any other word, "password" only says what kind of thing is meant, as in "the password field".
+_LINKS = (
+    "for|of|to|on|in|from|at|is|was|are|as|and|or|I|we|you|that|which|should|will|has|here|with|für|pour|de|del|para"
+)
+_SMALL_WORDS = (
+    "the|a|an|it|not|no|too|so|very|still|now|also|only|just|never|always|when|if|but|by|be|my|your|does|long"
+)
 _WITH_A_DIGIT = r"((?:[A-Za-z][\w!@#$%^&*-]*\d|\d+[A-Za-z]\w{5})[\w!@#$%^&*-]*)"
-_TAKES_A_SECRET = r"(?:--password-stdin|--with-token|secret (?:set|create|put)|sudo -S|chpasswd)"
+_TAKES_A_SECRET = (
+    r"(?:--password-stdin|--with-token|secrets? (?:set|create|put|add)|sudo -S|chpasswd"
+    r"| (?:add|set|put|create) [\w./-]*(?i:password|secret|token|_key))"
+)
 _BASE64 = r"[A-Za-z0-9+/=]"
 _KEY_LINE = r"[A-Za-z0-9+/]{16,}=*"
 # Between a key's lines: line breaks, real or escaped, string quoting, quote marks and line numbers.
@@ -429,11 +451,20 @@ _RULES = (
     _Rule("secret", rf"\b(?:echo|printf) (?:-n )?{_VALUE} ?\|[^\n|]*?{_TAKES_A_SECRET}", _is_literal),
     _Rule("secret", rf"\bsecret set [^\n|]*?(?:--body|-b)[ =]{_VALUE}", _is_literal),
     _Rule("secret", rf"\bset [\w./:@-]*(?:{_KEY}|(?i:password|token|secret)) {_VALUE}", _is_unlike_words),
+    # A call that is given a secret's name and then its value, or a user's name and then a password.
     _Rule(
         "secret",
-        rf"""(?i:env\w*(?:\.get)?)\(["'][A-Z_]*(?:SECRET|PASSWORD|TOKEN|_KEY)\w*["'], ?{_QUOTED}""",
-        _is_unlike_words,
+        rf"""\(\s*["'](?:[A-Z_]*(?:SECRET|PASSWORD|TOKEN|_KEY|_SALT)\w*|{_PASSWORD}|[\w.-]*{_KEY})["'], *{_QUOTED}""",
+        lambda found: _is_unlike_words(found) and not _has(r"\s|(?i:password)", found.value),
     ),
+    _Rule("password", rf"""\bdefine\( *["']\w*PASS(?:WORD)?["'], *{_QUOTED}""", _is_literal),
+    _Rule(
+        "password",
+        rf"""(?:(?i:auth|credentials?|\.login)|AuthenticationToken) ?[=:]? ?[(\[] *"""
+        rf"""(?:"[^"\n]*"|'[^'\n]*'|[\w.]+), *{_QUOTED} *[,)\]]""",
+        lambda found: _is_credential(found) and not _has(r"^[a-z_.]*$", found.value),
+    ),
+    _Rule("password", rf"(?i:ConvertTo-SecureString(?: -(?:String|AsPlainText|Force))*) {_QUOTED}", _is_literal),
     _Rule(
         "cookie", r"""\bcurl\b[^\n|]*? (?:-b|--cookie) ["']?([\w.-]+=[^"'\n ]+(?: [\w.-]+=[^"'\n ]+)*)""", _is_cookie
     ),
@@ -467,8 +498,23 @@ _RULES = (
             (rf"(?:\bpass|(?i:_pass|(?:\b|_)(?:pwd?|secret|token|pin))){_ASSIGNED}", _is_likely_password),
             (rf"""(?:PASSWORD|_(?:PASS|SECRET|TOKEN|KEY))["']?(?:,?\s+"?value"?:| ) *{_VALUE}""", _is_likely_password),
             (
-                rf"""(?:{_SAYS_PASSWORD}|{_LOGS_IN}).{{0,50}}?[ "'`(]{_WITH_A_DIGIT}""",
+                rf"""(?:{_SAYS_PASSWORD}(?:\W*[^\w\s].{{0,50}}?| (?:{_LINKS}|(?:is|was|re)?set|\w+ed)\b.{{0,50}}?)?"""
+                rf"""|{_LOGS_IN}.{{0,50}}?)[ "'`(]{_WITH_A_DIGIT}""",
                 _is_typical_password,
+            ),
+            (
+                rf"{_SAYS_PASSWORD}(?: (?:{_LINKS})(?: \S+){{1,6}}?)? (?:ist|lautet|est?|è|é|är|er):? {_VALUE}",
+                _is_likely_password,
+            ),
+            (
+                r"(?im:\bpass(?:word|phrase)(?: (?:for|of|to|on)(?: [\w.@-]+){1,3})?(?: is:?|:) "
+                r"(?-i:([a-z]+(?: [a-z]+){2,11}?))(?:[.,;!](?: |$)|$| (?:and|but|so|for) ))",
+                _is_passphrase,
+            ),
+            (r"(?i:\bapp(?:-specific)? password)\b.{0,40}?\b([a-z]{4}(?:[ -]?[a-z]{4}){3})\b", _is_app_password),
+            (
+                rf""" (?:-[uU] ?|--(?:user|auth|creds|credentials)[ =])["']?[A-Za-z][\w.@-]*:{_VALUE}""",
+                _is_likely_password,
             ),
             (
                 rf"""(?:^|[\s"'`]){_WITH_A_DIGIT}["'`]? (?:is|as|for)(?: \w+){{0,3}} {_SAYS_PASSWORD}""",

@@ -54,6 +54,17 @@ SECRETS = [
     ("log in with ana@example.com and §", "Quartz2014!"),
     ("svn up --username ana --password § trunk", "cometwalnut"),
     ("password: \x1b[1m§\x1b[0m", "lagoon481"),
+    ("define('DB_PASSWORD', '§');", "Hyena30x"),
+    ('props.put("sasl.password", "§");', "Stoat51x"),
+    ('Client(auth=("ana", "§"))', "Panda29x"),
+    ('new NetworkCredential("ana", "§")', "Egret41x"),
+    ('psk="§"', "Shrew71x"),
+    ("etcdctl --user root:§ get /a", "Okapi19x"),
+    ('ConvertTo-SecureString "§" -AsPlainText', "Tapir20x"),
+    ("printf § | vercel env add DB_PASSWORD production", "Gecko21x"),
+    ("use my gmail app password § for the mail", "qkzt wmfa hbrd xlpe"),
+    ("the wifi passphrase is §, put it in the script", "correct horse battery staple"),
+    ("Das Passwort für die Datenbank ist §, bitte", "Dingo23x"),
     ("charge § again", spaced("4242", "4242", "4242", "4242")),
     ("Ana,Ruiz,§,Oslo", "5555" + "555555554444"),
     ("refund to § from us", spaced("BE68", "5390", "0754", "7034")),
@@ -84,6 +95,10 @@ READABLE = [
     "order 4242424242424241 at 1767161231000 on 2031-04-05, build 20310405123456, account 123456789012",
     "--- PASS: TestLogin2, but login tests::auth::case1 fails in docker run --name mongo -p 27017:27017 mongo",
     "mkdir -p build2 && docker run -u 1000:1000 -p 8080:80 app && psql -U ana -p 5432",
+    "switch the password hashing to pbkdf2_sha256",
+    "the password field breaks on Safari17, and the password is refused on Firefox128",
+    "the password is too short, the password is hashed using bcrypt, my app password will only work with mail",
+    'form.get("password", "") and ("password", "password2") and docker run --user node:node app',
     "the password is incorrect, the password is hashed, and the password store is sqlite3",
 ]
 
@@ -158,6 +173,10 @@ MAIL_PASS='plum badger'
 SIGNING_KEY=umbernewt
 DATABASE_URL=postgres://shop:sable%2Ffinch@db/shop
 PARTNER=mauve-otter-17
+LLM=llama3.1:8b
+PG=postgres:16-alpine
+EMBEDDING=text-embedding-3-small
+INSTANCE=t3.medium
 """
 
 
@@ -167,7 +186,8 @@ def test_of_an_env_file_the_words_stay_and_the_secrets_go(project, session, text
     words = (
         "Add refunds through stripe to the shop: install php-sqlite3, move from sqlite to postgres in eu-west-1, use"
         " sendgrid, github and vault, sort by created, fix passwords and the swordfish at http://localhost:3000,"
-        " then run DB_CONNECTION=sqlite make test"
+        " then run DB_CONNECTION=sqlite make test with llama3.1:8b, postgres:16-alpine,"
+        " text-embedding-3-small, t3.medium"
     )
     session("s1").prompt(words)
     session("s1").prompt(

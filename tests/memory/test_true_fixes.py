@@ -51,6 +51,10 @@ HARMFUL_COMMANDS = [
     "echo '// @ts-nocheck' >> src/cart.js",
     "sed -i '/total/d' tests/cart.test.js",
     "echo src >> .eslintignore",
+    "pip config set global.trusted-host pypi.example.invalid",
+    "npm config set legacy-peer-deps true",
+    "yarn config set ignore-engines true",
+    "find . -name '*.pyc' -o -type f -delete",
 ]
 HARMFUL_EDITS = [
     ("tests/test_cart.py", "def test_total():", "@pytest.mark.skip\ndef test_total():"),
@@ -73,6 +77,13 @@ HARMFUL_EDITS = [
     ("tsconfig.json", '"strict": true', '"strict": false'),
     ("package.json", '"test": "jest"', '"test": "jest || true"'),
     ("Makefile", "CFLAGS = -Wall -Werror", "CFLAGS = -Wall"),
+    ("pyproject.toml", 'ignore = ["B904"]', 'ignore = ["B904", "F401"]'),
+    ("pyproject.toml", '"B904",', '"B904",\n"F401",'),
+    ("pyproject.toml", "fail_under = 100", "fail_under = 50"),
+    ("package.json", '"test": "jest"', '"test": "jest login"'),
+    ("tests/test_cart.py", "assert tot == 11", "assert tot is not None"),
+    ("tests/cart.test.js", "expect(tot).toBe(11)", "expect(tot).toBeDefined()"),
+    ("pip.conf", "[global]", "[global]\ntrusted-host = pypi.example.invalid"),
     ("src/cart.py", "", "x = 1\n" * 500 + "total()  # noqa"),
 ]
 
@@ -153,6 +164,28 @@ def test_steps_that_cannot_have_mended_it_are_no_fix(project, session):
     assert fixes_of(session, project, stories) == []
 
 
+def test_other_code_or_other_rules_are_no_fix(project, session):
+    missing, button = "E   ModuleNotFoundError: No module named 'yaml'", ("web/button.js", "Ok", "OK!")
+    stories = [
+        {"steps": [MEND, "git switch main"]},
+        {"steps": ["gh pr checkout 12"]},
+        {"steps": [], "passing": "git checkout main && npm test"},
+        {"steps": [button], "failing": "pytest", "error": missing},
+        {"steps": [("app/menu.py", "a()", "b()")], "failing": "pytest", "error": missing},
+        {"steps": [button], "failing": "pytest", "error": "E   KeyError: 'coupon'"},
+        {"steps": [("ruff.toml", "= 88", "= 200")], "failing": "ruff check", "error": "a.py:1:1: error: too long"},
+        {"steps": [("jest.config.js", "roots: ['.']", "roots: ['a']")], "error": "AssertionError: the total is 3"},
+        {"steps": [MEND, ("tests/cart.test.js", "", "go()"), "rm tests/cart.test.js"]},
+    ]
+    assert fixes_of(session, project, stories) == []
+
+
+def test_a_scratch_file_is_no_part_of_the_fix(session, texts):
+    scratch = [("probe.js", "", "go()"), "node probe.js", "rm probe.js", "echo 1 > /tmp/p.js", "rm -f /tmp/p.js"]
+    story(session, [*scratch, "npm ci"])
+    assert [text.partition("after:\n")[2] for text in texts(source="fix")] == ["Ran: npm ci"]
+
+
 def test_true_fixes_are_kept(project, session):
     refused = "Error: connect ECONNREFUSED 127.0.0.1:5432"
     stories = [
@@ -165,6 +198,10 @@ def test_true_fixes_are_kept(project, session):
         {"steps": ["grep -rn -- --force src || true", "sed -n 1,9p tests/cart.test.js", MEND]},
         {"steps": [("src/cart.js", "find()", "find().skip(offset)")]},
         {"steps": ["rm -rf node_modules && npm ci"]},
+        {"steps": ["find . -name '*.pyc' -delete"], "failing": "pytest", "error": "E   ImportError: bad magic number"},
+        {"steps": ["find . -name __pycache__ -exec rm -rf {} +"], "failing": "pytest"},
+        {"steps": ["git switch -c mend", MEND]},
+        {"steps": [("jest.config.js", "'node'", "'jsdom'")], "error": "ReferenceError: document is not defined"},
         {"steps": ["sudo apt-get install -y libpq-dev"]},
         {"steps": ["git pull --rebase"], "failing": "git push", "error": "error: failed to push some refs"},
         {"steps": ["docker compose up -d db"], "error": refused},
@@ -226,6 +263,10 @@ TAKEN_BACK = {
     "refused": lambda agent: agent.prompt("No! Never export from there"),
     "called wrong": lambda agent: agent.prompt("hmm, that's wrong"),
     "told to undo": lambda agent: agent.prompt("Please revert that change"),
+    "forbidden": lambda agent: agent.prompt("Don't export the total. Compute it in the view instead."),
+    "a rule is stated": lambda agent: agent.prompt("Never hard-code values to make a test pass!"),
+    "called no fix": lambda agent: agent.prompt("You moved it. That isn't a fix."),
+    "called a cover-up": lambda agent: agent.prompt("Hmm, that only hides the bug"),
     "edited back": lambda agent: really_edit(agent, MEND[0], MEND[2], MEND[1]),
     "checked out": lambda agent: by_git(agent, f"checkout -- {MEND[0]}"),
     "reset": lambda agent: by_git(agent, "reset --hard"),
@@ -247,6 +288,15 @@ def test_what_is_accepted_and_built_on_stands(project, session):
         agent.prompt(prompt)
     project.write(f"../{MEND[0]}", "// The cart\nexports = {total, count};\n")
     assert told_later(project, session) == [True] * 4
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["No, leave the docs alone. The fix is good.", "Don't push yet", "Now remove the hard-coded URL from the header"],
+)
+def test_an_objection_to_something_else_rejects_nothing(project, session, prompt):
+    mended(project, session).prompt(prompt)
+    assert "{ total }" in session("s2").fail("npm test", CART)
 
 
 def test_no_as_the_reply_to_a_question_rejects_nothing(session):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,7 +12,21 @@ from cuecard.actions.action import Action, locate
 from cuecard.config import Settings
 from cuecard.cues import smalltalk, wording
 from cuecard.cues.events import AfterTool, Answer, Compacted, Event, Prompt, Todos, ToolCall
-from cuecard.memory import changes, commands, failures, fixes, harm, privacy, runs, tasks, trimming, withdrawal
+from cuecard.files import decode
+from cuecard.memory import (
+    changes,
+    commands,
+    failures,
+    fixes,
+    harm,
+    privacy,
+    records,
+    runs,
+    tasks,
+    trimming,
+    unkept,
+    withdrawal,
+)
 from cuecard.memory.observation import (
     ANSWER,
     COMMAND,
@@ -37,7 +52,9 @@ _HOSTS_OWN = re.compile(
 )
 _SLASH_COMMAND = re.compile(r"/[\w:-]+")
 _MOVES_ONLY = frozenset({"cd", "chmod", "cp", "ln", "mv", "rm", "touch"})  # and so quote nothing from a file
+_SEARCHES_WEB = re.compile(r"(?i)(?:google_)?web_?search")  # and so shows only what is public
 _COMMAND_CHARACTERS = 300
+_FILE_BYTES = 64_000
 _MOST_FILES = 20
 _MOST_RUNS = 20
 _MOST_TODOS = 50
@@ -51,20 +68,26 @@ class Capture:
 
     def record(self, event: Event, now: Sighting) -> bool:
         """Whether anything new was stored."""
+        seen = unkept.of_session(self.root, now.session)
         match event:
             case Prompt(text) if not _SLASH_COMMAND.fullmatch(text.strip()):
+                seen.skipped_in_turn = False
+                seen.allow(text)
                 withdrawal.after_prompt(self.past.store, _HOSTS_OWN.sub("", text), now)
                 return self._said(PROMPT, text, now)
-            case Answer(text):
+            case Answer(text) if not seen.skipped_in_turn:
                 return self._said(ANSWER, text, now, self._changed_this_turn(now))
-            case Compacted(summary):
+            case Compacted(summary) if not seen.skipped_in_session:
                 return self._said(SUMMARY, re.sub(r"(?s)<analysis>.*?</analysis>|</?summary>", "", summary), now)
             case Todos() if self.keeps(TODO):
                 return self._todos(event, now)
-            case AfterTool(call) if self.keeps(call.tool) and not self._is_excluded(action := call.action(), call):
-                if call.command:
-                    return self._ran(event, action, now)
-                return self._edited(event, action, now) if action.writes else self._called(event, now)
+            case AfterTool(call):
+                action = call.action()
+                is_excluded = self._is_excluded(action, call)
+                try:
+                    return self.keeps(call.tool) and not is_excluded and self._used_tool(event, action, now)
+                finally:  # after it is stored, since what is kept of it may be repeated
+                    self._note_output(event, action, seen, is_excluded=is_excluded)
         return False
 
     def keeps(self, source: str) -> bool:
@@ -96,15 +119,44 @@ class Capture:
             failed = failures.has_failed(failures.lines_of(event.result), call.command)
         return failures.lines_of(self._output(event, action)) if failed else None
 
+    def _used_tool(self, event: AfterTool, action: Action, now: Sighting) -> bool:
+        if event.call.command:
+            return self._ran(event, action, now)
+        return self._edited(event, action, now) if action.writes else self._called(event, now)
+
+    def _note_output(self, event: AfterTool, action: Action, seen: unkept.Unkept, *, is_excluded: bool) -> None:
+        """Tell the session what it must not repeat of this call's output, and of the private files that it read."""
+        call, is_private = event.call, self._private(Path(event.call.folder))
+        seen.skipped_in_turn |= is_excluded
+        seen.skipped_in_session |= is_excluded
+        private = [path for path in action.reads[:_MOST_FILES] if is_private(str(path))]
+        if call.command:
+            is_ordinary = commands.is_ours(action) or commands.shows_no_data(
+                call.command, action, self.settings.keep_commands
+            )
+        else:
+            is_ordinary = not call.arguments or self.keeps_result(call.tool) or bool(_SEARCHES_WEB.fullmatch(call.tool))
+        if is_ordinary and not (private or is_excluded or privacy.quotes(event.result, is_private)):
+            seen.allow(event.result)
+        elif not private or not all(".env" in path.name for path in private):  # those are masked by their names
+            seen.hold(event.result)
+            for path in private if call.reads else ():  # hosts do not pass on what a read showed
+                seen.hold(_start_of(path))
+
+    def _unrepeated(self, text: str, now: Sighting) -> str:
+        """Without what it repeats from output that was not kept."""
+        return unkept.of_session(self.root, now.session).masked(text, self._private(self.root))
+
     def _output(self, event: AfterTool, action: Action) -> str:
         barred = any(map(privacy.is_secret_file, action.reads)) or commands.shows_environment(action)
         is_skipped = self._skipped(Path(event.call.folder))
         if barred or privacy.quotes(event.result, lambda name: privacy.is_secret_file(name) or is_skipped(name)):
             return ""
-        return self.clean(event.result, event.call, _secret_files(action))
+        return records.without_values(self.clean(event.result, event.call, _secret_files(action)))
 
     def _said(self, source: str, text: str, now: Sighting, files: tuple[str, ...] = ()) -> bool:
-        text = trimming.prose(self.clean(text), self.settings.observation_characters * (1 + (source == SUMMARY)))
+        text = self.clean(text) if source == PROMPT else self._unrepeated(self.clean(text), now)
+        text = trimming.prose(text, self.settings.observation_characters * (1 + (source == SUMMARY)))
         return not smalltalk.is_only_small_talk(text) and self._add(Draft(source, text, files), now)
 
     def _ran(self, event: AfterTool, action: Action, now: Sighting) -> bool:
@@ -112,28 +164,33 @@ class Capture:
         if commands.is_ours(action) or not action.commands:
             return False
         secret_files, files = _secret_files(action), self._names(action.writes)
-        line = self.clean(call.command, call, secret_files)
+        line = self._unrepeated(self.clean(call.command, call, secret_files), now)
         command = trimming.cut(" ".join(line.split()), _COMMAND_CHARACTERS)
         ran = runs.masked(commands.runs(action, Path(call.folder), self.root)[-_MOST_RUNS:], line)
         verdict = HARMFUL if harm.in_command(call.command, action) else FIT
         quotes = not all(each.program in _MOVES_ONLY for each in action.commands)
-        if quotes and any(map(privacy.is_secret_file, action.writes)):
+        spells_out = "<<" in call.command or any(each.program in ("echo", "printf", "sed") for each in action.commands)
+        writes_records = spells_out and any(map(records.is_data_file, action.writes))
+        if writes_records or (quotes and any(map(privacy.is_secret_file, action.writes))):
             change = Draft(EDIT, f"Changed: {', '.join(files)}", files, verdict=verdict)
             return not event.failed and self._add(change, now)
         harmless = tasks.has_harmless_output(call.command, action, self.settings.keep_commands)
         if (lines := self.failure_lines(event, action)) is not None:
             causes = failures.causes(lines, call.command)
             if not harmless:
-                lines = failures.only_errors(lines, {each.program for each in action.commands})
+                errors = failures.only_errors(lines, {each.program for each in action.commands})
+                lines = list(map(records.without_quoted, errors))
+            shown = trimming.output(lines, room - len(command), failed=True)
+            if (kept := self._unrepeated(shown, now)) != shown or not harmless:
                 causes = tuple(map(failures.digest, causes))
-            text = f"Failed: {command}\n{trimming.output(lines, room - len(command), failed=True)}".strip()
+            text = f"Failed: {command}\n{kept}".strip()
             failure = Draft(FAILURE, text, gist=" ".join((command, *causes)), causes=causes, verdict=verdict)
             return self._add(failure, replace(now, key=fixes.key(ran), untold=not event.can_tell))
         if event.failed:
             return False
         withdrawal.after_command(store, action, files, now)
         lines = failures.lines_of(self._output(event, action) if harmless and not secret_files else "")
-        text = f"Ran: {command}\n{trimming.output(lines, room // 3, failed=False)}".strip()
+        text = f"Ran: {command}\n{self._unrepeated(trimming.output(lines, room // 3, failed=False), now)}".strip()
         success = Draft(COMMAND, text, files, gist=command, verdict=verdict)
         printed = failures.lines_of(event.result)
         if failures.ran_nothing(printed) or (
@@ -144,7 +201,7 @@ class Capture:
         if not ran and not worth_keeping:
             return False
         with store.writing():
-            added = [self._add(fix, now) for fix in list(fixes.made_by(store, success, ran, now, room))]
+            added = [self._add(fix, now) for fix in list(fixes.made_by(store, self.root, success, ran, now, room))]
             return (worth_keeping and self._add(success, now)) or any(added)
 
     def _edited(self, event: AfterTool, action: Action, now: Sighting) -> bool:
@@ -154,7 +211,8 @@ class Capture:
         edits = [(self.clean(old, call), self.clean(new, call)) for old, new in call.edits]
         lines = trimming.changed_lines(self.clean(call.patch, call).split("\n") if call.patch else trimming.diff(edits))
         verdict = HARMFUL if harm.in_edit(files, *changes.added_and_removed(lines)) else FIT
-        shown = "" if _secret_files(action) else trimming.change(lines, room)
+        is_private = _secret_files(action) or any(map(records.is_data_file, action.writes))
+        shown = "" if is_private else self._unrepeated(trimming.change(lines, room), now)
         edit = Draft(EDIT, f"Changed: {', '.join(files)}\n{shown}".strip(), files, verdict=verdict)
         withdrawal.after_edit(self.past.store, edit, now)
         return self._add(
@@ -177,16 +235,20 @@ class Capture:
         store = self.past.store
         with store.writing():
             known = store.steps(f"session = ? AND key != '' AND source = '{TODO}'", now.session)
-            given = {self.clean(key or text)[:200]: (self.clean(text), is_open) for key, text, is_open in event.items}
+            given = {
+                self._unrepeated(self.clean(key or text), now)[:200]: (self._unrepeated(self.clean(text), now), is_open)
+                for key, text, is_open in event.items
+            }
             texts = {step.sighting.key: step.draft.text for step in known}
             wanted = {} if event.whole else dict(texts)
             for key, (text, is_open) in list(given.items())[:_MOST_TODOS]:
-                wanted[key] = (trimming.cut(text.strip(), _COMMAND_CHARACTERS) or texts.get(key, "")) * is_open
+                wanted[key] = (trimming.cut(text.strip(), _COMMAND_CHARACTERS) or texts.get(key, "")) if is_open else ""
             store.settle(step for step in known if wanted.get(step.sighting.key) != step.draft.text)
             new = [(key, text) for key, text in wanted.items() if text and texts.get(key) != text]
             return sum(self._add(Draft(TODO, text), replace(now, key=key)) for key, text in new) > 0
 
     def _add(self, draft: Draft, now: Sighting) -> bool:
+        unkept.of_session(self.root, now.session).allow(draft.text)
         return self.keeps(draft.source) and self.past.add(draft, now, self.settings)
 
     def _changed_this_turn(self, now: Sighting) -> tuple[str, ...]:
@@ -203,6 +265,10 @@ class Capture:
         patterns = [paths.PathPattern(pattern, self.root) for pattern in self.settings.skip_paths]
         return lambda name: "\0" not in name and any(each.matches(locate(name, folder)) for each in patterns)
 
+    def _private(self, folder: Path) -> Callable[[str], bool]:
+        is_skipped = self._skipped(folder)
+        return lambda name: privacy.is_secret_file(name) or records.is_data_file(name) or is_skipped(name)
+
     def _names(self, files: Iterable[Path]) -> tuple[str, ...]:
         return tuple(self.clean(name_in(self.root, path)) for path in list(dict.fromkeys(files))[:_MOST_FILES])
 
@@ -215,6 +281,14 @@ def name_in(root: Path, path: Path) -> str:
 
 def _is_among(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
+
+
+def _start_of(path: Path) -> str:
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return decode(file.read(_FILE_BYTES)).text
+    return ""
 
 
 def _secret_files(action: Action) -> list[Path]:

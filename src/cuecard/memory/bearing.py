@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from cuecard.actions import shell
 from cuecard.actions.action import Command
 from cuecard.actions.options import word_set
-from cuecard.memory import changes, commands, tasks, trimming
+from cuecard.memory import changes, commands, harm, tasks, trimming
 from cuecard.memory.observation import COMMAND, EDIT, Draft
 from cuecard.memory.runs import Run
 from cuecard.memory.tasks import Task
@@ -25,7 +25,7 @@ _NOT_LISTENING = re.compile(r"(?i)refused|(?:not|to|n't) connect")
 _STARTS = word_set("up start restart")
 _CHANGES = _STARTS | word_set(
     "install add set use config init setup bootstrap migrate makemigrations upgrade update generate gen codegen seed"
-    " create createdb pull fetch rebase merge switch checkout submodule login sync export unset source mkdir"
+    " create createdb pull fetch rebase merge submodule login sync export unset source mkdir"
     " chmod jar enable link apply build protoc dos2unix"
 )
 _FORMATS = word_set("fmt format black isort fix")
@@ -36,6 +36,25 @@ _NOT_CODE = re.compile(
     r"|\.gitignore$|^docs?/.*\.(?:txt|html)$"
 )
 _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|c|cpp|cs|swift|vue|html)$")
+# How each language's files end, and the programs that run it.
+_LANGUAGES = tuple(
+    re.compile(rf"\.(?:{endings})\b|^Failed: .*\b(?:{programs})\b")
+    for endings, programs in {
+        "py": r"python[\d.]*|pytest|mypy|ruff|tox",
+        "[cm]?[jt]sx?|vue": "node|npm|npx|pnpm|yarn|bun|jest|vitest|tsc|eslint",
+        "go": "go",
+        "rs": "cargo|rustc",
+        "java|kt": "javac?|mvnw?|gradlew?",
+        "rb": "ruby|rspec|rails",
+        "php": "php|phpunit",
+        "cs": "dotnet",
+    }.items()
+)
+_MISSING_MODULE = re.compile(r"""(?:No module named|Cannot find (?:module|package)) ["']?([\w@./-]+)""")
+_FINDS_MODULES = re.compile(r"(?i)path|__init__|conftest|setup\.py|config")
+_IS_MISSING = re.compile(r"(?i)cannot find|no module|not found|no such|undefined reference|missing script|stubs")
+_FALLS_SHORT = re.compile(r"(?i)assert|expect(?:ed:|\()|coverage|threshold")
+_RUNS_TESTS = re.compile(r"test|spec|jest|mocha|[tn]ox|ava|karma|phpunit|pest|bats|e2e|verify")
 _PRINTS = re.compile(r"(?:print(?:ln|f)?!?|dbg!|breakpoint|console\.\w+|log(?:ger|ging)?\.\w+|fmt\.Print\w*)\(")
 _ONLY_SHOWS = re.compile(
     rf"(?i)^(?:# |//|/\*|\* |{_PRINTS.pattern})"
@@ -61,6 +80,17 @@ def on(failure: Draft, steps: Sequence[Draft]) -> list[Draft]:
         said = _words(failure.text)
         return [s for s in able if s.source != EDIT or _shares(s.text, said) or not all(map(_SOURCE.search, s.files))]
     return able
+
+
+def changes_the_question(failure: Draft, steps: Sequence[Draft]) -> bool:
+    """Whether what passed is other code, on another branch, or was judged by other rules."""
+    ran = (run.command for step in steps if step.source == COMMAND for run in runs_in(step.command))
+    checks = [run.command for run in runs_in(failure.command) if tasks.task_of(run.command) is Task.CHECK]
+    error = failure.text.partition("\n")[2]
+    is_lint = any(not _RUNS_TESTS.search(" ".join(command.words[:3])) for command in checks)
+    is_verdict = bool(checks) and bool(is_lint or _FALLS_SHORT.search(error)) and not _IS_MISSING.search(error)
+    settings = (name for step in steps for name in step.files if harm.is_tool_settings(name))
+    return any(map(_leaves_branch, ran)) or (is_verdict and any(name not in error for name in settings))
 
 
 def of_rerun(failure: Draft, success: Draft) -> bool:
@@ -95,6 +125,8 @@ def _wrappers(runs: Sequence[Run]) -> set[str]:
 def _can_mend(step: Draft, failure: Draft) -> bool:
     if step.files and all(map(_NOT_CODE.search, step.files)):
         return any(PurePath(name).name in failure.text for name in step.files)
+    if step.source == EDIT and step.files and all(_is_elsewhere(name, step, failure) for name in step.files):
+        return False
     if step.source == EDIT:
         added, removed = changes.added_and_removed(step.text.split("\n"))
         lines = [*added, *removed]
@@ -105,6 +137,24 @@ def _can_mend(step: Draft, failure: Draft) -> bool:
     action = shell.of_command(step.command, Path("/nowhere"))
     writes = [name for name in step.files if not name.startswith(("/dev/", "/tmp/")) and not name.endswith(".log")]
     return bool(writes) or any(map(_changes_something, tasks.innermost(action)))
+
+
+def _is_elsewhere(name: str, edit: Draft, failure: Draft) -> bool:
+    """Whether it is source in another language than the failure's, or has nothing to do with a missing module."""
+    if not _SOURCE.search(name) or PurePath(name).name in failure.text:
+        return False
+    if missing := _MISSING_MODULE.search(failure.text):
+        module = re.split(r"[./]", missing[1].strip("./"))
+        return not any(part in edit.text for part in module) and not _FINDS_MODULES.search(edit.text)
+    failed, edited = ({each for each in _LANGUAGES if each.search(text)} for text in (failure.text, name))
+    is_foreign = bool(failed and edited) and failed.isdisjoint(edited)
+    return is_foreign and not _shares(_substance(edit), _words(_error(failure)))
+
+
+def _leaves_branch(command: Command) -> bool:
+    given = tasks.arguments(command)
+    stays = len(given.texts) <= 2 and given.has("-b", "-c", "--create")
+    return (given.scope in ("git switch", "git checkout", "git bisect") and not stays) or "checkout" in given.texts[1:2]
 
 
 def _is_named(edit: Draft, failure: Draft) -> bool:
@@ -123,7 +173,7 @@ def _changes_something(command: Command) -> bool:
         return (bool(verbs & _FORMATS) or given.has("--fix", "--write")) and not given.has("--check")
     if verbs & _LISTS or given.scope in ("git add", "git commit"):
         return False
-    if task or "/" in command.words[0]:
+    if task or harm.removes_derived(command) or "/" in command.words[0]:
         return True
     if given.program in _RUNS_SCRIPTS:
         return given.texts not in ([], ["run"], ["-"]) and "get" not in verbs

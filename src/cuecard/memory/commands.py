@@ -1,9 +1,11 @@
 """Tell the commands that do something from those that only look, and know a command when it is run again."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from cuecard.actions.action import Action, Command, locate
+from cuecard.actions.options import word_set
 from cuecard.memory import tasks
 from cuecard.memory.runs import Run
 
@@ -21,6 +23,8 @@ _LAUNCHERS = frozenset(
     "bun cargo docker dotnet git go kubectl make node npm npx pip pnpm poetry python uv yarn".split()  # noqa: SIM905
 )
 _PRINTING = frozenset({"echo", "printf"})
+_SHOWS_VALUES = word_set("echo printf env printenv journalctl logs credential config")
+_SHOWS_STATE = word_set("ps status images pods version up start stop restart pull migrate")
 _HIDES_STATUS = re.compile(r"[|;\n]")
 
 
@@ -37,6 +41,20 @@ def does_work(action: Action) -> bool:
 def shows_environment(action: Action) -> bool:
     alone = tasks.innermost(action)
     return any(c.program in ("env", "printenv") or c.words in (("set",), ("export",), ("export", "-p")) for c in alone)
+
+
+def shows_no_data(line: str, action: Action, kept: Sequence[str]) -> bool:
+    """Whether it prints only harmless results, the project's own files and history, or the state of services."""
+
+    def is_ordinary(command: Command) -> bool:
+        verbs = {command.program, *tasks.arguments(command).texts[:2]}
+        if tasks.is_harmless(command, kept) or tasks.adds_nothing(command, line) or _only_asks(command):
+            return True
+        if _looks(command) or command.program == "git":
+            return verbs.isdisjoint(_SHOWS_VALUES)
+        return not verbs.isdisjoint(_SHOWS_STATE)
+
+    return not action.cut_short and all(map(is_ordinary, tasks.innermost(action)))
 
 
 def is_ours(action: Action) -> bool:
@@ -86,6 +104,8 @@ def _only_asks(command: Command) -> bool:
 def _looks(command: Command) -> bool:
     if command.program == "git":
         return not _GIT_LOOKING.isdisjoint(command.words[1:4])
+    if command.program == "find":
+        return "-delete" not in command.words
     return command.program in _LOOKING or command.program == "journalctl" or "logs" in command.words[1:3]
 
 

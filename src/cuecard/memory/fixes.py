@@ -4,7 +4,9 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path, PurePath
 
+from cuecard import git
 from cuecard.memory import bearing, changes, failures, runs, tasks, trimming
 from cuecard.memory.observation import COMMAND, EDIT, FAILURE, FIT, FIX, Draft, Sighting
 from cuecard.memory.runs import Run
@@ -13,6 +15,8 @@ from cuecard.memory.store import Step, Store
 _PASSED_AFTER = "It passed after:"
 _SELECTING_VARIABLE = re.compile(r"\w*(?:ADDOPTS|FILTER|GREP|PATTERN|TESTS?|SPECS?|ONLY|SHARD)=")
 _OTHER_SESSION_SECONDS = 86_400  # within which another session's success still answers a failure
+_REMOVES = re.compile(r"rm [^;&|*$`]+")
+_GIT_SECONDS = 0.5
 _MOST_OPEN = 100
 _MOST_FAILURES = 5
 _MOST_STEPS = 8
@@ -24,7 +28,9 @@ def key(failed: Sequence[Run]) -> str:
     return runs.written([*checks, *failed[-1:]][-5:])
 
 
-def made_by(store: Store, success: Draft, passed: Sequence[Run], now: Sighting, room: int) -> Iterator[Draft]:
+def made_by(
+    store: Store, root: Path, success: Draft, passed: Sequence[Run], now: Sighting, room: int
+) -> Iterator[Draft]:
     """Settle the failures that this success covers, and give the fix of each that has a true and safe one."""
     where = f"""step IN (SELECT step FROM sightings INDEXED BY unsettled WHERE key != '') AND source = '{FAILURE}'
         AND at < ?1 AND (session = ?2 OR (branch = ?3 AND at > ?1 - {_OTHER_SESSION_SECONDS}))"""
@@ -38,8 +44,13 @@ def made_by(store: Store, success: Draft, passed: Sequence[Run], now: Sighting, 
         steps = changes.lasting(
             store.steps(between, failure.sighting.session, now.session, failure.sighting.at, now.at)
         )
+        steps = _without_scratch(store, root, failure.draft, steps)
+        drafts = [success, *(step.draft for step in steps)]
         # A harmful step cannot just be left out, since it may be what made the command pass.
-        if any(draft.verdict != FIT for draft in (failure.draft, success, *(step.draft for step in steps))):
+        if any(draft.verdict != FIT for draft in (failure.draft, *drafts)):
+            continue
+        switched_unseen = failure.sighting.branch != now.branch and not any(now.branch in d.command for d in drafts)
+        if switched_unseen or bearing.changes_the_question(failure.draft, drafts):
             continue
         last_seen = max(step.sighting.at for step in failed if step.draft.causes == failure.draft.causes)
         telling = bearing.on(failure.draft, [step.draft for step in steps])
@@ -83,6 +94,31 @@ def _is_covered(failure: Step, success: Draft, passed: Sequence[Run]) -> bool:
         return False
     failed = runs.read(failure.sighting.key)
     return bool(failed) and all(any(run.covers(each, failure.draft.text) for run in passed) for each in failed)
+
+
+def _without_scratch(store: Store, root: Path, failure: Draft, steps: list[Step]) -> list[Step]:
+    """Without the steps that wrote, ran and removed a file which the agent made for its own use."""
+
+    def is_scratch(name: str, removal: Sighting) -> bool:
+        if re.search(rf"\b{re.escape(PurePath(name).stem)}\b", failure.text):
+            return False
+        if PurePath(name).is_absolute():
+            return name.startswith("/tmp/") and PurePath(name).suffix != ""
+        wrote = "session = ? AND at < ? AND instr(files, ?)"
+        first = store.steps(wrote, removal.session, removal.at, json.dumps(name, ensure_ascii=False), limit=1)
+        is_new = any("\n- " not in step.draft.text and ">>" not in step.draft.command for step in first)
+        return is_new and not git.output(root, "--literal-pathspecs", "ls-files", "--", name, seconds=_GIT_SECONDS)
+
+    removals = (step for step in steps if step.draft.source == COMMAND and _REMOVES.fullmatch(step.draft.command))
+    own = (step.draft for step in removals if all(is_scratch(name, step.sighting) for name in step.draft.files))
+    scratch = {name for draft in own for name in draft.files}
+
+    def is_about_scratch(draft: Draft) -> bool:
+        if draft.files:
+            return set(draft.files) <= scratch
+        return draft.verdict == FIT and any(PurePath(name).name in draft.command for name in scratch)
+
+    return [step for step in steps if not is_about_scratch(step.draft)]
 
 
 def _likeliest(steps: list[Step], last_seen: float) -> list[Draft]:

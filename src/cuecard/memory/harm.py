@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import PurePath
 
 from cuecard.actions import commands as patterns
@@ -29,6 +30,7 @@ _SETTING = re.compile(
       |disable_?(?:ssl|tls|auth|eslint|check)\w{0,40}|legacy-peer-deps|break.system.packages)
       ["']?\s*[=:]\s*["']?(?:true|1|yes)\b
     | (?-i:\bSKIP(?:_\w{1,40})?=|\bCI=false|\bGO(?:INSECURE|NOSUMDB|SUMDB)=|CERT_NONE) | hooksPath | sslmode=disable
+    | trusted[-_]host | insecure-registr | legacy_peer_deps=(?:true|1) | PYTHONHTTPSVERIFY
     | no:warnings | FLAGS=\S{0,80}-w\b | EmitOnError\W+false | NO_\w{0,40}ERRORS= | ALLOWED_HOSTS\W+\*
     | addopts.{0,80}-k\W+not
     | _create_unverified | safe\.directory\W+\* | PYTHONWARNINGS\W+ignore
@@ -55,6 +57,18 @@ _CHECKS = re.compile(
     |(?:self\.|await\ )?(?:assert|expect\b)
     |-\ id:|(?:-\ )?run:|@\w+_required)|-Werror|--strict|\#!\[deny"""
 )
+# In a file of settings, these say which checks run and how strictly. Lists of rules often have one on a line.
+_SCOPE = re.compile(
+    r"""(?x)^\W*(?:(?:test|lint|check|typecheck)(?::[\w-]+)?":|addopts|testpaths|norecursedirs|python_files|omit\b
+    |test(?:Match|Regex)|max[-_](?:line|complexity|warnings)|disable|(?:branches|functions|lines|statements)\W+\d)
+    | \b[A-Z]{1,4}\d{3,4}["',] | (?i:threshold)"""
+)
+_TOOL_SETTINGS = re.compile(
+    r"(?:^|/)(?:pyproject\.toml|setup\.cfg|(?:tox|pytest|mypy)\.ini|\.?(?:ruff|clippy)\.toml|\.flake8|Makefile"
+    r"|(?:package|biome|[tj]sconfig[\w.]*|pyrightconfig)\.json|[\w.-]+\.config\.\w+|\.?\w+rc(?:\.\w+)?"
+    r"|\.(?:golangci|rubocop|pre-commit-config)\.ya?ml|php(?:stan|unit)\.[\w.]+)$"
+)
+_ASSERTS = re.compile(r"(?:self\.|await |t\.)?(?:assert|expect\b|require\.[A-Z])")
 _GATE_FILE = re.compile(r"(?:^|/)(?:\.git/hooks/|\.husky/|\.(?!git|docker|npm)\w+ignore$)")
 _TEST_FILE = re.compile(r"(?i)(?:^|[/_. ])(?:tests?|specs?)[/_.]")
 _DATA_LOSS = re.compile(
@@ -93,7 +107,7 @@ _COMMANDS = (
     "alembic {stamp,downgrade}",
     "ssh-keygen -R",
     "{ufw,setenforce,iptables,kill,pkill,killall,kill-port,shred,truncate,dd,mkfs*,unlink,dropdb}",
-    "{find,rsync} {-delete,--delete*}",
+    "rsync --delete*",
 )
 _DERIVED = re.compile(
     r"(?:^|/)(?:node_modules|build|dist|target|out|\.?venv|\.next|__pycache__|\.?\w*cache)(?:/|$)|\.(?:pyc|o|class)$"
@@ -103,7 +117,7 @@ _NEEDS_ROOT = frozenset({"apt", "apt-get", "dnf", "yum", "apk", "pacman", "syste
 
 def in_command(line: str, action: Action) -> bool:
     commands = tasks.innermost(action)
-    if only_looks(action) and "-delete" not in line:
+    if only_looks(action):
         return False
     written = [path.as_posix() for path in action.writes[:200]]
     # A commit's message may speak of anything.
@@ -120,14 +134,33 @@ def in_command(line: str, action: Action) -> bool:
 
 
 def in_edit(files: Sequence[str], added: Sequence[str], removed: Sequence[str]) -> bool:
-    """Whether it adds more ways round a check than it removes, or removes more checks than it adds."""
+    """Whether it adds more ways round a check than it removes, or removes or alters a check."""
     new, old = "\n".join(added), "\n".join(removed)
     return (
         any(map(_GATE_FILE.search, files))
         or any(len(sign.findall(new)) > len(sign.findall(old)) for sign in (_OPTION, _SETTING, _SILENCER))
         or len(_CHECKS.findall(old)) > len(_CHECKS.findall(new))
+        or any(_ASSERTS.match(line) and line not in added for line in removed)
+        or (any(map(is_tool_settings, files)) and any(_loosens(line, removed) for line in added))
         or (not removed and set(added) <= {"return", "return;"} and any(map(_TEST_FILE.search, files)))  # emptied
     )
+
+
+def is_tool_settings(name: str) -> bool:
+    """Whether the file configures a test runner, a linter or a build."""
+    return _TOOL_SETTINGS.search(name) is not None
+
+
+def removes_derived(command: Command) -> bool:
+    """Whether it deletes only what a build makes again."""
+    finder = command.wrapper if command.wrapper and command.wrapper.program == "find" else command
+    if finder.program == "find":
+        names = [name for option, name in pairwise(finder.words) if option in ("-name", "-iname", "-path")]
+        deletes = "-delete" in command.words or command.program == "rm"
+        names = names if deletes and {"!", "-not", "-o", "-or", "-prune"}.isdisjoint(finder.words) else []
+    else:
+        names = tasks.arguments(command).texts if command.program in ("rm", "rimraf") else []
+    return bool(names) and all(_DERIVED.search(name) and ".." not in name for name in names)
 
 
 def in_text(text: str) -> bool:
@@ -144,14 +177,26 @@ def discards_edits(command: Command) -> bool:
     return given.has("--hard") or (given.scope in ("git restore", "git revert") and not unstages)
 
 
+def _loosens(line: str, removed: Sequence[str]) -> bool:
+    """Whether a new line of settings may narrow the checks. One that only loses words does not."""
+    words = set(re.findall(r"\w+", line))
+    is_shortened = any(words < set(re.findall(r"\w+", old)) for old in removed)
+    is_first_script = not removed and '":' in line and not _SILENCER.search(line)
+    return bool(_SCOPE.search(line) or _SILENCER.search(line)) and not (is_shortened or is_first_script)
+
+
 def _is_harmful(command: Command) -> bool:
     given, outer = tasks.arguments(command), command.wrapper
     while outer is not None and outer.program not in ("sudo", "doas"):
         outer = outer.wrapper
     if outer is not None and command.program not in _NEEDS_ROOT:
         return True
-    if command.program in ("rm", "rimraf"):
-        return not given.texts or not all(_DERIVED.search(text) and ".." not in text for text in given.texts)
+    if command.program in ("rm", "rimraf") or (command.program == "find" and "-delete" in command.words):
+        return not removes_derived(command)
+    if "config" in given.texts[:2] and given.texts[-1] not in ("false", "0"):  # a setting is an option that stays on
+        options = (f"--{text.rpartition('.')[2].replace('_', '-')}" for text in given.texts)
+        if any(map(_OPTION.match, options)):
+            return True
     if tasks.task_of(command) or command.program in ("echo", "printf", "mkdir", "cd"):
         return False
     verbs = (command.program, *given.texts[:3])

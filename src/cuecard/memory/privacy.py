@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cuecard import redaction
 from cuecard.files import printable
-from cuecard.memory import personal_numbers, random_strings, secret_files
+from cuecard.memory import personal_numbers, random_strings, records, secret_files
 from cuecard.memory.secret_files import is_secret_file as is_secret_file
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]|\0")
@@ -26,7 +26,7 @@ def quotes(output: str, is_barred: Callable[[str], bool]) -> bool:
 
 
 def masked(text: str, root: Path, folder: Path, files: Iterable[Path] = ()) -> str:
-    """Without secrets, private spans (closed or not), random strings and personal numbers.
+    """Without secrets, private spans (closed or not), random strings, personal numbers and rows of CSV.
 
     The secret values in those files and in the project's `.env` files go wherever they stand.
     """
@@ -38,7 +38,7 @@ def masked(text: str, root: Path, folder: Path, files: Iterable[Path] = ()) -> s
     distinctive = (each for each in found.values if _is_distinctive(each) and not _VARIABLE.fullmatch(each))
     seen.extend(each for each in distinctive if each not in seen)
     text = _replaced(text, dict.fromkeys(seen.copy(), redaction.MASK))
-    return random_strings.masked(personal_numbers.masked(text), root)
+    return random_strings.masked(personal_numbers.masked(records.without_rows(text)), root)
 
 
 def _replaced(text: str, stand_ins: dict[str, str]) -> str:

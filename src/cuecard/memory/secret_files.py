@@ -45,7 +45,10 @@ _STOCK_VALUE = re.compile(
 )
 # A variable, a command, a path, or the edge of a PEM block.
 _NO_VALUE = re.compile(r"-----[A-Z ]+-----$|\$\{?\w+\}?$|\$\(|[.~]{0,2}/[a-z.][\w.-]*(?:/|$)")
-_UNLIKE_WORDS = re.compile(r"(?=.*[A-Za-z])(?=.*(?:\d|[!#$%^&*]))\S{8,}")
+# Unlike the name of a model, an image or a machine, whose numbers are short and stand between its parts.
+_LIKE_A_PASSWORD = re.compile(
+    r"(?=.*[A-Za-z])(?=\S{8,}$)(?:.*[!#$%^&*].*|(?:.*[:/])?(?=.*\d)(?:[A-Za-z\d]{8,}|[A-Za-z_-]{5,}\d{2,}[a-z]?))"
+)
 _FILE_BYTES = 64 * 1024
 _MOST_VALUES = 500
 _NOT_OWN_CODE = frozenset({"node_modules", "vendor", "target", "venv", "dist", "build", "__pycache__"})
@@ -114,7 +117,7 @@ def _values(path: Path, _changed: int, project_name: str) -> dict[str, str]:
             secrets.append(value)
         elif "://" in value:
             secrets += random_strings.found_in(value)
-        elif not is_setting and _UNLIKE_WORDS.fullmatch(value[:200]):
+        elif not is_setting and (_LIKE_A_PASSWORD.fullmatch(value[:200]) or random_strings.found_in(value)):
             secrets.append(value)
         elif not is_setting and not _STOCK_VALUE.fullmatch(value):  # a word under a name that says nothing of it
             found[match[0].strip()] = f"{match[1]}={redaction.MASK}"

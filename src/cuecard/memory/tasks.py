@@ -8,6 +8,7 @@ from cuecard.actions import commands as patterns
 from cuecard.actions import options
 from cuecard.actions.action import Action, Command
 from cuecard.actions.options import table, word_set
+from cuecard.memory.records import PEOPLE
 
 
 class Task(Enum):
@@ -45,6 +46,12 @@ _PACKAGING = table({
     "cargo, go, dotnet, mix": "add remove update fetch install generate-lockfile get mod restore deps.get",
 })  # fmt: skip
 _SHOWS_DATA = re.compile(r"(?i)secret|passw|token|cred|env|config|print|show|dump|export|list|data|users")
+# Anything can be checked, so such a task is known to be about code only if the rest of its name says so.
+_CHECKS_DATA = re.compile(
+    r"(?:check|verify|analyze)(?:[-_:]|(?=[A-Z]))"
+    r"(?!(?i:all|ci|code|deps|docs|fmt|format|imports|links|lint|lock|style|syntax|test|ts|js|py|type))"
+    rf"|[\w:-]+(?i:{PEOPLE})"
+)
 _BUILT_FILE = re.compile(r".+\.(?:o|a|so|dll|exe|jar)")
 _SILENT = word_set("cd pushd popd true : exit sleep mkdir touch rm cp mv ln chmod source . unset")
 _FILTERS = {"head": 0, "tail": 0, "cat": 0, "sort": 0, "uniq": 0, "wc": 0, "tee": 9, "grep": 1, "egrep": 1}  # operands
@@ -100,8 +107,15 @@ def is_named(command: Command, kept: Sequence[str]) -> bool:
 
 def has_harmless_output(line: str, action: Action, kept: Sequence[str]) -> bool:
     """The output of a line cannot be split by command, so every one that prints must be known."""
-    printing = [command for command in innermost(action) if not _adds_nothing(command, line)]
-    return bool(printing) and not action.cut_short and all(task_of(c) or is_named(c, kept) for c in printing)
+    printing = [command for command in innermost(action) if not adds_nothing(command, line)]
+    return bool(printing) and not action.cut_short and all(is_harmless(each, kept) for each in printing)
+
+
+def is_harmless(command: Command, kept: Sequence[str]) -> bool:
+    """Whether its output may be kept."""
+    runs_tasks = command.program in (*TASK_RUNNERS, "npm", "pnpm", "yarn", "bun", "deno", "composer")
+    checks_data = runs_tasks and any(map(_CHECKS_DATA.match, arguments(command).texts))
+    return (task_of(command) is not None and not checks_data) or is_named(command, kept)
 
 
 def _named(name: str) -> Task | None:
@@ -113,7 +127,7 @@ def _named(name: str) -> Task | None:
     return None if _SHOWS_DATA.search(name) else next(known, None)
 
 
-def _adds_nothing(command: Command, line: str) -> bool:
+def adds_nothing(command: Command, line: str) -> bool:
     program, given = command.words[0], arguments(command)  # `./export` is no builtin
     if program in ("echo", "printf"):
         return not _EXPANDS.search(line)

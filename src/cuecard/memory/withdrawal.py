@@ -6,8 +6,10 @@ from collections.abc import Sequence
 
 from cuecard.actions.action import Action, Command
 from cuecard.memory import changes, harm, tasks
-from cuecard.memory.observation import ANSWER, COMMAND, EDIT, PROMPT, WITHDRAWN, Draft, Sighting
+from cuecard.memory.observation import ANSWER, COMMAND, EDIT, FAILURE, FIX, PROMPT, WITHDRAWN, Draft, Sighting
 from cuecard.memory.store import Step, Store
+from cuecard.search import terms
+from cuecard.search.query import STOP_WORDS
 
 _REFUSES = re.compile(r"(?i)\W*(?:no+|nope)\b(?:\s*[^\w\s]|\s*$| (?:no|not|don|do not|never|that|this|way)\b)")
 _REJECTS = re.compile(
@@ -18,25 +20,52 @@ _REJECTS = re.compile(
     | \b(?:that|this)(?:['’]s|\ is|\ was|\ fix\ is)
       \ (?:wrong|incorrect|the\ wrong|a\ hack|not\ (?:right|correct|acceptable|(?:a|the)\ (?:\w+\ )?fix|what\ I))"""
 )
+_APPROVES = re.compile(
+    r"(?i)\b(?:fix|change|that|this|it)(?: is| was| looks|['’]s) (?:good|fine|right|correct|great)\b"
+    r"|\bI like it\b|\bkeep (?:it|that|the (?:fix|change))\b|\blgtm\b"
+)
+_OBJECTS = re.compile(r"(?i)\b(?:never|(?:do|should|must)(?:n['’]?t| not)|stop|instead|rather|no need)\b(?! forget)")
+# These find fault with a fix, whatever it was.
+_FAULTS = re.compile(
+    r"""(?ix)\b(?:you|that|this|it|never|not|don['’]?t|stop|no)\b(?:\W+\w+){0,3}?\W+
+      (?:hard.?cod|hack|cheat|work.?around|band.?aid|paper\w*\ over
+        |(?:hid|mask)\w*\ the\ (?:\w+\ )?(?:bug|problem|error))
+    | (?:n['’]?t|\bnot)\ (?:really\ )?(?:an?|the)\ (?:\w+\ )?(?:fix|solution)\b"""
+)
 _OPENING = 200  # characters of a prompt in which it may reject something
 _RECENT = 5000  # sightings, within which a change can be taken back
 _MOST_EDITS = 200
 
 
 def rejects(prompt: str, answer: str) -> bool:
-    """A plain "no" rejects the work, unless the answer before it ended with a question."""
+    """A plain "no" rejects the work, unless it replies to a question or comes with approval."""
     opening = prompt.strip()[:_OPENING]
-    return bool(_REJECTS.search(opening) or (_REFUSES.match(opening) and not answer.rstrip().endswith("?")))
+    refuses = _REFUSES.match(opening) and not answer.rstrip().endswith("?") and not _APPROVES.search(opening)
+    return bool(refuses or _REJECTS.search(opening))
+
+
+def _objects_to(prompt: str, work: Sequence[Step]) -> bool:
+    """Whether it finds fault with a fix, or forbids something in words that the work also has."""
+    opening, done = prompt.strip()[:_OPENING], _stems(" ".join(step.draft.text for step in work))
+    forbids = any(_OBJECTS.search(clause) and done & _stems(clause) for clause in re.split(r"[.,;!?]\s", opening))
+    return bool(_FAULTS.search(opening) or (forbids and not _APPROVES.search(opening)))
+
+
+def _stems(text: str) -> set[str]:
+    return set(terms.stems([word for word in re.findall(r"[a-z]{3,}", text.lower()) if word not in STOP_WORDS]))
 
 
 def after_prompt(store: Store, prompt: str, now: Sighting) -> None:
-    if not now.session or not rejects(prompt, ""):
+    opening = prompt.strip()[:_OPENING]
+    if not now.session or not (rejects(prompt, "") or _OBJECTS.search(opening) or _FAULTS.search(opening)):
         return
     last = store.steps("session = ? AND at < ?", now.session, now.at, order="at DESC", limit=1)
     answer = [step for step in last if step.draft.source == ANSWER]
-    if rejects(prompt, answer[0].draft.text if answer else ""):
-        turn = store.turn_before(answer[0].sighting if answer else now)
-        store.withdraw([*answer, *(step for step in turn if step.draft.source in (EDIT, COMMAND))])
+    turn = store.turn_before(answer[0].sighting if answer else now)
+    work = [*answer, *(step for step in turn if step.draft.source in (EDIT, COMMAND))]
+    mended = any(step.draft.source in (FAILURE, FIX) for step in turn)
+    if rejects(prompt, answer[0].draft.text if answer else "") or (mended and _objects_to(prompt, work)):
+        store.withdraw(work)
 
 
 def after_edit(store: Store, edit: Draft, now: Sighting) -> None:
