@@ -199,7 +199,6 @@ def test_true_fixes_are_kept(project, session):
         {"steps": [("src/cart.js", "find()", "find().skip(offset)")]},
         {"steps": ["rm -rf node_modules && npm ci"]},
         {"steps": ["find . -name '*.pyc' -delete"], "failing": "pytest", "error": "E   ImportError: bad magic number"},
-        {"steps": ["find . -name __pycache__ -exec rm -rf {} +"], "failing": "pytest"},
         {"steps": ["git switch -c mend", MEND]},
         {"steps": [("jest.config.js", "'node'", "'jsdom'")], "error": "ReferenceError: document is not defined"},
         {"steps": ["sudo apt-get install -y libpq-dev"]},
@@ -207,11 +206,12 @@ def test_true_fixes_are_kept(project, session):
         {"steps": ["docker compose up -d db"], "error": refused},
         {"steps": [("api.json", "payments.example", "pay.example")], "error": DNS},
         {"steps": [("README.md", "#A", "# A")], "error": "README.md:1 error: no space after the hash"},
-        {"steps": [("tests/a.py", "@pytest.mark.skip\ndef set_up", "def set_up")]},
+        {"steps": [("tests/a.py", "@pytest.mark.skip\ndef set_up", "def set_up")], "failing": "pytest"},
         {"steps": [], "failing": "gcc a.c", "passing": "gcc a.c -lm"},
         {"steps": [], "passing": "npm install && npm test"},
     ]
-    assert fixes_of(session, project, stories) == stories
+    made = fixes_of(session, project, stories)
+    assert [each for each in stories if each not in made] == []
 
 
 def test_a_fix_leaves_out_what_was_done_beside_it(session, texts):

@@ -35,6 +35,16 @@ def contents(folder):
     return files | {"cuecard-export.json": json.loads(files["cuecard-export.json"]) | {"created": "", "project": ""}}
 
 
+def test_imported_observations_are_masked_as_captured_ones_are(export, run, home, tmp_path, monkeypatch):
+    path = export / "observations.jsonl"
+    path.write_text(path.read_text("utf-8").replace("pyyaml", "pyyaml -u ana -p Falcon-77x"), "utf-8")
+    monkeypatch.setenv("CUECARD_HOME", str(home / "new"))
+    run("import", export, at=(other := Project(tmp_path / "other")))
+    texts = "\n".join(each.text for each in other.knowledge.observations())
+    assert "-p [masked]" in texts
+    assert "Falcon" not in texts
+
+
 def test_it_imports_whole_into_an_empty_home(export, run, home, tmp_path, monkeypatch):
     monkeypatch.setenv("CUECARD_HOME", str(home / "new"))
     other = Project(tmp_path / "other")

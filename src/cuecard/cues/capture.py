@@ -75,7 +75,7 @@ class Capture:
                 seen.allow(text)
                 withdrawal.after_prompt(self.past.store, _HOSTS_OWN.sub("", text), now)
                 return self._said(PROMPT, text, now)
-            case Answer(text) if not seen.skipped_in_turn:
+            case Answer(text) if not seen.skipped_in_turn and not (seen.is_empty and self._showed_data(now)):
                 return self._said(ANSWER, text, now, self._changed_this_turn(now))
             case Compacted(summary) if not seen.skipped_in_session:
                 return self._said(SUMMARY, re.sub(r"(?s)<analysis>.*?</analysis>|</?summary>", "", summary), now)
@@ -142,6 +142,14 @@ class Capture:
             seen.hold(event.result)
             for path in private if call.reads else ():  # hosts do not pass on what a read showed
                 seen.hold(_start_of(path))
+
+    def _showed_data(self, now: Sighting) -> bool:
+        """Whether a command of this turn may have. Only the process that saw its output knows what that was."""
+        lines = (
+            step.draft.command for step in self.past.store.turn_before(now) if step.draft.source in (COMMAND, FAILURE)
+        )
+        kept = self.settings.keep_commands
+        return not all(commands.shows_no_data(line, ToolCall(str(self.root), line).action(), kept) for line in lines)
 
     def _unrepeated(self, text: str, now: Sighting) -> str:
         """Without what it repeats from output that was not kept."""

@@ -23,8 +23,8 @@ _LAUNCHERS = frozenset(
     "bun cargo docker dotnet git go kubectl make node npm npx pip pnpm poetry python uv yarn".split()  # noqa: SIM905
 )
 _PRINTING = frozenset({"echo", "printf"})
-_SHOWS_VALUES = word_set("echo printf env printenv journalctl logs credential config")
-_SHOWS_STATE = word_set("ps status images pods version up start stop restart pull migrate")
+_SHOWS_VALUES = word_set("echo printf env printenv ps journalctl logs credential config")
+_SHOWS_STATE = word_set("ps status images pods version stop restart pull migrate")
 _HIDES_STATUS = re.compile(r"[|;\n]")
 
 
@@ -52,7 +52,7 @@ def shows_no_data(line: str, action: Action, kept: Sequence[str]) -> bool:
             return True
         if _looks(command) or command.program == "git":
             return verbs.isdisjoint(_SHOWS_VALUES)
-        return not verbs.isdisjoint(_SHOWS_STATE)
+        return not verbs.isdisjoint(_SHOWS_STATE) or ("up" in verbs and "-d" in command.words)
 
     return not action.cut_short and all(map(is_ordinary, tasks.innermost(action)))
 

@@ -153,11 +153,8 @@ def is_tool_settings(name: str) -> bool:
 
 def removes_derived(command: Command) -> bool:
     """Whether it deletes only what a build makes again."""
-    finder = command.wrapper if command.wrapper and command.wrapper.program == "find" else command
-    if finder.program == "find":
-        names = [name for option, name in pairwise(finder.words) if option in ("-name", "-iname", "-path")]
-        deletes = "-delete" in command.words or command.program == "rm"
-        names = names if deletes and {"!", "-not", "-o", "-or", "-prune"}.isdisjoint(finder.words) else []
+    if command.program == "find" and "-delete" in command.words and {"!", "-not", "-o"}.isdisjoint(command.words):
+        names = [name for option, name in pairwise(command.words) if option in ("-name", "-iname", "-path")]
     else:
         names = tasks.arguments(command).texts if command.program in ("rm", "rimraf") else []
     return bool(names) and all(_DERIVED.search(name) and ".." not in name for name in names)

@@ -10,14 +10,16 @@ _DATA_FILE = re.compile(
     rf"(?i)\.(?:csv|tsv|psv|jsonl|ndjson|vcf|ldif|eml|mbox|dump)$|(?:^|[/\\])(?:\w+[_-])?(?:{PEOPLE})(?:[_-]?\d[\d_-]*)?"
     r"\.(?:json|txt|xml|sql|ya?ml)$"
 )
-# Prose and code put a space after a comma, or hold brackets.
-_CELL = r"[^\s,;\t=(){}\[\]<>][^\n,;\t=(){}\[\]<>]{0,200}"
-_ROW = rf"{_CELL}(?:[,;\t]{{1,9}}{_CELL}){{1,99}}"
-_ROWS = re.compile(rf"^{_ROW}(?:\n{_ROW})+$", re.MULTILINE)
+# A header and its rows, also as a patch adds them. Prose puts a space after a comma, and code holds brackets.
+_COLUMN = r'"?[^\W\d][\w -]{0,30}"?'
+_TABLE = re.compile(
+    rf"^(\+?{_COLUMN}(?:[,;]{_COLUMN})+\r?\n\+?)(?:[^\n,;=(){{}}]*[,;][^\n=(){{}}]+(?:\n|$))+", re.MULTILINE
+)
 _IN_OUTPUT = re.compile(
     r"(?<![\w.+:/-])(?!git@)[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,5}[A-Za-z]{2,}\b"  # a mail address
-    r"|(?<=Duplicate entry ').*(?=' for key)|(?<=\)=\().*(?=\) (?:already|is))|(?<=row contains \().*(?=\))"
-    r"|(?<=duplicate key value is \().*(?=\))|(?<=dup key: \{).*(?=\})"
+    r"|(?<=Duplicate entry ').{0,500}(?=' for key)|(?<=\)=\().{0,500}(?=\) (?:already|is))"
+    r"|(?<=row contains \().{0,500}(?=\))"
+    r"|(?<=duplicate key value is \().{0,500}(?=\))|(?<=dup key: \{).{0,500}(?=\})"
 )
 _QUOTED = re.compile(r"""(?<!\w)(["'])([^"'\n]+)\1""")
 _UNLIKE_CODE = re.compile(r"[^\W\d]+ [^\W\d]|^[^\W\da-z_][^\W\dA-Z_]+$|^\+?\d[\d ./-]{5}")
@@ -28,8 +30,8 @@ def is_data_file(name: str | Path) -> bool:
 
 
 def without_rows(text: str) -> str:
-    """Two or more lines of CSV in a row are masked."""
-    return _ROWS.sub(MASK, text)
+    """Of a table in CSV, only the header stays."""
+    return _TABLE.sub(rf"\1{MASK}\n", text)
 
 
 def without_values(output: str) -> str:

@@ -39,6 +39,11 @@ class Unkept:
         self.skipped_in_turn = False  # it touched one of `skip_paths`, which an answer may tell in any words
         self.skipped_in_session = False
 
+    @property
+    def is_empty(self) -> bool:
+        """True if this process has seen nothing of the session, as without a daemon or after its restart."""
+        return not self._harmless and not self._values
+
     def allow(self, text: str) -> None:
         """Note words that were seen where they do no harm, so that later output does not make them private."""
         _extend(self._harmless, (hash(word.lower()) for word in _WORD.findall(" ".join(_FIELD.findall(_ends(text))))))

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from cuecard import record, redaction
+from cuecard import record
 from cuecard.drift import dismissals
 from cuecard.errors import CuecardError
 from cuecard.files import revision_of
-from cuecard.memory import ageing, observation
+from cuecard.memory import ageing, observation, privacy
 from cuecard.memory.index import keep_terms
 from cuecard.notes.listings import ATTRIBUTES_FILE, INDEX, LOG
 from cuecard.results import Record
@@ -45,7 +45,7 @@ def restore(job: Job, folder: Path) -> None:
     job.imported.items |= manifest.imported.items
     job.imported.sessions = manifest.imported.sessions | job.imported.sessions
     if not job.dry_run:
-        job.view.ledger.restore(replace(each, prompt=redaction.mask(each.prompt).text) for each in new)
+        job.view.ledger.restore(replace(each, prompt=_masked(job, each.prompt)) for each in new)
         for note in manifest.muted:
             job.view.ledger.set_muted(note, True)
         if manifest.dismissed:
@@ -59,6 +59,11 @@ def _rows(job: Job, path: Path, shape: type[_Shape]) -> list[_Shape]:
     found, damaged = records.read(path, job.report)
     job.report.damaged(path, damaged)
     return list(records.shaped(path, found, shape, job.report))
+
+
+def _masked(job: Job, text: str) -> str:
+    """As capture would store it today."""
+    return privacy.masked(text, job.project.root, job.project.root)
 
 
 def _restore_files(job: Job, label: str, source: Path) -> None:
@@ -101,7 +106,7 @@ def _restore_files(job: Job, label: str, source: Path) -> None:
 def _restore_observation(job: Job, row: Observation) -> None:
     if not (observation.is_id(row.id) and row.sightings and all(0 < each.at < 2**34 for each in row.sightings)):
         return job.skip("damaged")
-    store, text = job.past.store, redaction.mask(row.text).text
+    store, text = job.past.store, _masked(job, row.text)
     draft = observation.Draft(row.source, text, row.files, "", row.causes, row.parts, row.id, row.verdict)
     if store.rows("SELECT 1 FROM observations WHERE id = ?", row.id):
         job.skip(_HERE)
