@@ -9,6 +9,23 @@ from typing import Literal
 from cuecard.project import Scope
 
 Outcome = Literal["note", "excerpt", "pointer", "observation", "withheld"]
+Severity = Literal["error", "warning"]
+ProblemKind = Literal[
+    "skipped",  # the file is not read at all
+    "unread",  # part of it is not read
+    "form",  # it is understood all the same
+    "yaml",  # likewise, though its frontmatter is not YAML
+    "expiry",  # `stale_after` is no time
+    "cue",  # a cue or guard cannot work
+    "conflict",  # a merge was left unfinished
+    # Only `cuecard check` looks for the rest.
+    "budget",
+    "index",
+    "okf",
+    "link",
+    "description",
+    "secret",
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +56,9 @@ class Problem:
 
     path: Path
     line: int | None
-    message: str
+    message: str  # the cause and the fix, without a full stop
+    kind: ProblemKind = "skipped"
+    severity: Severity = "warning"  # an error fails `cuecard check`
 
     def __str__(self) -> str:
         return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}."

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cuecard import git, startup, transaction
 from cuecard.check import okf, secrets, stubs
-from cuecard.check.fault import Fault
+from cuecard.check.fault import Fixable
 from cuecard.check.links import Links
 from cuecard.errors import CuecardError
 from cuecard.notes import conflicts
@@ -17,7 +17,9 @@ from cuecard.notes.listings import INDEX, LOG
 from cuecard.notes.note import SUFFIXES
 from cuecard.notes.vault import MAX_NOTE_BYTES, is_skipped_folder
 from cuecard.project import RULES, Mount
+from cuecard.results import Problem
 from cuecard.search.entry import Entry
+from cuecard.search.index import problems_of
 from cuecard.transaction import DisturbedError, Transaction
 from cuecard.workspace import WITHOUT_MODEL, View, Workspace
 from cuecard.writing import bundle
@@ -29,23 +31,24 @@ from cuecard.writing.source import Source
 class Report:
     notes: int = 0
     stubs: int = 0
-    faults: list[Fault] = field(default_factory=list)
-    fixed: list[Fault] = field(default_factory=list)
+    faults: list[Problem] = field(default_factory=list)
+    fixed: list[Problem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
 
 def run(workspace: Workspace, movable: stubs.Movable, *, fix: bool = False) -> Report:
     first = _report(workspace, movable)
-    if not (fix and any(fault.fixable for fault in first.faults)):
+    fixable = [fault for fault in first.faults if isinstance(fault, Fixable)]
+    if not (fix and fixable):
         return first
     with transaction.locked(workspace.project.root):
         # The notes first, as the indexes are made from them.
-        notices = _mend_files(first.faults)
+        notices = _mend_files(fixable)
         with workspace.current(WITHOUT_MODEL) as view:
-            notices += _relist(view, [fault.path for fault in first.faults if fault.relists])
+            notices += _relist(view, [fault.path for fault in fixable if not fault.mend])
     last = _report(workspace, movable)
     left = {(fault.path, fault.message) for fault in last.faults}
-    last.fixed = [fault for fault in first.faults if fault.fixable and (fault.path, fault.message) not in left]
+    last.fixed = [fault for fault in fixable if (fault.path, fault.message) not in left]
     last.notices += notices
     return last
 
@@ -60,12 +63,12 @@ def _report(workspace: Workspace, movable: stubs.Movable) -> Report:
         links = Links(view.index, mounts)
         for mount in mounts:
             notes = _notes_in(view, mount)
-            report.notes += len(notes) * (mount.layout not in RULES)
+            report.notes += 0 if mount.layout in RULES else len(notes)
             report.faults += _vault_faults(mount, notes, links)
         report.faults += [
-            Fault(problem.path, None, "file", "warning", problem.message)
+            problem
             for problem in view.index.problems()
-            if problem.line is None and any(problem.path.is_relative_to(mount.root) for mount in mounts)
+            if problem.kind == "skipped" and any(problem.path.is_relative_to(mount.root) for mount in mounts)
         ]
         for file in files:
             if view.index.names.at(file.path) is None and (source := _source(file.path)):
@@ -78,7 +81,7 @@ def _report(workspace: Workspace, movable: stubs.Movable) -> Report:
     return report
 
 
-def _vault_faults(mount: Mount, notes: list[Entry], links: Links) -> Iterator[Fault]:
+def _vault_faults(mount: Mount, notes: list[Entry], links: Links) -> Iterator[Problem]:
     listings = dict(_listings(mount))
     is_bundle = mount.layout not in RULES and okf.is_claimed(mount, notes, listings.get(INDEX))
     for note in notes:
@@ -92,7 +95,7 @@ def _vault_faults(mount: Mount, notes: list[Entry], links: Links) -> Iterator[Fa
     for name, source in listings.items():
         yield from secrets.faults(source.path, source.text)
         if conflict := conflicts.fault_in(source.text):
-            yield Fault(source.path, conflict.line, "conflict", "error", conflict.message)
+            yield Problem(source.path, conflict.line, conflict.message, "conflict", "error")
         if posixpath.basename(name) == INDEX:  # a log may name what is gone
             yield from links.faults(mount, source, exact=is_bundle)
         if is_bundle:
@@ -102,18 +105,14 @@ def _vault_faults(mount: Mount, notes: list[Entry], links: Links) -> Iterator[Fa
         yield from okf.index_faults(mount, [note for note in notes if note.name not in listings], indexes)
     elif mount.layout not in RULES and (count := sum(not note.content.description for note in notes)):
         message = f"{count:,} of its {len(notes):,} notes have no description. One helps an agent choose what to open"
-        yield Fault(mount.root, None, "description", "warning", message)
+        yield Problem(mount.root, None, message, "description")
 
 
-def _reading_faults(note: Entry, is_bundle: bool) -> Iterator[Fault]:
-    """Other tools' rules and Obsidian's templates are often not YAML, and work as they are."""
-    for fault in note.content.faults:
-        if fault.kind == "conflict":
-            yield Fault(Path(note.path), fault.line, "conflict", "error", fault.message)
-        elif fault.kind in ("cue", "expiry"):
-            yield Fault(Path(note.path), fault.line, "cue", "error", fault.message)
-        elif note.mount.layout not in RULES and not (is_bundle and fault.kind == "yaml"):
-            yield Fault(Path(note.path), fault.line, "file", "warning", fault.message)
+def _reading_faults(note: Entry, is_bundle: bool) -> Iterator[Problem]:
+    """What reading the note found, less warnings on other tools' rules and what the OKF check reports itself."""
+    for problem in problems_of(note):
+        if problem.severity == "error" or not (note.mount.layout in RULES or (is_bundle and problem.kind == "yaml")):
+            yield problem
 
 
 def _notes_in(view: View, mount: Mount) -> list[Entry]:
@@ -136,7 +135,7 @@ def _source(path: Path) -> Source | None:
     return None
 
 
-def _mend_files(faults: list[Fault]) -> list[str]:
+def _mend_files(faults: list[Fixable]) -> list[str]:
     files, notices = Transaction(), []
     for fault in faults:
         # A link may lead out of the vault, and a read-only file is meant to stay as it is.

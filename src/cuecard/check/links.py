@@ -11,13 +11,14 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
 
-from cuecard.check.fault import Fault, Severity, line_at
+from cuecard.check.fault import Fixable, line_at
 from cuecard.notes import links
 from cuecard.notes.links import Link
 from cuecard.notes.listings import INDEX
 from cuecard.notes.note import SUFFIXES
 from cuecard.project import RULES, Mount
 from cuecard.remote import spaces
+from cuecard.results import Problem, Severity
 from cuecard.search.index import Index
 from cuecard.writing import keys
 from cuecard.writing.source import Source, Splice
@@ -28,7 +29,7 @@ class Links:
         self._index = index
         self._vaults = [mount.root for mount in mounts if mount.layout not in RULES]
 
-    def faults(self, mount: Mount, source: Source, *, exact: bool) -> Iterator[Fault]:
+    def faults(self, mount: Mount, source: Source, *, exact: bool) -> Iterator[Problem]:
         """`mount` is the file's vault, or for a stub the project. Unless `exact`, a file's name alone finds it."""
         folder = "/".join(source.path.parent.relative_to(mount.root).parts)
         relations, starts = self._index.relations, None
@@ -45,23 +46,24 @@ class Links:
             starts = starts or {each.link: each.start for each in links.placed(source.text, source.front)[::-1]}
             key = keys.find(source, link.kind)
             line = line_at(source.text, starts.get(link, key.start if key else 0))
-            fault = partial(Fault, source.path, line, "link")
+            problem = partial(Problem, source.path, line, kind="link")
+            fixable = partial(Fixable, source.path, line, kind="link", severity="error")
             named = f'"{link.target[:200]}"'
+            missing = f"links to {named}, which does not exist. Correct or remove the link"
             if entry is not None:
-                yield fault("warning", f"{named} is a private note, which nobody else has. Share it, or unlink it")
+                yield problem(f"{named} is a private note, which nobody else has. Share it, or unlink it")
             elif link.kind == "wikilink":
-                yield fault("warning", f"no note is called {named} yet. Write it, or correct the name")
+                yield problem(f"no note is called {named} yet. Write it, or correct the name")
             elif not link.is_path:
                 severity: Severity = "error" if link.kind in ("requires", "related") else "warning"
-                yield fault(severity, f"`{link.kind}` names {named}, which is no note. Correct or remove it")
+                yield problem(f"`{link.kind}` names {named}, which is no note. Correct or remove it", severity=severity)
             elif link.kind == "source" or not self._would_be_a_note(places[0]):
-                yield fault("warning", f"links to {named}, which does not exist. Correct or remove the link")
+                yield problem(missing)
             elif moved := self._moved_to(source.path.parent, link):
                 mend = partial(_retargeted, link, moved)
-                yield fault("error", f'links to {named}, which is now "{moved}". Correct the link', mend)
+                yield fixable(f'links to {named}, which is now "{moved}". Correct the link', mend=mend)
             else:
-                message = f"links to {named}, which does not exist. Correct or remove the link"
-                yield fault("error", message, relists=source.path.name == INDEX)
+                yield fixable(missing) if source.path.name == INDEX else problem(missing, severity="error")
 
     def _is_an_attachment(self, mount: Mount, link: Link) -> bool:
         """Obsidian finds one anywhere in the vault."""

@@ -11,11 +11,12 @@ from pathlib import Path
 import yaml
 
 from cuecard import git
-from cuecard.check.fault import Fault, line_at
+from cuecard.check.fault import Fixable, line_at
 from cuecard.notes import links, listings
 from cuecard.notes.listings import INDEX, LOG
 from cuecard.notes.note import read
 from cuecard.project import Mount
+from cuecard.results import Problem
 from cuecard.search.entry import Entry
 from cuecard.transaction import Transaction
 from cuecard.writing import bundle, keys
@@ -36,59 +37,64 @@ def is_claimed(mount: Mount, notes: list[Entry], top: Source | None) -> bool:
     return top is not None and listings.only_lists(top.data) and 2 * typed > len(notes)
 
 
-def note_faults(note: Entry, source: Source) -> Iterator[Fault]:
+def note_faults(note: Entry, source: Source) -> Iterator[Problem]:
     path, content = source.path, note.content
     if source.front.end and not _is_yaml(source):
-        mend = _quoted if _quoted(source) is not source else None
         message = "frontmatter is not YAML between two lines of ---. Quote any value that holds : * or brackets"
-        yield Fault(path, 1, "okf", "error", message, mend)
+        if _quoted(source) is source:
+            yield Problem(path, 1, message, "okf", "error")
+        else:
+            yield Fixable(path, 1, message, "okf", "error", _quoted)
     if not isinstance(kind := content.fields.get("type"), str) or not kind.strip():
         # Auto memory's category, if it has one, so that Claude Code's rewrites change nothing.
         wanted = content.type or "note"
         message = f"has no `type`, which OKF requires. Add type: {wanted}"
-        yield Fault(path, 1, "okf", "error", message, None if kind else lambda now: keys.set_text(now, "type", wanted))
+        if kind:
+            yield Problem(path, 1, message, "okf", "error")
+        else:
+            yield Fixable(path, 1, message, "okf", "error", lambda now: keys.set_text(now, "type", wanted))
     if not content.description:
         message = "has no description. Add `description:` with one sentence that says what is in it"
-        yield Fault(path, 1, "description", "warning", message)
+        yield Problem(path, 1, message, "description")
     if content.status.lower() not in _STATUSES:
-        yield Fault(path, 1, "okf", "warning", "`status` is not one of OKF's. Use draft, stable or deprecated")
+        yield Problem(path, 1, "`status` is not one of OKF's. Use draft, stable or deprecated", "okf")
 
 
-def listing_faults(name: str, source: Source) -> Iterator[Fault]:
+def listing_faults(name: str, source: Source) -> Iterator[Problem]:
     if posixpath.basename(name) == LOG:
         for heading in _LOG_HEADING.finditer(source.text):
             message = "a log's headings are dates. Write it as ## 2027-06-01"
-            yield Fault(source.path, line_at(source.text, heading.start()), "okf", "error", message)
+            yield Problem(source.path, line_at(source.text, heading.start()), message, "okf", "error")
         if bundle.in_order(source) is not source:
             message = "does not have each day once, newest first. Sort it"
-            yield Fault(source.path, None, "okf", "error", message, bundle.in_order)
+            yield Fixable(source.path, None, message, "okf", "error", bundle.in_order)
     elif extra := sorted(source.front.fields.keys() - ({"okf_version"} if name == INDEX else set())):
         message = f"has `{extra[0]}`, but an index has no frontmatter beyond okf_version at the top. Take it out"
-        yield Fault(source.path, 1, "okf", "error", message)
+        yield Problem(source.path, 1, message, "okf", "error")
 
 
-def index_faults(mount: Mount, notes: list[Entry], indexes: Mapping[str, Source]) -> Iterator[Fault]:
+def index_faults(mount: Mount, notes: list[Entry], indexes: Mapping[str, Source]) -> Iterator[Problem]:
     """`indexes` are by their path in the vault. OKF lets a folder go without one, unless cuecard keeps them."""
     kept, reached = bundle.is_kept(Transaction(), mount), _reached(indexes)
     if INDEX not in indexes and not os.path.lexists(mount.root / INDEX):
-        yield Fault(mount.root / INDEX, None, "index", "error", "is missing. Create it", relists=True)
+        yield Fixable(mount.root / INDEX, None, "is missing. Create it", "index", "error")
         return
     in_reach = {target for name in reached for target in _targets(name, indexes[name])}
     for name in sorted({posixpath.join(note.folder, INDEX) for note in notes if note.name not in in_reach}):
         if name in indexes and name not in reached:
             message = "cannot be reached from the top index. List it in the one above it"
-            yield Fault(mount.root / name, None, "index", "error" if kept else "warning", message, relists=True)
+            yield Fixable(mount.root / name, None, message, "index", "error" if kept else "warning")
     listed = reached.union(*map(_targets, indexes, indexes.values()))
     for note in notes:
         own = posixpath.join(note.folder, INDEX)
         if note.name not in listed and (kept or own in indexes):
-            yield Fault(Path(note.path), None, "index", "error", f"is not listed in {own}. Add it", relists=True)
+            yield Fixable(Path(note.path), None, f"is not listed in {own}. Add it", "index", "error")
         elif kept and own in indexes and (at := _outdated_line(note, indexes[own])) is not None:
             # A line is only replaced if it is known not to be a person's own wording.
             is_ours = (label := _committed_label(note)) is not None and bundle.has_line(indexes[own], note.name, label)
             advice = "Update the line" if is_ours else "For the note's, delete the line and use --fix"
             message = f"describes {note.name} in other words than the note does. {advice}"
-            yield Fault(mount.root / own, line_at(indexes[own].text, at), "index", "warning", message, relists=is_ours)
+            yield (Fixable if is_ours else Problem)(mount.root / own, line_at(indexes[own].text, at), message, "index")
 
 
 def _committed_label(note: Entry) -> Label | None:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cuecard import redaction
-from cuecard.check.fault import Fault, Severity, line_at
+from cuecard.check.fault import line_at
+from cuecard.results import Problem, Severity
 
 _MOST = 10  # in one file; each costs a pass over the rest of it
 _ALLOWED = re.compile(r"^.*(?:cuecard:allow|gitleaks:allow|pragma: allowlist secret).*$", re.MULTILINE)
@@ -13,7 +14,7 @@ _ALLOWED = re.compile(r"^.*(?:cuecard:allow|gitleaks:allow|pragma: allowlist sec
 _EXAMPLE = re.compile(r"""[a-z_-]*(?:pass|secret|token|key|example)[a-z_-]*(?:["'`@\s]|$)""")
 
 
-def faults(path: Path, text: str) -> Iterator[Fault]:
+def faults(path: Path, text: str) -> Iterator[Problem]:
     text, start = _ALLOWED.sub("", text), 0
     for _ in range(_MOST):
         masked = redaction.mask(text[start:])
@@ -22,7 +23,7 @@ def faults(path: Path, text: str) -> Iterator[Fault]:
         at = next((n for n, kept in enumerate(masked.text, start) if text[n : n + 1] != kept), start)
         advice = "Take it out and revoke it or, if it is harmless, add <!-- cuecard:allow --> to its line"
         severity: Severity = "warning" if _EXAMPLE.match(text[at : at + 40]) else "error"
-        yield Fault(
-            path, line_at(text, at), "secret", severity, f"seems to hold a secret ({masked.kinds[0]}). {advice}"
+        yield Problem(
+            path, line_at(text, at), f"seems to hold a secret ({masked.kinds[0]}). {advice}", "secret", severity
         )
         start = text.find("\n", at) + 1 or len(text)

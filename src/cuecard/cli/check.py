@@ -7,10 +7,14 @@ from pathlib import Path
 import click
 
 from cuecard import check as checking
-from cuecard.check import Fault, Report
+from cuecard.check import Fixable, Report
 from cuecard.cli import console
 from cuecard.phrases import counted, path_from
 from cuecard.project import Project
+from cuecard.results import Problem
+
+# `check` names some kinds of problem more broadly.
+_RULES = {"skipped": "file", "unread": "file", "form": "file", "yaml": "file", "expiry": "cue"}
 
 
 @click.command()
@@ -42,8 +46,15 @@ def _movable(project: Project) -> set[Path]:
     return {project.root / file.path for file in split.propose(project, split.Request()).files if file.notes}
 
 
-def _as_json(fault: Fault) -> dict[str, object]:
-    return {name: getattr(fault, name) for name in ("path", "line", "rule", "severity", "message", "fixable")}
+def _as_json(fault: Problem) -> dict[str, object]:
+    return {
+        "path": fault.path,
+        "line": fault.line,
+        "rule": _RULES.get(fault.kind, fault.kind),
+        "severity": fault.severity,
+        "message": fault.message,
+        "fixable": isinstance(fault, Fixable),
+    }
 
 
 def _show(report: Report, *, tried: bool) -> None:
@@ -54,11 +65,12 @@ def _show(report: Report, *, tried: bool) -> None:
     errors = sum(fault.severity == "error" for fault in report.faults)
     found = f"{counted(errors, 'error')}, {counted(len(report.faults) - errors, 'warning')}"
     checked = f"{counted(report.notes, 'note')} and {counted(report.stubs, 'instruction file')}"
-    fixable = 0 if tried else sum(fault.fixable for fault in report.faults)
-    click.echo(f"Checked {checked}: {found}." + f" `cuecard check --fix` mends {fixable}." * bool(fixable))
+    fixable = 0 if tried else sum(isinstance(fault, Fixable) for fault in report.faults)
+    advice = f" `cuecard check --fix` mends {fixable}." if fixable else ""
+    click.echo(f"Checked {checked}: {found}.{advice}")
 
 
-def _say(fault: Fault, label: str, message: str) -> None:
+def _say(fault: Problem, label: str, message: str) -> None:
     path = path_from(Path.cwd().resolve(), fault.path)
     place = f"{path}:{fault.line}" if fault.line else path
-    click.echo(f"{console.clean(place)}: {label}: {console.clean(message)}. [{fault.rule}]")
+    click.echo(f"{console.clean(place)}: {label}: {console.clean(message)}. [{_RULES.get(fault.kind, fault.kind)}]")

@@ -12,10 +12,9 @@ from cuecard.notes.links import Link
 from cuecard.project import Mount, Scope
 from cuecard.search.entry import Entry
 from cuecard.search.names import Names
-from cuecard.search.relations import Relations
+from cuecard.search.relations import CORRECTIONS, Relations
 
 PREFIX = "team:"
-CORRECTIONS = ("supersedes", "superseded_by")
 
 
 class TeamEntry(Entry):
@@ -33,7 +32,7 @@ class TeamEntry(Entry):
 
 
 def mount_of(space: str, scope: Scope = "project") -> Mount:
-    """On the server a space ranks as a project's own vault does. To a client it is of the team scope."""
+    """A space as a vault. On the server it ranks as a project's own does; to a client it is of the team scope."""
     return Mount(scope, Path(PREFIX, space), None)
 
 

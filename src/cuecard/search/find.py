@@ -122,7 +122,7 @@ class TextSearch:
         return order.index(entry) + 1, why
 
     def _put_own_first(self) -> None:
-        """Scores are relative, so meaning says whether an own note is on the subject. Others win only ties."""
+        """Lower the scores of shared notes: by much if one of the user's own is on the subject, else to break ties."""
         if (shared := rank.shared_notes(self._index)).any():
             on_subject = self._similarity >= ON_SUBJECT * self._similarity.max()
             self.scores[shared] *= rank.SHARED_WEIGHT if (on_subject & self.found & ~shared).any() else 0.95

@@ -21,7 +21,7 @@ import numpy as np
 from cuecard.config import NO_MODEL
 from cuecard.files import revision_of
 from cuecard.notes.cueing import Cues, cues_of
-from cuecard.notes.frontmatter import GUARD_KEYS, Fault
+from cuecard.notes.frontmatter import GUARD_KEYS
 from cuecard.notes.note import fold
 from cuecard.notes.vault import Vault
 from cuecard.project import RULES, Mount
@@ -92,23 +92,17 @@ class Index:
         return self.model.embedder
 
     def problems(self) -> list[Problem]:
-        return self._problems((entry, fault) for entry in self for fault in entry.content.faults)
+        return self._with_skipped(problem for entry in self for problem in problems_of(entry))
 
     def lapses(self) -> list[Problem]:
         """The problems that keep a note from being read or delivered, or a cue or guard from holding."""
-        faults = ((entry, fault) for entry in self for fault in entry.content.faults if fault.is_lapse)
         # Of an excluded note, such as a template, only the guards were ever on.
-        return self._problems(
-            (entry, fault)
-            for entry, fault in faults
-            if not entry.content.excluded or entry.content.fields.keys() & GUARD_KEYS
-        )
+        active = (entry for entry in self if not entry.content.excluded or entry.content.fields.keys() & GUARD_KEYS)
+        return self._with_skipped(problem for entry in active for problem in problems_of(entry, only_lapses=True))
 
-    def _problems(self, faults: Iterable[tuple[Entry, Fault]]) -> list[Problem]:
-        """These faults, and every file that was skipped."""
-        found = [problem for vault in self._vaults for problem in vault.problems] + [*self._unreadable.values()]
-        found += [Problem(Path(entry.path), fault.line, fault.message) for entry, fault in faults]
-        return sorted(found, key=lambda problem: (problem.path, problem.line or 0))
+    def _with_skipped(self, problems: Iterable[Problem]) -> list[Problem]:
+        skipped = [problem for vault in self._vaults for problem in vault.problems] + [*self._unreadable.values()]
+        return sorted((*skipped, *problems), key=lambda problem: (problem.path, problem.line or 0))
 
     def shortfall(self) -> str:
         """Why an answer given now is less than the index can give, if it is."""
@@ -213,7 +207,7 @@ class Index:
             self._start_afresh()
 
     def _apply(self, vault: Vault, changes: list[tuple[str, bytes | None]], cache: Cache) -> Iterator[bool]:
-        """A full batch pauses while it analyses, which changes nothing yet, so that no caller waits for it all."""
+        """Take in a batch of changed files. A full one yields while it analyses, so that no caller waits for it all."""
         mount = vault.mount
         keys = {name: cache_key(name, data) for name, data in changes if data is not None}
         cached = cache.get(list(keys.values()))
@@ -276,7 +270,7 @@ class Index:
         self._vectors.remove(entry)
 
     def _start_afresh(self) -> None:
-        """Give back the memory of removed notes."""
+        """Rebuild the corpus, which gives back the memory of removed notes."""
         old, entries = self.corpus, list(self)
         vectors = [old.vectors_of(entry.number) for entry in entries]
         self.corpus, self.numbered = Corpus(), []
@@ -290,10 +284,18 @@ class Index:
         self.corpus.set_vectors(entry.number, vectors)
 
 
-def _as_rule(mount: Mount, analysis: Analysis) -> Analysis:
-    """Another tool's rule is known by its folder too, so that it never takes the id of a note.
+def problems_of(entry: Entry, *, only_lapses: bool = False) -> Iterator[Problem]:
+    """What was found wrong when the note was read."""
+    for fault in entry.content.faults:
+        if fault.is_lapse or not only_lapses:
+            is_error = fault.kind in ("cue", "expiry", "conflict")
+            yield Problem(Path(entry.path), fault.line, fault.message, fault.kind, "error" if is_error else "warning")
 
-    Its frontmatter is that tool's business, and for Cursor is not meant to be YAML.
+
+def _as_rule(mount: Mount, analysis: Analysis) -> Analysis:
+    """Put the folder of another tool's rule before its id, so that it never takes the id of a note.
+
+    Its YAML faults are dropped too, since Cursor's frontmatter is not meant to be YAML.
     """
     if mount.layout not in RULES:
         return analysis

@@ -151,12 +151,12 @@ class Names:
 
 
 def _is_in(entry: Entry, scope: str | None) -> bool:
-    """A shared vault's name serves as a scope of its own."""
+    """Whether the note is in that scope, or in the shared vault of that name."""
     return scope in (None, entry.mount.scope, entry.mount.name)
 
 
 def _own_first(found: list[Entry]) -> list[Entry]:
-    """Mounting a shared vault must not make a name ambiguous that was not."""
+    """The user's own notes, if there are any, so that mounting a shared vault makes no name ambiguous."""
     return sorted([entry for entry in found if not entry.mount.read_only] or found, key=lambda entry: entry.path)
 
 

@@ -30,7 +30,7 @@ SHARED_WEIGHT = 0.7
 
 @dataclass(frozen=True, slots=True)
 class Signals:
-    """Arrays over all passages, by level."""
+    """One query's BM25, coverage and cosines for every passage, at each level."""
 
     query: Query
     corpus: Corpus
@@ -84,7 +84,7 @@ class Signals:
 
 
 def by_note(corpus: Corpus, scores: Array) -> Array:
-    """Each note scores as its best passage. Rounded, so that equal notes tie however the sums were ordered."""
+    """Each note's best passage's score. It is rounded, so that equal notes tie however the sums were ordered."""
     best: Array = np.maximum.reduceat(scores, corpus.note_starts).astype(np.float64).round(4)
     return best
 
@@ -94,14 +94,14 @@ def weight(entry: Entry) -> float:
 
 
 def shared_notes(index: Searchable) -> Array:
-    """A mask over the notes' numbers."""
+    """Which notes, by number, are of a shared vault."""
     if not any(mount.read_only for mount in index.mounts):
         return np.zeros(len(index.numbered), bool)
     return np.array([entry is not None and entry.mount.read_only for entry in index.numbered], bool)
 
 
 def best_first(index: Searchable, scores: Array, eligible: Array, limit: int) -> list[Entry]:
-    """Ties break on the path, so equal input gives equal output."""
+    """The eligible notes with the highest scores. Ties break on the path, so equal input gives equal output."""
     numbers = np.flatnonzero(eligible)
     if 0 < limit < len(numbers):
         numbers = numbers[scores[numbers] >= np.partition(scores[numbers], -limit)[-limit]]

@@ -17,7 +17,7 @@ _CLOCK_SKEW = 300  # seconds
 
 
 def horizon() -> float:
-    """A time after this comes from a wrong clock, and would stay the newest until that day."""
+    """The latest believable time. A later one is from a wrong clock, and would stay the newest until that day."""
     return time.time() + _CLOCK_SKEW
 
 
@@ -36,7 +36,7 @@ def newest_first(entries: Iterable[Entry], keys: tuple[str, ...] = ("updated", "
 
 
 def latest_handoffs(index: Index, project_name: str, branch: str | None = None) -> list[Entry]:
-    """One that names no branch is for every branch. One in the user scope says which project it is for."""
+    """The handoffs for this project and branch, newest first. One that names neither is for all."""
 
     def fits(entry: Entry, key: str, wanted: str | None) -> bool:
         return wanted is None or entry.content.fields.get(key, "") in ("", wanted)

@@ -18,7 +18,7 @@ from cuecard.search.entry import Entry
 from cuecard.search.names import Names
 from cuecard.search.parts import Parts
 
-_CORRECTIONS = ("supersedes", "superseded_by")
+CORRECTIONS = ("supersedes", "superseded_by")
 
 
 class Relations:
@@ -169,10 +169,13 @@ class Relations:
 
 
 def _corrections(entry: Entry) -> Iterator[Link]:
-    """A superseded note's guards stop. Neither an unfinished merge nor a line of prose is enough for that."""
+    """The note's links that supersede one note with another.
+
+    That turns off the old note's guards, so an unfinished merge has none, and prose counts only without guards.
+    """
     own = entry.content
     if not own.conflicted:
-        yield from (link for link in own.links if link.kind in _CORRECTIONS)
+        yield from (link for link in own.links if link.kind in CORRECTIONS)
     if own.ended and own.ended.successor and own.fields.keys().isdisjoint(GUARD_KEYS):
         yield own.ended.successor
 

@@ -9,7 +9,7 @@ from cuecard.notes.note import fold
 from cuecard.remote import spaces
 from cuecard.search.cache import key_of
 from cuecard.search.entry import Entry
-from cuecard.search.relations import keys_of, last_parts
+from cuecard.search.relations import CORRECTIONS, keys_of, last_parts
 
 Kind = Literal["id", "name", "mention", "correction", "tag", "type", "category"]
 
@@ -19,7 +19,7 @@ def label(kind: Kind, text: str) -> int:
 
 
 def of_name(name: str) -> list[int]:
-    """A note that the name may mean has one of these."""
+    """The labels under which to look for the notes that a name may mean."""
     bare = name.strip().removeprefix("[[").removesuffix("]]")
     return [label("name", key) for form in {name, bare.partition("|")[0].partition("#")[0]} for key in last_parts(form)]
 
@@ -42,5 +42,5 @@ def of_note(entry: Entry) -> Iterator[int]:
         for key in last_parts(link.target):
             target = f"{space_of(link, entry.mount.root.name)}/{key}"
             yield label("mention", target)
-            if link.kind in spaces.CORRECTIONS:
+            if link.kind in CORRECTIONS:
                 yield label("correction", target)

@@ -30,6 +30,7 @@ _BATCH = 5000
 
 
 def of_note(note: int, bag: Bag) -> Iterable[tuple[str, bytes]]:
+    """Each of a note's terms, with its packed posting."""
     own = np.frombuffer(bag.postings, corpus.POSTING)
     if not len(own):
         return []

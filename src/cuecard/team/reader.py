@@ -71,7 +71,7 @@ class Reader:
         force: bool = False,
         session: str | None = None,
     ) -> Context:
-        """The server keeps no ledger, so a note is given as often as it is asked for."""
+        """Notes as an agent gets them. The server keeps no ledger, so they are given as often as asked for."""
         given = ([ids] if isinstance(ids, str) else list(ids))[: wire.MAX_NAMES + 1]
         names = [each for name in given for each in ([name] if self.window.names.candidates(name) else as_list(name))]
         request = loading.Request(names, printable(section) if section else None, page, force)
@@ -152,7 +152,7 @@ class Reader:
         return [found[window.ids[entry]] for entry in needed]
 
     def _scan(self, pattern: str, filters: Filters, limit: int, seconds: float) -> list[str]:
-        """No index helps a regular expression, so notes are read until the time is up."""
+        """Load the notes that match a pattern, reading all that the time allows. Gives a notice if it ran out."""
         expression, until = find.compiled(pattern), time.monotonic() + seconds
         notes, matches, notices = self.shelf.fitting(filters), [], []
         for count, (note, *texts) in enumerate(self.shelf.texts(notes), 1):

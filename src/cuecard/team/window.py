@@ -20,7 +20,7 @@ from cuecard.search.corpus import NOTE, Corpus
 from cuecard.search.embedder import Array, Embedder
 from cuecard.search.entry import Entry
 from cuecard.search.names import Names
-from cuecard.search.relations import Relations
+from cuecard.search.relations import CORRECTIONS, Relations
 from cuecard.team import labels, postings
 from cuecard.team.shelf import Shelf
 
@@ -82,7 +82,7 @@ class Window:
             self._unscored.append((entry, vectors))
             own = (labels.label("id", entry.content.id), *labels.of_links_to("correction", entry))
             wanted += [(entry.space, each) for each in own]
-            wanted += _targets(entry, (link for link in entry.content.links if link.kind in spaces.CORRECTIONS))
+            wanted += _targets(entry, (link for link in entry.content.links if link.kind in CORRECTIONS))
         self.fetch(wanted)
 
     def fetch(self, wanted: Wanted, limit: int = _LINKED) -> None:
