@@ -70,7 +70,7 @@ def test_typed_text_is_found_and_is_never_syntax(index):
             "Beware of Robert'); DROP TABLE notes;-- and 100% of {readable} $1.",
             "'); DROP TABLE notes;-- %s {readable}",
         ),
-        "zero": ("A stray \0 byte precedes the quokka.", "quokka\0"),
+        "zero": ("The query for the quokka has a stray byte.", "quokka\0"),
     }
     index.holds({f"{name}.md": text for name, (text, _) in cases.items()})
     assert {name: index.found(query)[0] for name, (_, query) in cases.items()} == {name: name for name in cases}
