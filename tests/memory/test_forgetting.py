@@ -145,7 +145,7 @@ def test_asking_the_agent_to_forget_does_not_store_the_fact_again(project, sessi
     agent.run("make check WHERE=Kestrelmoor")
     agent.answer("Done. I no longer have Dana's address (14 Kestrelmoor Lane).")
     other.answer("The module is now called dispatch.")
-    turn(agent, "Add a retry", "The uploader now retries twice.")
+    turn(agent, "ok", "The uploader now retries twice.")
     assert b"kestrelmoor" not in stored_bytes().lower()
     assert texts()[-2:] == ["The module is now called dispatch.", "The uploader now retries twice."]
     assert "Forget the slow lane, and rename the shipping module" in texts()

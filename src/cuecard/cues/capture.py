@@ -68,6 +68,8 @@ class Capture:
 
     def record(self, event: Event, now: Sighting) -> bool:
         """Whether anything new was stored."""
+        if isinstance(event, Prompt):  # even one that is not worth keeping
+            self.past.store.end_hush(now)
         seen = unkept.of_session(self.root, now.session)
         match event:
             case Prompt(text) if not _SLASH_COMMAND.fullmatch(text.strip()):
