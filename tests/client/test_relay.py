@@ -59,6 +59,18 @@ def test_a_daemon_that_is_still_loading_for_a_request_is_not_idle(engineering, a
         assert IN_LOGGING in tools.load("logging")
 
 
+def test_a_large_request_waits_for_a_daemon_that_is_slow_to_read_it(engineering, altered):
+    launcher = altered("mcp/server.py", "time.sleep(7)")
+    hello = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "x" * 2_000_000, "version": "1"},
+    }
+    line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello})
+    done = subprocess.run([*launcher, "mcp"], input=line, cwd=engineering.root, capture_output=True, text=True)
+    assert json.loads(done.stdout)["result"]["serverInfo"]["name"] == "cuecard"
+
+
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_when_daemons_end_before_they_read_a_request_the_relay_serves_by_itself(engineering, altered, mode):
     with connected(engineering, mode=mode, launcher=altered("mcp/server.py", "os._exit(1)")) as tools:

@@ -183,8 +183,8 @@ def test_an_event_is_stored_even_if_its_hook_gave_up(project, copy):
     project.write("a.md", "# A")
     hook = copy.package / "client/hook.py"  # as on a machine too busy to answer in time
     hook.write_bytes(
-        hook.read_bytes().replace(b"    for _ in range(2):", b"    time.sleep(60)\n    for _ in range(2):")
-        + b"\nDEADLINE_SECONDS = _SLOW_SECONDS = 1\n_HAND_OVER_SECONDS = 30\n"
+        hook.read_bytes().replace(b"for _ in range(2):", b"for _ in time.sleep(60) or range(2):")
+        + b"\nDEADLINE_SECONDS = _SLOW_SECONDS = 1\n_LAST_STEP_SECONDS = 30\n"
     )
     payload = {
         "hook_event_name": "Stop",

@@ -95,7 +95,7 @@ def test_commands_and_flags_exist_whether_or_not_they_are_run(name):
     lines = [found[1] for text in texts if (found := re.search(rf"(?:{opening})([^|)]*)", text))]
     assert [(line, unknown_word(line)) for line in lines if unknown_word(line)] == []
     if name not in ABOUT_OTHER_PROGRAMS:
-        assert {span.split()[0] for span in page.spans if span.startswith("--")} - every_flag() == set()
+        assert {span.split()[0] for span in page.spans if re.match("--[a-z]", span)} - every_flag() == set()
 
 
 def test_most_examples_that_name_cuecard_are_run():

@@ -67,7 +67,7 @@ def test_a_load_is_told_its_session_and_is_not_approved_by_the_hook(app):
     reply = app.hook("PreToolUse", agent_id="a1", tool_name="mcp__cuecard__knowledge_load", tool_input=given)
     updated = {"paths": "logging", "session": "s1#a1"}
     assert reply == {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": updated}}
-    assert app.hook("PreToolUse", tool_name="mcp__cuecard__knowledge_search", tool_input={"query": "x"}) == {}
+    assert app.hook("PreToolUse", tool_name="mcp__cuecard__knowledge_graph", tool_input={"path": "x"}) == {}
 
 
 def test_the_project_is_found_wherever_the_agent_has_gone(app, tmp_path):

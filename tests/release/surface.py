@@ -1,5 +1,6 @@
 """The public surface as one fact a line. Run this file to record additions in surface.txt.
 
+It is what docs/reference.md shows, and the team server's protocol, which clients of other releases speak.
 A line that goes or changes breaks somebody's program, so it is dropped only with --break.
 """
 

@@ -68,7 +68,7 @@ class _Relay:
             if method and type(message.get("id")) in (str, int):
                 self._unanswered[json.dumps(message["id"])] = line
             with suppress(OSError):  # the reader finds the connection closed, and sends this again
-                connection.sendall(line)
+                _send(connection, line)
 
     def finish(self) -> None:
         give_up = time.monotonic() + _FAREWELL_SECONDS
@@ -86,7 +86,7 @@ class _Relay:
         connection.settimeout(_QUIET_SECONDS)
         with suppress(OSError):
             transport.send(connection, self._request | {"revisions": self._revisions})
-            connection.sendall(b"".join((*replay, *waiting)))
+            _send(connection, b"".join((*replay, *waiting)))
         self._connection = connection
         threading.Thread(target=self._read, args=(connection, resident), daemon=True).start()
         return connection
@@ -176,6 +176,17 @@ def _parsed(line: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return message if isinstance(message, dict) else {}
+
+
+def _send(connection: _socket.socket, data: bytes) -> None:
+    """Send all of `data`, however slowly it is read. `sendall` would stop in the middle at the socket's timeout."""
+    left = memoryview(data)
+    while left:
+        try:
+            left = left[connection.send(left) :]
+        except TimeoutError:
+            if connection.getpeername() and not _daemon_answers():  # a server in this process has no address
+                raise
 
 
 def _daemon_answers() -> bool:
