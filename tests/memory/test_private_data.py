@@ -83,6 +83,14 @@ def test_answers_about_ordinary_output_and_source_stay_whole(project, session, t
     assert texts()[-1] == answer
 
 
+@pytest.mark.parametrize("host", ["claude-code", "codex"])
+def test_a_fix_may_follow_the_advice_of_its_error(session, texts, host):
+    (agent := session("s1", host)).fail("./serve", "error: no profile was chosen\nknown profiles: minimal, replica")
+    agent.run("./configure --profile replica")
+    agent.run("./serve")
+    assert texts(source="fix")[0].endswith("--profile replica")
+
+
 def test_records_in_errors_files_and_checks_are_not_stored(session, texts):
     agent = session("s1")
     agent.fail("mysql < a.sql", "ERROR 1062 (23000): Duplicate entry 'teodor.v@example.com' for key 'email'")

@@ -141,7 +141,12 @@ class Capture:
         if is_ordinary and not (private or is_excluded or privacy.quotes(event.result, is_private)):
             seen.allow(event.result)
         elif not private or not all(".env" in path.name for path in private):  # those are masked by their names
-            seen.hold(event.result)
+            failed = (
+                failures.has_failed(failures.lines_of(event.result), call.command)
+                if event.failed is None
+                else event.failed
+            )
+            seen.hold(event.result, failed=failed)
             for path in private if call.reads else ():  # hosts do not pass on what a read showed
                 seen.hold(_start_of(path))
 

@@ -119,6 +119,10 @@ def only_errors(lines: list[str], programs: set[str]) -> list[str]:
     return [line for line in (_PAYLOAD.sub("…", line) for line in lines) if is_error(line)]
 
 
+def is_row(line: str) -> bool:
+    return _ROW.search(line[:_LINE_CHARACTERS]) is not None
+
+
 def digest(cause: str) -> str:
     """Stands for a cause whose words may not be stored."""
     return hashlib.sha256(cause.encode(errors="replace")).hexdigest()[:16]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cuecard import git
 from cuecard.actions.options import word_set
+from cuecard.memory import failures
 from cuecard.redaction import MASK
 from cuecard.search.query import STOP_WORDS
 
@@ -46,11 +47,17 @@ class Unkept:
 
     def allow(self, text: str) -> None:
         """Note words that were seen where they do no harm, so that later output does not make them private."""
-        _extend(self._harmless, (hash(word.lower()) for word in _WORD.findall(" ".join(_FIELD.findall(_ends(text))))))
+        words = _WORD.findall(" ".join(_FIELD.findall(_ends(text))))
+        self._harmless.update(dict.fromkeys(hash(word.lower()) for word in words))
+        _trim(self._harmless)
 
-    def hold(self, output: str) -> None:
-        """Note its values, its short fields, and its phrases."""
-        _extend(self._values, map(hash, self._telling(_ESCAPE.sub("\n", _ends(output)))))
+    def hold(self, output: str, *, failed: bool = False) -> None:
+        """Note its values, its short fields, and its phrases. The plain words of a failure's sentences are advice."""
+        for line in _ESCAPE.sub("\n", _ends(output)).split("\n"):
+            is_advice = failed and " " in line.strip() and not failures.is_row(line)
+            telling = (each for each in self._telling(line) if not is_advice or _VALUE.fullmatch(each))
+            self._values.update(dict.fromkeys(map(hash, telling)))
+        _trim(self._values)
 
     def masked(self, text: str, is_private: Callable[[str], bool]) -> str:
         """Without what is held, unless a committed file that is not private has it too."""
@@ -112,7 +119,6 @@ def _ends(text: str) -> str:
     return text if len(text) <= 2 * _END_CHARACTERS else f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
 
 
-def _extend(held: dict[int, None], keys: Iterator[int]) -> None:
-    held.update(dict.fromkeys(keys))
+def _trim(held: dict[int, None]) -> None:
     for oldest in list(islice(held, max(len(held) - _MOST_HELD, 0))):
         del held[oldest]
