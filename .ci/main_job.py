@@ -80,7 +80,7 @@ def open_pages():
             assert FACT in get(f"{address}note?id=database-migrations")
             for page in ("graph", "audit", "sessions", "memory", "edit?id=database-migrations"):
                 assert get(address + page)
-            for asset in (CHECKOUT / "src/cuecard/web/static").iterdir():
+            for asset in (CHECKOUT / "src/cuecard/doors/web/static").iterdir():
                 assert get(f"{address}static/{asset.name}"), asset
         finally:
             server.kill()

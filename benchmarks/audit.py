@@ -21,8 +21,9 @@ from unittest import mock
 
 import common
 
-from cuecard import Knowledge, audit
-from cuecard.search.embedder import Embedder
+from cuecard import Knowledge
+from cuecard.index.embedder import Embedder
+from cuecard.upkeep import audit
 from cuecard.workspace import Workspace
 
 PLANTED = Path(__file__).with_name("planted")

@@ -7,7 +7,7 @@ import time
 
 from common import scratch, table
 
-from cuecard.actions import guards, shell
+from cuecard.shell import guards, walk
 
 GUARDS = [
     {"command": ["git push --force*", "git reset --hard", "terraform apply", "rm *.db"]},
@@ -53,7 +53,7 @@ def timed(text, root, rules, rounds):
     times = []
     for _ in range(rounds):
         began = time.process_time()
-        phrase = guards.violation(rules, shell.of_command(text, root), root)
+        phrase = guards.violation(rules, walk.of_command(text, root), root)
         times.append(1000 * (time.process_time() - began))
     return "refused" if "could not" in phrase else "blocked" if phrase else "allowed", round(statistics.median(times))
 

@@ -10,8 +10,8 @@ import masking_cases
 import masking_held_out
 from common import scratch, table
 
-from cuecard import redaction
 from cuecard.memory import privacy
+from cuecard.system import redaction
 
 DRAWS = 20
 PIECE = 8  # A secret counts as stored if this many of its characters in a row are, or all of a shorter one.

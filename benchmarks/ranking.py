@@ -7,7 +7,7 @@ from statistics import mean
 from common import arguments, embedded, questions, scratch, table, write_corpus
 
 from cuecard import Knowledge
-from cuecard.search import rank
+from cuecard.index import rank
 from cuecard.workspace import FOR_PEOPLE, Workspace
 
 

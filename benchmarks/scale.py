@@ -15,7 +15,7 @@ from peers_suite import processes
 from recall import filled
 
 from cuecard.memory.store import FILE_NAME
-from cuecard.project import Project
+from cuecard.system.project import Project
 
 NOTES, OBSERVATIONS = 7636, 50_000
 BY_KEYWORD, EMBEDDED = (1000, 3000, 10_000, 30_000, 100_000), (100, 300, 1000)

@@ -26,7 +26,7 @@ from common import scratch
 from huggingface_hub import constants
 
 import cuecard
-from cuecard import places, transport
+from cuecard.system import places, transport
 
 EXAMPLES = Path(__file__).parents[1] / "examples/engineering"
 STORMY = 0.6

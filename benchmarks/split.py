@@ -15,8 +15,9 @@ from statistics import mean, median
 
 from common import arguments, rows, scratch, table
 
-from cuecard import Knowledge, startup
-from cuecard.cues.map import knowledge_map
+from cuecard import Knowledge
+from cuecard.delivery.start import knowledge_map
+from cuecard.upkeep import startup
 from cuecard.workspace import WITHOUT_MODEL, Workspace
 
 OWN_PROMPTS = Path(__file__).with_name("prompts") / "tasks.jsonl"

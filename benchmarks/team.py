@@ -17,14 +17,14 @@ import numpy as np
 from common import arguments, embedded, questions, rows, scratch, table, write_corpus
 from ranking import ndcg, through_the_api
 
-from cuecard.config import DEFAULT_MODEL
-from cuecard.remote import calls, pushing, wire
-from cuecard.remote.commits import Commit
-from cuecard.remote.login import Login
-from cuecard.search import embedder, vectors
-from cuecard.search.cache import Cache, key_of
-from cuecard.team import database, tokens
-from cuecard.team import mirror as mirroring
+from cuecard.doors.team import database, tokens
+from cuecard.doors.team import mirror as mirroring
+from cuecard.index import embedder, vectors
+from cuecard.index.cache import Cache, key_of
+from cuecard.index.team import calls, upload, wire
+from cuecard.index.team.login import Login
+from cuecard.index.team.upload import Commit
+from cuecard.system.config import DEFAULT_MODEL
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.postgres import Postgres
@@ -188,7 +188,7 @@ class Storm:
         for number in itertools.takewhile(lambda _: not self.over.is_set(), itertools.count(1)):
             commit = Commit(Path(), wire.Head("storm", f"v{number}", number), self.version(number))
             with suppress(calls.UnavailableError):
-                pushing.push(self.logins[0], f"s{space}", commit)
+                upload.push(self.logins[0], f"s{space}", commit)
                 self.acknowledged[space] = number
                 self.count("pushes")
 

@@ -15,8 +15,9 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from cuecard import Knowledge, transport
-from cuecard.daemon.requests import Desk
+from cuecard import Knowledge
+from cuecard.doors.daemon.workspaces import Workspaces
+from cuecard.system import transport
 
 DOCS = Path(__file__).resolve().parent
 UI = [sys.executable, "-m", "cuecard", "ui", "--no-open"]
@@ -41,7 +42,7 @@ def run_session(project: Path) -> None:
     with Knowledge.open(project) as knowledge:
         knowledge.index()
     # Hooks are answered by the daemon's code in this process, with no deadline to miss on a busy machine.
-    with closing(Desk(resident=True)) as desk:
+    with closing(Workspaces(resident=True)) as desk:
         for session, events in (("loads-the-model", EVENTS[:2]), ("demo", EVENTS)):
             for event, fields in events:
                 payload = json.dumps({"hook_event_name": event, "session_id": session, "cwd": str(project), **fields})

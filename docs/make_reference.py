@@ -9,10 +9,10 @@ from pathlib import Path
 import click
 
 import cuecard
-from cuecard import config
-from cuecard.cli import console, main
+from cuecard.doors.cli import console, main
+from cuecard.doors.mcp import bank, core, kb, prompts, resources
 from cuecard.knowledge import FOR_DOORS
-from cuecard.mcp import bank, core, kb, prompts, resources
+from cuecard.system import config
 
 PAGE = Path(__file__).with_name("reference.md")
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from support.project import Project
 
-from cuecard.config import DEFAULT_MODEL
-from cuecard.daemon import control
-from cuecard.search import model
+from cuecard.doors.daemon import control
+from cuecard.index import model
+from cuecard.system.config import DEFAULT_MODEL
 
 _KEPT = ("PATH", "LANG", "TMPDIR", "TEMP", "TMP", "SYSTEMROOT", "COMSPEC", "PATHEXT", "PYTEST_CURRENT_TEST")
 _SLOW_FIXTURES = {"chromium", "postgres", "claude", "hub"}  # the last two: the real Claude Code, and model downloads

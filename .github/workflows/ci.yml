@@ -46,6 +46,6 @@ jobs:
       - run: python -m pip install uv pipx --editable ".[dev]"
       - run: python .ci/check-install
       # The parts that depend on the system. The rest, with the real hosts and PostgreSQL, runs above.
-      - run: python -m pytest -n 2 tests/release tests/client tests/daemon tests/notes tests/writing
+      - run: python -m pytest -n 2 tests/release tests/doors/client tests/doors/daemon tests/notes tests/edits
         env:
           CI: "" # so that a missing PostgreSQL is a skip

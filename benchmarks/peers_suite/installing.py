@@ -6,8 +6,8 @@ import subprocess
 
 from huggingface_hub import hf_hub_download
 
-from cuecard.config import Settings
-from cuecard.search import model
+from cuecard.index import model
+from cuecard.system.config import Settings
 
 VERSIONS = {"qmd": "2.8.3", "mempalace": "3.11.0", "basic-memory": "0.24.1"}
 MINILM = "models/fast-all-MiniLM-L6-v2"  # the name that basic-memory looks for

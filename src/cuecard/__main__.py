@@ -13,31 +13,31 @@ def main() -> None:
     gc.set_threshold(20_000)  # imports and indexing make many lasting objects, which the default keeps looking over
     arguments = sys.argv[1:]
     if len(arguments) > 1 and arguments[0] == "hook" and not any(word.startswith("-") for word in arguments):
-        from cuecard.client import hook
+        from cuecard.doors import hook
 
         hook.main(arguments[1])
     elif (tools := _mcp_tools(arguments)) is not None:
-        from cuecard.client import relay
+        from cuecard.doors import relay
 
         relay.main(None, tools)
     elif arguments == ["daemon", "run"]:
-        from cuecard.daemon import server
+        from cuecard.doors.daemon import server
 
         server.main()
     elif arguments == ["daemon", "record"]:
-        from cuecard import transport
-        from cuecard.daemon import standby
+        from cuecard.doors.daemon import standby
+        from cuecard.system import transport
 
         if jobs := standby.left_over():
             transport.find_libraries()
-            from cuecard.daemon import requests
+            from cuecard.doors.daemon import workspaces
 
-            requests.record_left_over(jobs)
+            workspaces.record_left_over(jobs)
     else:
-        from cuecard import transport
+        from cuecard.system import transport
 
         transport.find_libraries()
-        from cuecard.cli import main as cli
+        from cuecard.doors.cli import main as cli
 
         cli.main()
 

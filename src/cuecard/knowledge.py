@@ -13,31 +13,38 @@ from itertools import islice
 from pathlib import Path
 from typing import Self
 
-from cuecard import __version__, erasing, places, recollection
-from cuecard.cues import continuing, loading, local_start, pipeline, responses, teaming
-from cuecard.cues.events import (
+from cuecard import __version__, recollection
+from cuecard.delivery import loader, pipeline, responses, start, team_offers, working_state
+from cuecard.delivery.hook import Hook
+from cuecard.delivery.ledger import AlreadyDelivered
+from cuecard.delivery.queries import Recipient
+from cuecard.edits import erasure
+from cuecard.edits.new_notes import NewNote
+from cuecard.edits.note_edit import Edit
+from cuecard.edits.trash import Trash
+from cuecard.edits.writer import Writer
+from cuecard.errors import CuecardError
+from cuecard.events import (
     MAIN_AGENT,
     Audience,
     BeforeTool,
     Caller,
     Compacting,
+    ContextId,
     Event,
-    Listener,
     Prompt,
     Response,
     Start,
     takes_text,
 )
-from cuecard.cues.hook import Hook
-from cuecard.cues.ledger import Given
-from cuecard.cues.queries import Recipient
-from cuecard.errors import CuecardError
-from cuecard.files import printable
+from cuecard.index import find, graph, memories, recency
+from cuecard.index.filters import Filters, unknown_tag_notices
+from cuecard.index.relations import Relations
+from cuecard.index.team import spaces
+from cuecard.index.team.client import joined
 from cuecard.memory import observation
 from cuecard.notes.handoffs import as_items
 from cuecard.notes.note import as_list, distinct_tags, fold
-from cuecard.remote import spaces
-from cuecard.remote.team import joined
 from cuecard.results import (
     Change,
     Context,
@@ -53,14 +60,9 @@ from cuecard.results import (
     Record,
     Trashed,
 )
-from cuecard.search import find, graph, memories, recency
-from cuecard.search.filters import Filters, unknown_tag_notices
-from cuecard.search.relations import Relations
+from cuecard.system import places
+from cuecard.system.files import printable
 from cuecard.workspace import WITHOUT_MODEL, View, Workspace
-from cuecard.writing.creating import NewNote
-from cuecard.writing.editing import Edit
-from cuecard.writing.trash import Trash
-from cuecard.writing.writer import Writer
 
 _MOST_UNSAVED = 20
 _AUTHOR = f"cuecard/{__version__}"
@@ -128,7 +130,7 @@ class Knowledge:
             if self._workspace.team is None:
                 return Hits((), ("Team notes need `cuecard team login URL`, and are left out with --vault.",))
         asked = team.search(query, filters, limit, regex=regex) if team and not scope else None
-        with self._workspace.current(self._workspace.patience if by_text else WITHOUT_MODEL) as view:
+        with self._workspace.current(self._workspace.timeouts if by_text else WITHOUT_MODEL) as view:
             if by_text:
                 hits = find.by_text(view.index, query, filters, limit)
             elif query and regex:
@@ -153,8 +155,8 @@ class Knowledge:
         """
         if places.switched_on("CUECARD_OFF"):
             return Context(reason=OFF)
-        with self._workspace.current(self._workspace.patience) as view:
-            to = Recipient(_listener(session), Audience(agent=agent), self._workspace.team)
+        with self._workspace.current(self._workspace.timeouts) as view:
+            to = Recipient(_context_id(session), Audience(agent=agent), self._workspace.team)
             return pipeline.deliver(view, Prompt(prompt, tuple(_strings(files))), to).context
 
     def handle(self, caller: Caller, event: Event, hook: Hook, *, is_visit: bool = False) -> Response:
@@ -167,8 +169,8 @@ class Knowledge:
         with_model = hook.has_model and any(isinstance(each, Start | Prompt) for each in events)
         # So that this event sees the last one, which is stored in the background.
         workspace.view.past.catch_up(1 if isinstance(event, Start | Compacting) else 0.2)
-        with workspace.current(workspace.patience_until(hook.deadline, with_model=with_model)) as view:
-            to = Recipient(caller.listener, caller.audience, None, hook.began, hook.deadline, 0, receipt, is_visit)
+        with workspace.current(workspace.timeouts_until(hook.deadline, with_model=with_model)) as view:
+            to = Recipient(caller.context_id, caller.audience, None, hook.began, hook.deadline, 0, receipt, is_visit)
             if isinstance(event, BeforeTool) and (block := responses.block(view, caller, event.call, to)):
                 hook.said(block.for_model, view.ledger)
                 return block
@@ -176,7 +178,7 @@ class Knowledge:
             for each in filter(takes_text, events):
                 problems: tuple[str, ...] = ()
                 if isinstance(each, Start) and not each.standing:  # a host with standing text has a block for it
-                    each, problems = local_start.with_local_context(each, caller, view.project, hook.variables)
+                    each, problems = start.with_local_context(each, caller, view.project, hook.variables)
                 team = workspace.team if isinstance(each, Prompt) and not is_visit else None
                 response = responses.answer(view, caller, each, replace(to, team=team, room=hook.room))
                 hook.said(response.for_model, view.ledger)
@@ -193,13 +195,13 @@ class Knowledge:
         session: str | None = None,
     ) -> Context:
         """Notes as an agent gets them: with what they require, in pages, and in a session only once."""
-        listener = _listener(session)
-        request = loading.Request(self._names(ids), printable(section) if section else None, page, force)
+        context_id = _context_id(session)
+        request = loader.Request(self._names(ids), printable(section) if section else None, page, force)
         with self._reaching(request.names) as (view, relations):
-            if listener is None:
-                return loading.load(relations, request, Given()).context
-            load = partial(loading.load, relations, request)
-            return view.ledger.deliver(listener, "load", "", load).context
+            if context_id is None:
+                return loader.load(relations, request, AlreadyDelivered()).context
+            load = partial(loader.load, relations, request)
+            return view.ledger.deliver(context_id, "load", "", load).context
 
     def note(self, id: str) -> Note:
         """The note with this id, path, file name, title or alias."""
@@ -246,13 +248,13 @@ class Knowledge:
         """Why a search for `query` finds the note or not, and why that prompt would deliver it or not."""
         if spaces.is_team(id) and (team := self._workspace.team):
             note_id, hits = self.note(id).id, self.search(query, limit=50)
-            with self._workspace.current(self._workspace.patience) as view:
+            with self._workspace.current(self._workspace.timeouts) as view:
                 context = pipeline.deliver(view, Prompt(query), Recipient(team=team)).context
-            return teaming.explained(note_id, hits, context)
-        with self._workspace.current(self._workspace.patience) as view:
+            return team_offers.explained(note_id, hits, context)
+        with self._workspace.current(self._workspace.timeouts) as view:
             entry = view.index.names.resolve(id)
             rank, search = find.TextSearch(view.index, query, Filters()).explain(entry)
-            outcome, delivery = pipeline.explain(view, entry, query, _listener(session))
+            outcome, delivery = pipeline.explain(view, entry, query, _context_id(session))
             if places.switched_on("CUECARD_OFF"):
                 outcome, delivery = "withheld", OFF
             return Explanation(view.index.names.id_of(entry), rank, search, outcome, delivery, view.notices)
@@ -366,9 +368,11 @@ class Knowledge:
         with self._workspace.current(WITHOUT_MODEL) as view:
             latest = recency.latest_handoffs(view.index, self._workspace.project.name)
             saved = [recency.handoff(view.index, entry) for entry in latest[: max(limit, 0)]]
-            unsaved = continuing.unsaved(view.past.store, view.index, view.project, view.settings, None, _MOST_UNSAVED)
+            unsaved = working_state.unsaved(
+                view.past.store, view.index, view.project, view.settings, None, _MOST_UNSAVED
+            )
             made = [state.handoff() for state in islice(unsaved, min(max(limit, 0), _MOST_UNSAVED))]
-            return sorted((*saved, *made), key=continuing.created_at, reverse=True)[: max(limit, 0)]
+            return sorted((*saved, *made), key=working_state.created_at, reverse=True)[: max(limit, 0)]
 
     def remember(self, text: str, *, scope: str = "local", author: str = _AUTHOR) -> Change:
         """Keep a fact as a private note, in the local or the user scope."""
@@ -418,7 +422,7 @@ class Knowledge:
             if note:  # first, since a guard may refuse it
                 change = self._writer.purge(note.id, with_prompts=False)
             gone = [each for plan in plans for each in plan.apply() if each != id]
-            notices = (*change.notices, *erasing.copies_in_notes(self._workspace, plans))
+            notices = (*change.notices, *erasure.copies_in_notes(self._workspace, plans))
         return replace(change, also_changed=(*change.also_changed, *gone), notices=notices)
 
     def forgotten_with(self, id: str) -> list[Observation]:
@@ -431,16 +435,16 @@ class Knowledge:
         self._writer.keep_listings()
 
     @contextmanager
-    def _erasure(self, id: str) -> Iterator[tuple[Note | None, list[erasing.Plan]]]:
+    def _erasure(self, id: str) -> Iterator[tuple[Note | None, list[erasure.Plan]]]:
         if observation.is_id(id):
             self._workspace.configure().past.catch_up(None)
-            yield None, [erasing.of_observation(self._workspace, self.observation(id))]
+            yield None, [erasure.of_observation(self._workspace, self.observation(id))]
             return
         with self._reaching([id]) as (_, relations):
             note = relations.note(entry := relations.names.resolve(id))
         if not memories.is_memory(entry):
             raise CuecardError(f"{note.id} is a note, not a memory, so it is kept. Delete it as a note instead.")
-        with erasing.of_memory(self._workspace, entry) as plans:
+        with erasure.of_memory(self._workspace, entry) as plans:
             yield note, plans
 
     @contextmanager
@@ -468,5 +472,5 @@ def _strings(given: str | Iterable[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def _listener(session: str | None) -> Listener | None:
-    return Listener.named(session) if session else None
+def _context_id(session: str | None) -> ContextId | None:
+    return ContextId.named(session) if session else None

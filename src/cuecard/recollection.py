@@ -5,18 +5,17 @@ import re
 import time
 from datetime import datetime
 
-from cuecard.cues import smalltalk
-from cuecard.cues.verdicts import Judge
+from cuecard.delivery.verdicts import Judge
 from cuecard.errors import CuecardError, NotFoundError
-from cuecard.files import printable
-from cuecard.memory import periods, trimming
+from cuecard.index import find, memories, recency, smalltalk
+from cuecard.index.filters import Filters
+from cuecard.index.index import Index
+from cuecard.memory import excerpts, periods
 from cuecard.memory.observation import Draft, Sighting
 from cuecard.memory.store import timestamp
 from cuecard.notes.note import instant
 from cuecard.results import Observation, Recollection
-from cuecard.search import find, memories, recency
-from cuecard.search.filters import Filters
-from cuecard.search.index import Index
+from cuecard.system.files import printable
 from cuecard.workspace import View, Workspace
 
 _MOST_CHARACTERS = 16_000_000
@@ -30,7 +29,7 @@ def observe(view: View, text: str, session: str, source: str, at: datetime | str
     if len(text) > _MOST_CHARACTERS:
         raise CuecardError(f"The text is over {_MOST_CHARACTERS:,} characters. Give the part that matters.")
     capture, root = view.capture, view.project.root
-    if not (text := trimming.prose(capture.clean(text), view.settings.observation_characters)):
+    if not (text := excerpts.prose(capture.clean(text), view.settings.observation_characters)):
         raise CuecardError("There is no text to observe.")
     files = tuple(dict.fromkeys(name for name in _FILE_NAME.findall(text) if (root / name).is_file()))
     draft = Draft(capture.clean(source[:100]), text, files)
@@ -41,17 +40,17 @@ def observe(view: View, text: str, session: str, source: str, at: datetime | str
 def recall(workspace: Workspace, query: str, limit: int, *, wait: bool) -> list[Recollection]:
     """Memories that fit come first: somebody chose to keep them."""
     view = workspace.view
-    past, patience = view.past, workspace.patience
+    past, timeouts = view.past, workspace.timeouts
     past.catch_up(None)
     view.index.refresh()
     with view.index.lock:
         saved = bool(view.index.relations.typed[memories.TYPE])
     if not query.strip() or (past.is_empty and not saved):
         return []
-    past.embed_for(patience.model, patience.download, math.inf if wait else _EMBEDDING_SECONDS)
+    past.embed_for(timeouts.model, timeouts.download, math.inf if wait else _EMBEDDING_SECONDS)
     found = []
     if saved:
-        with workspace.current(patience) as view:
+        with workspace.current(timeouts) as view:
             found = _memories(view.index, query)[:limit]
     with past.ranked(query) as ranking:
         index, period = ranking.index, ranking.period
@@ -83,11 +82,11 @@ def _memories(index: Index, query: str) -> list[Recollection]:
         saved = recency.newest_first(saved, memories.TIME_KEYS)
         saved = [entry for entry in saved if period.start <= (instant(memories.saved_at(entry)) or 0) < period.end]
     reasons = dict.fromkeys(saved, f"time: {period.words}") if period else {}
-    gate = Judge.of(index, subject := period.rest if period else query)
+    judge = Judge.of(index, subject := period.rest if period else query)
     if not period or not smalltalk.is_only_small_talk(subject):
         search = find.TextSearch(index, subject, Filters(type=memories.TYPE))
         found = (entry for entry in search.best(_MOST_MEMORIES) if entry in saved)
-        fitting = (entry for entry in found if search.shares_words(entry) or gate.judge(entry).verdict != "nothing")
+        fitting = (entry for entry in found if search.shares_words(entry) or judge.judge(entry).verdict != "nothing")
         reasons = {entry: search.hit(entry).reason for entry in fitting}
     return [
         Recollection(

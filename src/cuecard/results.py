@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Literal
 
-from cuecard.project import Scope
+from cuecard.system.project import Scope
 
 Outcome = Literal["note", "excerpt", "pointer", "observation", "withheld"]
 Severity = Literal["error", "warning"]

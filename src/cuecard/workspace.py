@@ -8,24 +8,24 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cuecard import config, sharing, transaction
-from cuecard.config import NO_MODEL
-from cuecard.cues.ledger import Ledger
-from cuecard.cues.view import View as View
-from cuecard.drift.monitor import Monitor
+from cuecard.delivery.ledger import Ledger
+from cuecard.delivery.view import View as View
 from cuecard.errors import CuecardError
+from cuecard.index import embedder
+from cuecard.index.drift.monitor import Monitor
+from cuecard.index.index import Index
+from cuecard.index.team import login
+from cuecard.index.team.client import Team
 from cuecard.memory import store
-from cuecard.memory.past import Past
-from cuecard.notes import submodules
-from cuecard.project import Mount, Project
-from cuecard.remote import login
-from cuecard.remote.team import Team
-from cuecard.search import embedder
-from cuecard.search.index import Index
+from cuecard.memory.history import History
+from cuecard.notes import shared, submodules
+from cuecard.system import config, transaction
+from cuecard.system.config import NO_MODEL
+from cuecard.system.project import Mount, Project
 
 
 @dataclass(frozen=True, slots=True)
-class Patience:
+class Timeouts:
     """How many seconds a caller will wait for each thing before taking a degraded answer."""
 
     notes: float | None
@@ -34,8 +34,8 @@ class Patience:
     vectors: float
 
 
-FOR_PEOPLE = Patience(notes=None, model=30, download=30, vectors=8)
-WITHOUT_MODEL = Patience(notes=None, model=None, download=0, vectors=0)
+FOR_PEOPLE = Timeouts(notes=None, model=30, download=30, vectors=8)
+WITHOUT_MODEL = Timeouts(notes=None, model=None, download=0, vectors=0)
 _ANSWER_SECONDS = 0.5  # of a hook's time, kept for deciding after all waiting
 _GIT_SECONDS_FOR_PEOPLE, _GIT_SECONDS_IN_A_HOOK = 5, 0.25
 
@@ -47,12 +47,12 @@ class Workspace:
         environ: Mapping[str, str],
         *,
         lone_vault: bool,
-        patience: Patience = FOR_PEOPLE,
+        timeouts: Timeouts = FOR_PEOPLE,
         offline: bool = False,
     ) -> None:
         if lone_vault and not folder.is_dir():
             raise CuecardError(f"{folder}: is not a folder. Give a folder that holds Markdown files.")
-        self.patience = patience
+        self.timeouts = timeouts
         self.lone_vault = lone_vault
         self._offline = offline or lone_vault
         self.environ = environ
@@ -93,7 +93,7 @@ class Workspace:
                 mounts, warnings = [Mount("project", root, root)], list[str]()
             else:
                 self.project = Project.around(root)
-                mounts, warnings = sharing.mounts(self.project, loaded, self.environ)
+                mounts, warnings = shared.mounts(self.project, loaded, self.environ)
                 mounts += [
                     m for m in submodules.inherited_mounts(self.project) if all(m.root != o.root for o in mounts)
                 ]
@@ -106,41 +106,41 @@ class Workspace:
                 self._release()
                 index = Index(mounts, root, embedder.loader(model))
                 ledger = Ledger(ledger_path, self.project.make_data_dir)
-                past = Past(
+                past = History(
                     store.Store(ledger_path.with_name(store.FILE_NAME), self.project.make_data_dir), index.model
                 )
             self._view = View(self.project, loaded.settings, index, ledger, past, (*loaded.warnings, *warnings))
             return self._view
 
     @contextmanager
-    def current(self, patience: Patience) -> Iterator[View]:
+    def current(self, timeouts: Timeouts) -> Iterator[View]:
         """The notes as they are on disk now, held still for the length of the block."""
         transaction.finish_interrupted(self.project.root)
         view = self.configure()
         view.ledger.recover()
         index, began = view.index, time.monotonic()
-        index.refresh(None if patience.notes is None else began + patience.notes)
-        if patience.model is not None and (len(index) or view.past.store.path.exists()):
+        index.refresh(None if timeouts.notes is None else began + timeouts.notes)
+        if timeouts.model is not None and (len(index) or view.past.store.path.exists()):
             index.model.start()
-            index.model.wait(patience.model, patience.download)
-        index.embed(until=time.monotonic() + patience.vectors)
+            index.model.wait(timeouts.model, timeouts.download)
+        index.embed(until=time.monotonic() + timeouts.vectors)
         with index.lock:
-            hurried = None if patience.notes is None else min(patience.notes, _GIT_SECONDS_IN_A_HOOK)
+            hurried = None if timeouts.notes is None else min(timeouts.notes, _GIT_SECONDS_IN_A_HOOK)
             self._drift.begin(view.project, _GIT_SECONDS_FOR_PEOPLE if hurried is None else hurried)
             index.relations.decay = self._drift.warnings
             yield view
 
-    def patience_until(self, deadline: float, *, with_model: bool) -> Patience:
+    def timeouts_until(self, deadline: float, *, with_model: bool) -> Timeouts:
         """Shares of a hook's time: a degraded answer is better than a late one, which is lost."""
         if with_model and self.view.index.busy:
-            # `Patience.model` counts from the start of loading, which an earlier hook may have used up.
+            # `Timeouts.model` counts from the start of loading, which an earlier hook may have used up.
             model = self.configure().index.model
             while model.loading and not model.downloading and time.time() < deadline - 3 * _ANSWER_SECONDS:
                 time.sleep(0.01)
         left = max(deadline - time.time() - _ANSWER_SECONDS, 0)
         if not with_model:
             return replace(WITHOUT_MODEL, notes=left / 4)
-        return Patience(notes=left / 3, model=left / 2, download=0, vectors=left / 3)
+        return Timeouts(notes=left / 3, model=left / 2, download=0, vectors=left / 3)
 
     def ledgers(self, *, every_project: bool) -> Iterator[Ledger]:
         yield (own := self.configure().ledger)
@@ -150,14 +150,14 @@ class Workspace:
                     yield other
 
     @contextmanager
-    def stores(self, *, every_project: bool) -> Iterator[list[tuple[Past, Ledger]]]:
+    def stores(self, *, every_project: bool) -> Iterator[list[tuple[History, Ledger]]]:
         """This project's observations and ledger, then those of each other project."""
         view = self.configure()
         own, found = view.ledger.path.parent, [(view.past, view.ledger)]
         with ExitStack() as stack:
             for folder in sorted(own.parent.glob("*/")) if every_project else ():
                 if folder != own:
-                    past = Past(store.Store(folder / store.FILE_NAME, lambda: None), view.past.model)
+                    past = History(store.Store(folder / store.FILE_NAME, lambda: None), view.past.model)
                     ledger = Ledger(folder / view.ledger.path.name, lambda: None)
                     found.append((stack.enter_context(closing(past)), stack.enter_context(closing(ledger))))
             yield found

@@ -12,10 +12,10 @@ from support.manual import CHECKOUT, PAGES
 from support.reader import Reader
 from support.servers import postgres  # noqa: F401
 
-from cuecard import config
-from cuecard.evaluation import questions
+from cuecard.delivery.local import options
 from cuecard.hosts.opencode.settings import OpenCodeConfig
-from cuecard.local import options
+from cuecard.system import config
+from cuecard.upkeep.evaluation import questions
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the examples are written for a POSIX shell")
 

@@ -10,7 +10,7 @@ import pytest
 from support import manual
 from support.manual import CHECKOUT, PAGES
 
-from cuecard.cli.main import cuecard
+from cuecard.doors.cli.main import cuecard
 
 WRITTEN = [name for name in PAGES if name != "docs/reference.md"]
 ABOUT_OTHER_PROGRAMS = {"CONTRIBUTING.md", "docs/benchmarks.md", "docs/guards.md", "docs/install.md", "docs/search.md"}

@@ -3,7 +3,7 @@ import os
 import pytest
 from support.session import Session
 
-from cuecard.daemon.requests import Desk
+from cuecard.doors.daemon.workspaces import Workspaces
 
 _FUZZ = int(os.environ.get("FUZZ", "1"))  # read on import, before any fixture cleans the environment
 
@@ -19,7 +19,7 @@ def keyword_only(home, project, monkeypatch):
 @pytest.fixture
 def session(project):
     """Makes sessions, by name, that one daemon's code answers."""
-    desk = Desk(resident=True)
+    desk = Workspaces(resident=True)
     yield lambda name, host="claude-code", project=project: Session(desk, project, name, host)
     desk.close()
 

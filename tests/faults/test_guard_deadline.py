@@ -9,7 +9,7 @@ from contextlib import suppress
 from support import daemon
 from support.project import LAUNCHER
 
-from cuecard import places, transport
+from cuecard.system import places, transport
 
 
 def payloads(project, home, command):

@@ -12,17 +12,18 @@ import pytest
 from click.testing import CliRunner
 from support.commands import as_json
 
-from cuecard import CuecardError, config, transport
-from cuecard.actions import commands, patches, paths, shell
-from cuecard.cli.main import cuecard
-from cuecard.daemon.requests import Desk
-from cuecard.evaluation import questions
+from cuecard import CuecardError
+from cuecard.doors.cli.main import cuecard
+from cuecard.doors.daemon.workspaces import Workspaces
+from cuecard.edits import keys, text_edits
+from cuecard.edits.source import Source
 from cuecard.hosts.kit.json_file import JsonFile
 from cuecard.memory import periods
 from cuecard.notes import frontmatter, links, note
-from cuecard.sharing import settings
-from cuecard.writing import edits, keys
-from cuecard.writing.source import Source
+from cuecard.notes.shared import settings
+from cuecard.shell import commands, patches, paths, walk
+from cuecard.system import config, transport
+from cuecard.upkeep.evaluation import questions
 
 PIECES = [*"\"'`\\/$#*&!|<>(){}[]:;,.=-+?@%~^ \t\n\r\0é漢😀\ufeff\u2028\x85\u0130"]
 PIECES += ["---\n", ": ", "- ", "\n  ", "[[", "]]", "](", "//", "/*", "null", "-1", "1e999", "9" * 30, "\\ud83d"]
@@ -121,7 +122,7 @@ def test_a_frontmatter_edit_changes_its_own_key_and_nothing_else(fuzz):
     def check(text):
         before = Source(Path("a.md"), text.encode())
         for key, change in (
-            ("tags", lambda: edits.set_tags(before, None, ("new",), ())),
+            ("tags", lambda: text_edits.set_tags(before, None, ("new",), ())),
             ("title", lambda: keys.set_text(before, "title", "New: one")),
             ("related", lambda: keys.set_list(before, "related", ["b.md", "c"])),
             ("paths", lambda: keys.remove(before, "paths")),
@@ -137,7 +138,7 @@ def test_a_frontmatter_edit_changes_its_own_key_and_nothing_else(fuzz):
 
 def test_a_forbidden_command_is_seen_before_any_text_and_never_in_quotes(fuzz, tmp_path):
     def pushes(line):
-        return any(commands.matching("git push", shell.of_command(line, tmp_path).commands, ()))
+        return any(commands.matching("git push", walk.of_command(line, tmp_path).commands, ()))
 
     def check(text):
         assert pushes(f"git push\n{text}")
@@ -159,7 +160,7 @@ def test_any_pattern_is_matched_or_has_a_reason(fuzz, tmp_path):
         assert paths.fault_in(pattern) or paths.PathPattern(pattern, tmp_path).matches(tmp_path / "a") in (True, False)
         commands.fault_in(pattern) or list(commands.matching(pattern, action.commands, (pattern,)))
 
-    action = shell.of_command("git push -f origin", tmp_path)
+    action = walk.of_command("git push -f origin", tmp_path)
     fuzz(300, ["src/**/[!a-c]?*.{ts,tsx}", "~/.ssh/", "git push --force* [a-z]* 'a b'"], check)
 
 
@@ -280,7 +281,7 @@ def test_any_payload_is_answered_or_refused_with_no_fault(fuzz, project, home, c
             said = {"prompt": "Router", "last_assistant_message": "Done.", "session_id": "s", "transcript_path": "none"}
             samples += [(host, said | {"hook_event_name": event})] * (host != "opencode")
     samples += [("opencode", {"event": each, "text": "a", "texts": ["a"], "options": {}}) for each in ("start", "load")]
-    desk = Desk(resident=True)
+    desk = Workspaces(resident=True)
     try:
         fuzz(150, samples, check, changed)
     finally:

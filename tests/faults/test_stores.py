@@ -11,9 +11,10 @@ from click.testing import CliRunner
 from support import daemon
 from support.commands import as_json, fat_instructions, invoke
 
-from cuecard import CuecardError, transaction
-from cuecard.cli.main import cuecard
-from cuecard.remote import login
+from cuecard import CuecardError
+from cuecard.doors.cli.main import cuecard
+from cuecard.index.team import login
+from cuecard.system import transaction
 
 # Each store, and a command that would change it.
 STORES = {

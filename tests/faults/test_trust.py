@@ -14,8 +14,8 @@ from support.project import Project
 from support.session import stored_bytes
 
 from cuecard import CuecardError
-from cuecard.cli.main import cuecard
-from cuecard.remote import login
+from cuecard.doors.cli.main import cuecard
+from cuecard.index.team import login
 
 pytestmark = daemon.posix_only
 PRIVATE, VARIABLE = "narwhal-outside-the-project", "beluga-in-the-environment"

@@ -6,8 +6,8 @@ import time
 import pytest
 from support import daemon
 
-from cuecard import transport
-from cuecard.daemon.requests import Desk
+from cuecard.doors.daemon.workspaces import Workspaces
+from cuecard.system import transport
 
 LOGGING = "Add logging to the label printer. Which log level should I use?"
 IN_LOGGING = "Logs are kept for 18 days"
@@ -88,7 +88,7 @@ def test_a_delivery_stays_under_what_the_host_passes_on_whole(project):
 
 
 def test_an_answer_that_came_too_late_does_not_count_as_delivered(engineering):
-    desk = Desk(resident=False)
+    desk = Workspaces(resident=False)
 
     def reply(event, seconds):
         fields = {"hook_event_name": event, "session_id": "s", "cwd": str(engineering.root), "prompt": "audit_trail"}

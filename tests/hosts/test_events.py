@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cuecard import hosts
-from cuecard.cues.events import AfterTool, Answer, BeforeTool, Compacted, Response, Start, Todos
+from cuecard.events import AfterTool, Answer, BeforeTool, Compacted, Response, Start, Todos
 
 MAKE = {"command": "make"}
 TOLD = "<cuecard>Told.</cuecard>"
@@ -22,7 +22,7 @@ def send(tmp_path):
             payload = {"event": event, "tool": tool, "input": given, **place}
         report = hosts.named(host).parse(json.dumps(payload | fields).encode(), {})
         events = report.events
-        send.listeners.update(report.caller.listener for _ in events)
+        send.listeners.update(report.caller.context_id for _ in events)
         is_told = any(not isinstance(each, Answer | Todos | Compacted) for each in events)
         send.reply = hosts.named(host).render(report, Response(TOLD, ("told",)) if is_told else Response())
         return [each for each in events if each != Start("start")]
@@ -176,4 +176,4 @@ def test_each_of_geminis_compressions_opens_the_same_sessions_context_once(send,
         assert send("gemini", "AfterTool", **transcript) == [Compacted(summary), Start("compact")]
         assert send("gemini", "AfterTool", **transcript) == []
         assert not load_is_forced()
-    assert [str(listener) for listener in send.listeners] == ["s"]
+    assert [str(context_id) for context_id in send.listeners] == ["s"]

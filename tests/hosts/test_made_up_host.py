@@ -12,10 +12,10 @@ HERON = """
 import json
 from pathlib import Path
 
-from cuecard.cues.events import Audience, BeforeTool, Caller, Listener, Prompt, ToolCall
+from cuecard.events import Audience, BeforeTool, Caller, ContextId, Prompt, ToolCall
 from cuecard.hosts.host import Agent, Report
 from cuecard.hosts.kit import commands
-from cuecard.hosts.kit.finding import Finding
+from cuecard.hosts.kit.checks import Finding
 
 
 class Heron(Agent):
@@ -42,7 +42,7 @@ class Heron(Agent):
 
     def parse(self, data, variables):
         payload = json.loads(data)
-        caller = Caller(payload["cwd"], Listener(payload["chat"]), Audience(self.name))
+        caller = Caller(payload["cwd"], ContextId(payload["chat"]), Audience(self.name))
         call = ToolCall(caller.folder, command=payload["text"])
         event = BeforeTool(call, can_tell=False) if payload["on"] == "run" else Prompt(payload["text"])
         return Report(caller, (event,), payload)

@@ -6,8 +6,8 @@ import time
 import pytest
 from support.driver import put
 
-from cuecard.daemon import requests
-from cuecard.transport import request
+from cuecard.doors.daemon import workspaces
+from cuecard.system.transport import request
 
 RULE = "---\nalways: true\n---\nSign as Heron."
 
@@ -19,7 +19,7 @@ def ask(project, home):
         payload = json.dumps({"event": event, **place, **fields}).encode()
         details = request("hook", host="opencode", payload=payload, began=time.time(), deadline=4e9)
         known = variables or {}
-        return json.loads(requests.hook_without_daemon(details | {"variables": known})[0])
+        return json.loads(workspaces.hook_without_daemon(details | {"variables": known})[0])
 
     return ask
 

@@ -14,7 +14,7 @@ from support.mock_model import SUBTASK, MockModel, ToolCall
 from support.opencode import OpenCode1, OpenCode2
 from support.project import Project
 
-from cuecard import places
+from cuecard.system import places
 
 PROMPT = "Add logging to the label printer. Which log level should I use?"
 MAP = "The user keeps standards and know-how in"

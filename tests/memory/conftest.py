@@ -1,13 +1,13 @@
 import pytest
 from support.session import Session
 
-from cuecard.daemon.requests import Desk
+from cuecard.doors.daemon.workspaces import Workspaces
 
 
 @pytest.fixture
 def session(project):
     """Makes sessions in the project, by name."""
-    desk = Desk(resident=True)
+    desk = Workspaces(resident=True)
     yield lambda name, host="claude-code", project=project: Session(desk, project, name, host)
     desk.close()
 

@@ -25,8 +25,8 @@ from support.project import Project
 from support.session import Session
 
 import cuecard
-from cuecard import transaction
-from cuecard.daemon.requests import Desk
+from cuecard.doors.daemon.workspaces import Workspaces
+from cuecard.system import transaction
 
 SHARED_URL = "https://git.example.invalid/standards.git"
 # Of a repository, only what cuecard writes.
@@ -52,7 +52,7 @@ def write_notes(project):
 
 
 def work_a_session(project, root):
-    with closing(Desk(resident=True)) as desk:
+    with closing(Workspaces(resident=True)) as desk:
         session = Session(desk, project, "monday")
         session.prompt("How long are backups kept?")
         session.fail("pytest", "E   ModuleNotFoundError: No module named 'yaml'")

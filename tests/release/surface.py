@@ -16,12 +16,12 @@ import click
 import msgspec
 
 import cuecard
-from cuecard.cli.main import cuecard as commands
-from cuecard.config import Settings
+from cuecard.doors.cli.main import cuecard as commands
+from cuecard.doors.mcp import bank, core, kb, prompts, resources
+from cuecard.doors.team import app
+from cuecard.index.team import wire
 from cuecard.knowledge import FOR_DOORS
-from cuecard.mcp import bank, core, kb, prompts, resources
-from cuecard.remote import wire
-from cuecard.team import app
+from cuecard.system.config import Settings
 
 RECORD = Path(__file__).with_name("surface.txt")
 

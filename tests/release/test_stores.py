@@ -14,10 +14,10 @@ from support.commands import as_json, invoke
 from support.project import Project
 from support.session import Session
 
-from cuecard.daemon.requests import Desk
-from cuecard.local import consent
-from cuecard.project import Project as Located
-from cuecard.remote import login
+from cuecard.delivery.local import consent
+from cuecard.doors.daemon.workspaces import Workspaces
+from cuecard.index.team import login
+from cuecard.system.project import Project as Located
 
 postgres = servers.postgres
 ARCHIVES = sorted(Path(__file__).with_name("stores").glob("*.zip"))
@@ -83,7 +83,7 @@ def test_private_notes_observations_the_ledger_and_the_trash(shop):
     assert "by FTP" in shop.knowledge.note("old-deploys").body
     assert "old-deploys" in (shop.vault / "backups.md").read_text("utf-8")
     assert "muted" in str(shop.knowledge.why("logging", "Log at the info level"))
-    with closing(Desk(resident=False)) as desk:
+    with closing(Workspaces(resident=False)) as desk:
         told = Session(desk, shop, "later").fail("pytest", "E   ModuleNotFoundError: No module named 'yaml'")
     assert "pip install pyyaml" in told
 

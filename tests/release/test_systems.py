@@ -12,8 +12,8 @@ import pytest
 from support import daemon
 from support.project import LAUNCHER
 
-from cuecard import files, places, transport
 from cuecard.hosts.kit import commands
+from cuecard.system import files, places, transport
 
 WINDOWS = SimpleNamespace(platform="win32", executable=sys.executable)
 AWKWARD = "Zoë O'Neil’s $HOME `x` & (y)"

@@ -4,7 +4,7 @@ import json
 
 from click.testing import CliRunner
 
-from cuecard.cli.main import cuecard
+from cuecard.doors.cli.main import cuecard
 from support.project import Project
 
 

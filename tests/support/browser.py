@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from cuecard.mcp.size import tool_tokens
-from cuecard.web.server import Server
+from cuecard.doors.mcp.size import tool_tokens
+from cuecard.doors.web.server import Server
 
 _IN_CI = bool(os.environ.get("CI"))  # read on import, before any fixture cleans the environment
 _PATIENCE_MS = 60_000

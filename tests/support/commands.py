@@ -5,7 +5,7 @@ import os
 
 from click.testing import CliRunner
 
-from cuecard.cli.main import cuecard
+from cuecard.doors.cli.main import cuecard
 from support.driver import CHECKOUT, put
 from support.mock_model import MockModel
 

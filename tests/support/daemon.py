@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from cuecard import places
-from cuecard.daemon import control
+from cuecard.doors.daemon import control
 from cuecard.errors import CuecardError
+from cuecard.system import places
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals, Unix sockets or a pty")
 

@@ -11,8 +11,8 @@ from contextlib import ExitStack
 
 from click.testing import CliRunner
 
-from cuecard.cli import console
-from cuecard.cli.main import cuecard
+from cuecard.doors.cli import console
+from cuecard.doors.cli.main import cuecard
 from support.mcp_client import connected
 
 _ASSIGNMENT = re.compile(r"[A-Z_]+=.*")

@@ -13,13 +13,13 @@ import pytest
 import uvicorn
 from click.testing import CliRunner
 
-from cuecard.cli.main import cuecard
-from cuecard.config import DEFAULT_MODEL
-from cuecard.remote import pushing, wire
-from cuecard.remote.commits import Commit
-from cuecard.remote.login import Login
-from cuecard.team import app, database, tokens
-from cuecard.team.backend import Backend
+from cuecard.doors.cli.main import cuecard
+from cuecard.doors.team import app, database, tokens
+from cuecard.doors.team.backend import Backend
+from cuecard.index.team import upload, wire
+from cuecard.index.team.login import Login
+from cuecard.index.team.upload import Commit
+from cuecard.system.config import DEFAULT_MODEL
 from support.postgres import Postgres, programs
 
 _IN_CI = bool(os.environ.get("CI"))  # read on import, before any fixture cleans the environment
@@ -57,7 +57,7 @@ class Server:
         """`notes` are texts or bytes, by path."""
         files = {name: text if isinstance(text, bytes) else text.encode() for name, text in notes.items()}
         pushed = Commit(Path(), wire.Head(f"git.test/{space}", commit, 1), files)
-        return pushing.push(Login(self.url, self.token((), [space])), space, pushed, force=True)
+        return upload.push(Login(self.url, self.token((), [space])), space, pushed, force=True)
 
     def post(self, route, token, status=200, **question):
         response = self.request(

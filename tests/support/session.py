@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from cuecard import transport
+from cuecard.system import transport
 
 
 def stored_bytes():

@@ -8,11 +8,10 @@ from pathlib import Path
 
 from cuecard.hosts.host import Host
 from cuecard.hosts.kit import commands, placement, servers
-from cuecard.hosts.kit.checks import Checks
-from cuecard.hosts.kit.finding import Finding
+from cuecard.hosts.kit.checks import Checks, Finding
 from cuecard.hosts.kit.json_file import JsonFile, Keys
 from cuecard.hosts.kit.plan import Plan, read
-from cuecard.project import Project
+from cuecard.system.project import Project
 
 _WORKSPACE = "${workspaceFolder}"
 

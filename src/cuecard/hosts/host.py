@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cuecard.cues.events import Caller, Event, Response
 from cuecard.errors import CuecardError
-from cuecard.hosts.kit.finding import Finding
+from cuecard.events import Caller, Event, Response
+from cuecard.hosts.kit.checks import Finding
 from cuecard.hosts.kit.headless import Place, Reply, Run
 from cuecard.hosts.kit.history import Importer, Session
 from cuecard.hosts.kit.plan import Plan
 from cuecard.hosts.kit.startup import Startup
-from cuecard.project import Project
+from cuecard.system.project import Project
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from cuecard import git, redaction
-from cuecard.files import decode
 from cuecard.memory.observation import EDIT, UNSCREENED, Draft, Sighting
 from cuecard.memory.store import Step
-from cuecard.project import Project
+from cuecard.system import git, redaction
+from cuecard.system.files import decode
+from cuecard.system.project import Project
 
 _GIT_SECONDS = 0.5
 _FILE_BYTES = 2_000_000

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from cuecard.actions.action import Action, Command, locate
-from cuecard.actions.options import word_set
 from cuecard.memory import tasks
 from cuecard.memory.runs import Run
+from cuecard.shell.action import Action, Command, locate
+from cuecard.shell.options import word_set
 
 _LOOKING = frozenset(
     """[ ack ag awk basename bat cat cd clear cmp column cut date df diff dirname du env eza fd file find grep egrep

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from cuecard.search import terms
-from cuecard.search.embedder import Embedder
-from cuecard.search.query import content_terms
+from cuecard.index import terms
+from cuecard.index.embedder import Embedder
+from cuecard.index.query import content_terms
 
 FEW_TERMS = 4  # a fact with fewer is said by many texts that have nothing to do with it
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from cuecard import git
-from cuecard.memory import bearing, changes, failures, runs, tasks, trimming
+from cuecard.memory import changes, excerpts, failures, relevance, runs, tasks
 from cuecard.memory.observation import COMMAND, EDIT, FAILURE, FIT, FIX, Draft, Sighting
 from cuecard.memory.runs import Run
 from cuecard.memory.store import Step, Store
+from cuecard.system import git
 
 _PASSED_AFTER = "It passed after:"
 _SELECTING_VARIABLE = re.compile(r"\w*(?:ADDOPTS|FILTER|GREP|PATTERN|TESTS?|SPECS?|ONLY|SHARD)=")
@@ -50,12 +50,12 @@ def made_by(
         if any(draft.verdict != FIT for draft in (failure.draft, *drafts)):
             continue
         switched_unseen = failure.sighting.branch != now.branch and not any(now.branch in d.command for d in drafts)
-        if switched_unseen or bearing.changes_the_question(failure.draft, drafts):
+        if switched_unseen or relevance.changes_the_question(failure.draft, drafts):
             continue
         last_seen = max(step.sighting.at for step in failed if step.draft.causes == failure.draft.causes)
-        telling = bearing.on(failure.draft, [step.draft for step in steps])
+        telling = relevance.on(failure.draft, [step.draft for step in steps])
         done = _likeliest([step for step in steps if step.draft in telling], last_seen)
-        if bearing.of_rerun(failure.draft, success):
+        if relevance.of_rerun(failure.draft, success):
             done.append(success)
         if done:  # or it only passed by chance
             yield _fix(failure.draft, done, room)
@@ -90,7 +90,7 @@ def without_output(fix: Draft, steps: Sequence[Draft]) -> str:
 
 
 def _is_covered(failure: Step, success: Draft, passed: Sequence[Run]) -> bool:
-    if any(map(_SELECTING_VARIABLE.match, bearing.new_variables(failure.draft, success))):
+    if any(map(_SELECTING_VARIABLE.match, relevance.new_variables(failure.draft, success))):
         return False
     failed = runs.read(failure.sighting.key)
     return bool(failed) and all(any(run.covers(each, failure.draft.text) for run in passed) for each in failed)
@@ -129,12 +129,12 @@ def _likeliest(steps: list[Step], last_seen: float) -> list[Draft]:
 
 
 def _fix(failure: Draft, done: list[Draft], room: int) -> Draft:
-    lines = [trimming.failure_in_brief(failure.text), _PASSED_AFTER]
+    lines = [excerpts.failure_in_brief(failure.text), _PASSED_AFTER]
     texts = [draft.text if draft.source == EDIT else draft.text.partition("\n")[0] for draft in done]
     room -= sum(map(len, lines))
     shown = {}
     for left, text in zip(range(len(texts), 0, -1), sorted(texts, key=len), strict=True):
-        shown[text] = trimming.cut(text, max(room // left, 80))  # short steps leave their room to long ones
+        shown[text] = excerpts.cut(text, max(room // left, 80))  # short steps leave their room to long ones
         room -= len(shown[text]) + 1
     files = tuple(dict.fromkeys(name for draft in done for name in draft.files))
     parts = (failure.id, *(draft.id for draft in done))

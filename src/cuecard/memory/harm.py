@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import PurePath
 
-from cuecard.actions import commands as patterns
-from cuecard.actions.action import Action, Command
 from cuecard.memory import tasks
 from cuecard.memory.commands import only_looks
+from cuecard.shell import commands as patterns
+from cuecard.shell.action import Action, Command
 
 # Options and variables say what they do in their names, whatever the program.
 _OPTION = re.compile(

@@ -9,11 +9,11 @@ from itertools import accumulate, pairwise
 import numpy as np
 import simsimd
 
+from cuecard.index import terms
+from cuecard.index.embedder import Array, Embedder
+from cuecard.index.postings import Postings
 from cuecard.memory.observation import ANSWER, CAPTURED, PROMPT
 from cuecard.memory.store import Store
-from cuecard.search import terms
-from cuecard.search.embedder import Array, Embedder
-from cuecard.search.postings import Postings
 
 NOWHERE = 0  # position 0 holds nothing, and is the neighbour of whatever has none
 

@@ -2,7 +2,7 @@
 
 import re
 
-from cuecard.redaction import MASK
+from cuecard.system.redaction import MASK
 
 # Not a piece of a longer number, name, version or path.
 _START, _END = r"(?<![\w+-])(?<!\d\.)", r"(?![\w]|[.-]\d)"

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from cuecard import redaction
-from cuecard.files import printable
 from cuecard.memory import personal_numbers, random_strings, records, secret_files
 from cuecard.memory.secret_files import is_secret_file as is_secret_file
+from cuecard.system import redaction
+from cuecard.system.files import printable
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]|\0")
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<= -[a-zP]))"  # also after an escape, or an option such as `-p`

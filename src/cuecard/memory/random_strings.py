@@ -6,8 +6,8 @@ from enum import Enum, auto
 from itertools import pairwise
 from pathlib import Path
 
-from cuecard import git
-from cuecard.redaction import MASK, OTHER_KEYS
+from cuecard.system import git
+from cuecard.system.redaction import MASK, OTHER_KEYS
 
 _RUN = re.compile(r"(?<![\w+/-])(?:(?<=\\)[nrt]|(?<=%)[2-3][0-9A-F])?([\w+/-]{16,}(?:={1,2}(?![\w=]))?)", re.ASCII)
 _WITH_SYMBOLS = re.compile(r"""(?<![^\s"'`=:(])[A-Za-z\d!@#$%^&*?~+_-]{12,64}(?=[.,;)]?(?:[\s"'`]|$))""")

@@ -11,13 +11,13 @@ from functools import cached_property
 
 import numpy as np
 
+from cuecard.index import bm25
+from cuecard.index import query as queries
+from cuecard.index.embedder import Array, Embedder
+from cuecard.index.query import Query
 from cuecard.memory import periods
 from cuecard.memory.index import NOWHERE, Index
 from cuecard.memory.periods import Period
-from cuecard.search import bm25
-from cuecard.search import query as queries
-from cuecard.search.embedder import Array, Embedder
-from cuecard.search.query import Query
 
 _LENGTH_EFFECT = 0.4  # BM25's b
 _SHARES = (1, 0.5, 0.25, 0.3, 0.15)  # of a word: for its holder, the next, the one before, and those two away

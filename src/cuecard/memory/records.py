@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from cuecard.redaction import MASK
+from cuecard.system.redaction import MASK
 
 PEOPLE = "customers|clients|users|members|people|contacts|employees|patients|students|salar(?:y|ies)|payroll"
 _DATA_FILE = re.compile(

@@ -6,9 +6,9 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from cuecard.actions.action import Command
 from cuecard.memory import tasks
 from cuecard.memory.tasks import Task
+from cuecard.shell.action import Command
 
 # These change how a run is shown or scheduled, and not what it does.
 _NEUTRAL = re.compile(

@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from cuecard import redaction
-from cuecard.files import decode
 from cuecard.memory import random_strings
+from cuecard.system import redaction
+from cuecard.system.files import decode
 
 _SECRET_FILE = re.compile(
     r"""(?:^|[/\\=@])(?:\.env(?:rc|[.*_-][^/\\]*)?|[^/\\]*\.(?:env|pem|key|p12|pfx|jks|keystore|tfvars|tfstate|kdbx)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cuecard.memory import changes, screening, trimming
+from cuecard.index import recency
+from cuecard.memory import changes, excerpts, fitness
 from cuecard.memory.observation import ANSWER, COMMAND, EDIT, FAILURE, FIX, PROMPT, TODO, WITHDRAWN
 from cuecard.memory.store import Step, Store, timestamp
 from cuecard.results import Handoff
-from cuecard.search import recency
 
 PREFIX = "session:"
 
@@ -31,7 +31,7 @@ class State:
 
     def lines(self) -> list[str]:
         """The most needed first."""
-        more = f" and {len(self.files) - _MOST_FILES} more" * (len(self.files) > _MOST_FILES)
+        more = f" and {len(self.files) - _MOST_FILES} more" if len(self.files) > _MOST_FILES else ""
         labelled = (
             ("Goal", self.goal),
             ("Files changed", ", ".join(self.files[:_MOST_FILES]) + more),
@@ -41,7 +41,7 @@ class State:
             ("Last answer", self.answer),
             *(("Solved", fix.removeprefix("Failed: ")) for fix in self.fixes),
         )
-        return [f"{label}: {trimming.cut(' '.join(text.split()), 400)}" for label, text in labelled if text]
+        return [f"{label}: {excerpts.cut(' '.join(text.split()), 400)}" for label, text in labelled if text]
 
     def handoff(self) -> Handoff:
         pending = (*self.todos, *filter(None, (" ".join(self.failure.split()),)))
@@ -93,7 +93,7 @@ def _state(store: Store, steps: list[Step]) -> State:
         return [step for step in steps if step.draft.source == source and (step.sighting.key or not unsettled)]
 
     def texts(found: list[Step]) -> list[str]:
-        return [fit.draft.text for step in found if (fit := screening.unasked(store, step))]
+        return [fit.draft.text for step in found if (fit := fitness.unasked(store, step))]
 
     edits, failures, todos = latest(EDIT), latest(FAILURE, unsettled=True), latest(TODO, unsettled=True)
     first = store.steps(f"session = ? AND source = '{PROMPT}'", session, limit=1)
@@ -108,7 +108,7 @@ def _state(store: Store, steps: list[Step]) -> State:
         goal,
         "" if request == goal else request,
         tuple(dict.fromkeys(texts(todos[::-1]))),
-        trimming.failure_in_brief("".join(texts(failures[:1]))),
+        excerpts.failure_in_brief("".join(texts(failures[:1]))),
         tuple(dict.fromkeys(name for step in worked for name in step.draft.files)),
         tuple(texts(latest(FIX)[:3])),
         "".join(texts(latest(ANSWER)[:1])),

@@ -16,10 +16,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from cuecard import database
 from cuecard.errors import CuecardError
 from cuecard.memory.observation import ANSWER, FIX, PROMPT, UNSCREENED, WITHDRAWN, Draft, Sighting
 from cuecard.results import Observation
+from cuecard.system import database
 
 FORMAT_VERSION = 2
 FILE_NAME = "observations.sqlite"

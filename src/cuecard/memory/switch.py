@@ -4,9 +4,9 @@ import json
 import time
 from pathlib import Path
 
-from cuecard import places, record
-from cuecard.config import Settings
-from cuecard.project import Project
+from cuecard.system import places, record
+from cuecard.system.config import Settings
+from cuecard.system.project import Project
 
 FORMAT_VERSION = 1
 

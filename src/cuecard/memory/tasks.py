@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from cuecard.actions import commands as patterns
-from cuecard.actions import options
-from cuecard.actions.action import Action, Command
-from cuecard.actions.options import table, word_set
 from cuecard.memory.records import PEOPLE
+from cuecard.shell import commands as patterns
+from cuecard.shell import options
+from cuecard.shell.action import Action, Command
+from cuecard.shell.options import table, word_set
 
 
 class Task(Enum):

@@ -6,11 +6,11 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from cuecard import git
-from cuecard.actions.options import word_set
+from cuecard.index.query import STOP_WORDS
 from cuecard.memory import failures
-from cuecard.redaction import MASK
-from cuecard.search.query import STOP_WORDS
+from cuecard.shell.options import word_set
+from cuecard.system import git
+from cuecard.system.redaction import MASK
 
 # A field is a cell, a quoted string, a value after its label, or a line. In code these signs end a phrase too.
 _FIELD = re.compile(r"""(?:[^\s"`|,;:=<>\[\]{}'\\]|(?<=\d),(?=\d{3}\b)|:(?=//)|(?<=\S) (?=\S))+""")

@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Sequence
 
-from cuecard.actions.action import Action, Command
+from cuecard.index import terms
+from cuecard.index.query import STOP_WORDS
 from cuecard.memory import changes, harm, tasks
 from cuecard.memory.observation import ANSWER, COMMAND, EDIT, FAILURE, FIX, PROMPT, WITHDRAWN, Draft, Sighting
 from cuecard.memory.store import Step, Store
-from cuecard.search import terms
-from cuecard.search.query import STOP_WORDS
+from cuecard.shell.action import Action, Command
 
 _REFUSES = re.compile(r"(?i)\W*(?:no+|nope)\b(?:\s*[^\w\s]|\s*$| (?:no|not|don|do not|never|that|this|way)\b)")
 _REJECTS = re.compile(

@@ -5,10 +5,10 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-from cuecard.files import printable, write_atomically
 from cuecard.notes import note
 from cuecard.notes.vault import Vault
-from cuecard.project import Mount
+from cuecard.system.files import printable, write_atomically
+from cuecard.system.project import Mount
 
 
 def write(mount: Mount, path: Path) -> None:

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from cuecard import git
 from cuecard.notes.frontmatter import Fault
 from cuecard.notes.markdown import Code
+from cuecard.system import git
 
 _MARKER = re.compile(r"^(<{7,}+|\|{7,}+|={7,}+|>{7,}+)( .*)?$", re.MULTILINE)
 _CLOSING = re.compile(r"^>{7} (\w[^\s:]*)", re.MULTILINE)

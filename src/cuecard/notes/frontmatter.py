@@ -18,7 +18,7 @@ from typing import Any, Literal, TypeAlias
 
 import yaml
 
-from cuecard.files import printable
+from cuecard.system.files import printable
 
 MAX_CHARACTERS = 64 * 1024
 MAX_DEPTH = 32

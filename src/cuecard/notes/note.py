@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from cuecard.files import HAS_NULS, decode, plain_lines, printable
-from cuecard.notes import conflicts, cueing, frontmatter, hidden, links, markdown, properties, standing
+from cuecard.notes import conflicts, cue_keys, frontmatter, hidden, links, markdown, properties, retirement
 from cuecard.notes.frontmatter import Fault, Value, listed
 from cuecard.notes.links import Link
+from cuecard.system.files import HAS_NULS, decode, plain_lines, printable
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
 
@@ -34,7 +34,7 @@ class Content:
     requires: tuple[str, ...]
     links: tuple[Link, ...]
     status: str
-    ended: standing.Ended | None  # if it says that it no longer holds
+    ended: retirement.Ended | None  # if it says that it no longer holds
     stale_after: str
     properties: str  # the facts in the frontmatter, one a line
     body: str  # without comments and inline data, but with every line at its number
@@ -78,7 +78,7 @@ def read(data: bytes, relative_path: str) -> tuple[Content, markdown.Outline]:
     own_id, tags = _text(fields, "id"), [*tags_in(fields), *outline.tags]
     nested = fields.get("metadata")  # where Claude Code's auto memory keeps `type`
     kind = _text(fields, "type") or (_text(nested, "type") if isinstance(nested, dict) else "")
-    ended = None if conflict else standing.ended(fields, title, body, outline.blocks)
+    ended = None if conflict else retirement.ended(fields, title, body, outline.blocks)
 
     # A conflict garbles the frontmatter, and is all that there is to mend.
     faults = [conflict] if conflict else [*front.faults, *_unread_cues(front, body, body_line)]
@@ -159,7 +159,7 @@ def _key_faults(front_text: str, fields: dict[str, Value], names: dict[str, list
     def line_of(key: str) -> int:
         return front_text.count("\n", 0, front_text.lower().find(f"\n{key}") + 1) + 1
 
-    for key, message in cueing.faults_in(fields)[:_MAX_FAULTS]:
+    for key, message in cue_keys.faults_in(fields)[:_MAX_FAULTS]:
         yield Fault(line_of(key), message, "cue")
     if (expiry := _text(fields, "stale_after")) and instant(expiry) is None:
         message = f"`stale_after` is {expiry[:40]!r}, so it never applies. Write it as 2027-06-01"

@@ -10,8 +10,8 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from cuecard.files import printable
 from cuecard.results import Problem
+from cuecard.system.files import printable
 
 FOLDER = ".obsidian"
 

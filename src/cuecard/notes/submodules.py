@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from cuecard import config, git
-from cuecard.project import Mount, Project
+from cuecard.system import config, git
+from cuecard.system.project import Mount, Project
 
 
 def inherited_mounts(project: Project) -> list[Mount]:

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from cuecard.files import revision_of
 from cuecard.notes import conflicts, listings, obsidian
 from cuecard.notes.note import SUFFIXES, Content, plain_text
 from cuecard.notes.watch import Watch
-from cuecard.project import Mount
 from cuecard.results import Problem
+from cuecard.system.files import revision_of
+from cuecard.system.project import Mount
 
 MAX_NOTE_BYTES = 8 * 1024 * 1024
 

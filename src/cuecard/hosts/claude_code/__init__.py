@@ -9,7 +9,7 @@ from cuecard.hosts.kit.headless import Place, Run
 from cuecard.hosts.kit.history import Importer, Session
 from cuecard.hosts.kit.payload import denial
 from cuecard.hosts.kit.startup import LOCAL_NAME, Startup
-from cuecard.project import Project
+from cuecard.system.project import Project
 
 
 class ClaudeCode(Agent):

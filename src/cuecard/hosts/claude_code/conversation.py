@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from cuecard.cues.conversation import Conversation, marks_in
+from cuecard.events import Conversation, marks_in
 from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.payload import Payload
 from cuecard.hosts.kit.transcript import mapped

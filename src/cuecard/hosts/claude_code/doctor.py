@@ -8,12 +8,11 @@ from pathlib import Path
 from cuecard.hosts.claude_code import setup
 from cuecard.hosts.claude_code.setup import HOOKS, SERVERS, Files
 from cuecard.hosts.kit import commands
-from cuecard.hosts.kit.checks import Checks, is_on
-from cuecard.hosts.kit.finding import Finding
+from cuecard.hosts.kit.checks import Checks, Finding, is_on
 from cuecard.hosts.kit.handlers import Hook
 from cuecard.hosts.kit.json_file import JsonFile, listed
 from cuecard.hosts.kit.plan import read
-from cuecard.project import Project
+from cuecard.system.project import Project
 
 _MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
 _MODES_WITHOUT_HOOKS = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cuecard.cues.events import Answer, Compacted, Event, Prompt
-from cuecard.files import decode, printable
+from cuecard.events import Answer, Compacted, Event, Prompt
 from cuecard.hosts.claude_code import hook
 from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.history import Importer, Moment, Session
 from cuecard.notes.note import instant
+from cuecard.system.files import decode, printable
 
 _SLUG_CHARACTERS = 200  # a longer one is cut, and gets a hash
 _NOT_TYPED = ("[Request interrupted", "<bash-", "<task-notification>")

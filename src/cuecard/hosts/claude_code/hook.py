@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import partial
 
-from cuecard.cues.events import (
+from cuecard.events import (
     MAIN_AGENT,
     AfterTool,
     Audience,
@@ -21,7 +21,7 @@ from cuecard.hosts.claude_code import conversation
 from cuecard.hosts.host import Report
 from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.payload import Payload, denial, number
-from cuecard.hosts.kit.searching import search_call
+from cuecard.hosts.kit.tools import search_call
 
 NAME = "claude-code"
 START_VARIABLE = "CLAUDE_PROJECT_DIR"
@@ -39,7 +39,7 @@ def parse(data: bytes, variables: Mapping[str, str]) -> Report:
     payload = Payload.parse(data, "Claude Code")
     caller = Caller(
         payload.cwd or "",
-        payload.listener,
+        payload.context_id,
         Audience(NAME, payload.agent_type or MAIN_AGENT, LOADED),
         started_in=variables.get(START_VARIABLE, ""),
         call=payload.tool_use_id or "",
@@ -52,7 +52,7 @@ def parse(data: bytes, variables: Mapping[str, str]) -> Report:
 def render(report: Report, response: Response) -> bytes:
     payload: Payload = report.payload
     if _needs_session(payload):
-        return payload.reply(updatedInput=payload.input_with_session(payload.listener))
+        return payload.reply(updatedInput=payload.input_with_session(payload.context_id))
     if payload.hook_event_name == "PreCompact":  # whatever is printed joins the request for the summary as it is
         return response.for_model.encode()
     return denial(response) if response.blocked else payload.answer(response)

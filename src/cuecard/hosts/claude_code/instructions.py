@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cuecard import git, places
-from cuecard.actions.paths import PathPattern
 from cuecard.hosts.claude_code.setup import Files, user_folder
 from cuecard.hosts.kit.imports import claude_imports
 from cuecard.hosts.kit.json_file import table
 from cuecard.hosts.kit.startup import LOCAL_NAME, Kind, Loaded, Owner, Startup, as_sent, real, settings, strings
 from cuecard.notes import frontmatter
-from cuecard.project import Project
+from cuecard.shell.paths import PathPattern
+from cuecard.system import git, places
+from cuecard.system.project import Project
 
 NAMES = ("CLAUDE.md", ".claude/CLAUDE.md")
 FALLBACKS = ("AGENTS.md", ".claude/AGENTS.md")

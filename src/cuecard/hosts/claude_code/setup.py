@@ -8,14 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuecard import git
 from cuecard.errors import CuecardError
-from cuecard.files import is_inside
 from cuecard.hosts.kit import commands, exclusion, placement, servers
 from cuecard.hosts.kit.handlers import Hooks
 from cuecard.hosts.kit.json_file import JsonFile, Keys
 from cuecard.hosts.kit.plan import Plan, inside
-from cuecard.project import Project
+from cuecard.system import git
+from cuecard.system.files import is_inside
+from cuecard.system.project import Project
 
 _SHELLS = "Bash|PowerShell"
 _EDITS = "Edit|MultiEdit|Write|NotebookEdit"

@@ -8,7 +8,7 @@ from cuecard.hosts.kit.history import Session as Session
 from cuecard.hosts.kit.payload import denial
 from cuecard.hosts.kit.startup import LOCAL_NAME as LOCAL_NAME
 from cuecard.hosts.kit.startup import Startup as Startup
-from cuecard.project import Project as Project
+from cuecard.system.project import Project as Project
 
 
 class Codex(Agent):

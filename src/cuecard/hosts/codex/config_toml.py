@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from cuecard.errors import CuecardError
-from cuecard.files import decode_text
 from cuecard.hosts.kit import commands, marked_lines, servers
 from cuecard.hosts.kit.json_file import table
 from cuecard.hosts.kit.marked_lines import NEWLINE
 from cuecard.hosts.kit.plan import Plan
+from cuecard.system.files import decode_text
 
 _SERVERS = "mcp_servers"
 _NAME = f"{_SERVERS}.{servers.NAME}"

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from cuecard.cues.conversation import Conversation, marks_in
+from cuecard.events import Conversation, marks_in
 from cuecard.hosts.kit.transcript import Rows, field, mapped, our_rows
 
 _COMPACTED = b'"type":"compacted"'

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from cuecard.cues.events import (
+from cuecard.events import (
     MAIN_AGENT,
     AfterTool,
     Audience,
@@ -36,7 +36,7 @@ def parse(data: bytes, variables: Mapping[str, str]) -> Report:
     payload = Payload.parse(data, "Codex")
     event = None if _needs_session(payload) else _event(payload)
     audience = Audience(NAME, payload.agent_type or MAIN_AGENT)
-    caller = Caller(_session_folder(payload), payload.listener, audience, call=payload.tool_use_id or "")
+    caller = Caller(_session_folder(payload), payload.context_id, audience, call=payload.tool_use_id or "")
     if isinstance(event, Start | Prompt):
         path = Path(payload.transcript_path or "")
         caller = replace(caller, conversation=lambda: conversation.conversation(path))
@@ -47,7 +47,7 @@ def render(report: Report, response: Response) -> bytes:
     payload: Payload = report.payload
     if _needs_session(payload):
         # Codex takes new input only with "allow". It never asks about a tool that only reads, so nothing is waived.
-        return payload.reply(permissionDecision="allow", updatedInput=payload.input_with_session(payload.listener))
+        return payload.reply(permissionDecision="allow", updatedInput=payload.input_with_session(payload.context_id))
     return denial(response) if response.blocked else payload.answer(response)
 
 

@@ -9,16 +9,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cuecard import git
 from cuecard.hosts.codex import config_toml
 from cuecard.hosts.kit import commands
-from cuecard.hosts.kit.checks import Checks
-from cuecard.hosts.kit.finding import Finding
+from cuecard.hosts.kit.checks import Checks, Finding
 from cuecard.hosts.kit.handlers import Hook, Hooks
 from cuecard.hosts.kit.json_file import JsonFile, table
 from cuecard.hosts.kit.placement import Settings
 from cuecard.hosts.kit.plan import Plan, read
-from cuecard.project import Project
+from cuecard.system import git
+from cuecard.system.project import Project
 
 # Codex skips a hook, in silence, from any change to its command, matcher or timeout until it is approved again.
 HOOKS = Hooks(

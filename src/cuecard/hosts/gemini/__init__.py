@@ -10,7 +10,7 @@ from cuecard.hosts.kit.history import Session as Session
 from cuecard.hosts.kit.payload import denial as denial
 from cuecard.hosts.kit.startup import LOCAL_NAME as LOCAL_NAME
 from cuecard.hosts.kit.startup import Startup
-from cuecard.project import Project as Project
+from cuecard.system.project import Project as Project
 
 
 class Gemini(Agent):

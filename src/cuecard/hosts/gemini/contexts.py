@@ -10,13 +10,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuecard import places
-from cuecard.cues.conversation import Conversation, marks_in
-from cuecard.cues.events import MAIN_AGENT, Listener
-from cuecard.files import printable
+from cuecard.events import MAIN_AGENT, ContextId, Conversation, marks_in
 from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.payload import Payload
 from cuecard.hosts.kit.transcript import Rows, field, mapped, our_rows
+from cuecard.system import places
+from cuecard.system.files import printable
 
 _COMPRESSED = b'"type":"gemini","content":[{"text":"Got it. Thanks for the additional context!"}]'
 _OLD_ROWS_REMOVED = b'"removeIds":['
@@ -44,21 +43,21 @@ class Compression:
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    listener: Listener
+    context_id: ContextId
     agent: str
     is_open: bool  # it holds something of ours. If this is wrongly false, the ledger stops a repeat
     compression: Compression | None  # with which it began, unless it is open
 
 
 def current(payload: Payload) -> Context:
-    main, session = Path(payload.transcript_path or ""), payload.listener.session
+    main, session = Path(payload.transcript_path or ""), payload.context_id.session
     subagent = _running_subagent(main, session) if payload.tool_name else None
-    listener = Listener(session, printable(subagent.stem) if subagent else "")
+    context_id = ContextId(session, printable(subagent.stem) if subagent else "")
     with mapped(subagent or main) as rows:
         compressed = rows.rfind(_COMPRESSED)
         is_open = rows.find(_DELIVERY, _new_rows(rows, compressed) if compressed > 0 else 0) >= 0
-        compression = _compression(rows, compressed, listener) if compressed > 0 and not is_open else None
-    return Context(listener, _subagents_name(main) if subagent else MAIN_AGENT, is_open, compression)
+        compression = _compression(rows, compressed, context_id) if compressed > 0 and not is_open else None
+    return Context(context_id, _subagents_name(main) if subagent else MAIN_AGENT, is_open, compression)
 
 
 def conversation(payload: Payload) -> Conversation:
@@ -73,9 +72,9 @@ def conversation(payload: Payload) -> Conversation:
         return Conversation(marks, len(rows), dropped_at=last)
 
 
-def _compression(rows: Rows, position: int, listener: Listener) -> Compression:
+def _compression(rows: Rows, position: int, context_id: ContextId) -> Compression:
     summary = field(rows, rows.rfind(_USER_ROW, 0, position), "content")
-    name = hashlib.sha256(f"{listener} {position}".encode(errors="replace")).hexdigest()[:32]
+    name = hashlib.sha256(f"{context_id} {position}".encode(errors="replace")).hexdigest()[:32]
     return Compression(tools.text_of(summary), Path(places.cache_dir(), "gemini-compressions", name))
 
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from cuecard.cues.events import (
+from cuecard.events import (
     AfterTool,
     Answer,
     Audience,
@@ -27,7 +27,7 @@ from cuecard.hosts.gemini import contexts
 from cuecard.hosts.host import Report
 from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.payload import Payload, number
-from cuecard.hosts.kit.searching import search_call
+from cuecard.hosts.kit.tools import search_call
 
 NAME = "gemini"
 START_VARIABLE = "GEMINI_PROJECT_DIR"
@@ -45,8 +45,8 @@ def parse(data: bytes, variables: Mapping[str, str]) -> Report:
     payload = Payload.parse(data, "Gemini CLI")
     context = contexts.current(payload)
     audience, started_in = Audience(NAME, context.agent), variables.get(START_VARIABLE, "")
-    caller = Caller(payload.cwd or "", context.listener, audience, started_in)
-    if not context.listener.agent:
+    caller = Caller(payload.cwd or "", context.context_id, audience, started_in)
+    if not context.context_id.agent:
         caller = replace(caller, conversation=lambda: contexts.conversation(payload))
     event = None if _needs_session(payload) else _event(payload)
     opening = _opening(context) if _takes_text(payload) else []
@@ -60,7 +60,7 @@ def render(report: Report, response: Response) -> bytes:
         # The ledger does not know of a compression until the context has been opened again.
         is_stale = context.compression and not context.compression.mark.exists()
         forced = {"force": True} if is_stale and payload.tool_name == _LOAD else {}
-        return payload.reply(tool_input=payload.input_with_session(context.listener) | forced)
+        return payload.reply(tool_input=payload.input_with_session(context.context_id) | forced)
     if response.blocked:
         return deny(response)
     return payload.answer(response) if _takes_text(payload) else b""

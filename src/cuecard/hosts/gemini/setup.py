@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cuecard.hosts.kit import commands, servers
-from cuecard.hosts.kit.checks import Checks
-from cuecard.hosts.kit.finding import Finding
+from cuecard.hosts.kit.checks import Checks, Finding
 from cuecard.hosts.kit.handlers import Hook, Hooks
 from cuecard.hosts.kit.json_file import JsonFile, listed
 from cuecard.hosts.kit.placement import Settings
 from cuecard.hosts.kit.plan import Plan, read
-from cuecard.project import Project
+from cuecard.system.project import Project
 
 _TOOLS = "run_shell_command|read_file|read_many_files|grep_search|write_file|replace"
 HOOKS = Hooks(

@@ -1,4 +1,4 @@
-"""Whether a host would reach cuecard, shown by running what it would run.
+"""Whether a host would reach cuecard, shown by running what it would run. `doctor` reports the findings.
 
 Only a command that `init` itself would write is run: a cloned settings file is somebody else's text.
 """
@@ -8,14 +8,14 @@ import os
 import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cuecard import places
 from cuecard.errors import CuecardError
 from cuecard.hosts.kit import commands
-from cuecard.hosts.kit.finding import Finding
 from cuecard.hosts.kit.handlers import Hook, Hooks
+from cuecard.system import places
 
 _SECONDS = 30
 _SESSION = "cuecard-doctor"
@@ -26,6 +26,14 @@ _HANDSHAKE = (
     {"id": 2, "method": "tools/list"},
 )
 _ELSEWHERE = "registered, but not tried: the command is not this installation's"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    ok: bool
+    subject: str
+    detail: str
+    fix: str = ""
 
 
 def is_on(variable: object) -> bool:

@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from cuecard import git
 from cuecard.hosts.kit import commands, marked_lines
 from cuecard.hosts.kit.plan import Plan
+from cuecard.system import git
 
 _LOCAL_CONTEXT = [
     f"{folder}/{name}" for folder in (".cuecard", ".opencode") for name in ("context.local.md", "context.*.local.md")

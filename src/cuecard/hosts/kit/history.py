@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from cuecard.cues.events import Event
+from cuecard.events import Event
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from cuecard.files import decode, decode_text
 from cuecard.hosts.kit.plan import Plan
+from cuecard.system.files import decode, decode_text
 
 MARK = "# added by cuecard init"
 NEWLINE = r"(?:\r\n|\n|\r(?!\n))"

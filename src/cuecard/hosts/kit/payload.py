@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from cuecard.cues.events import Answer, Listener, Prompt, Response, Start
 from cuecard.errors import CuecardError
-from cuecard.files import printable
+from cuecard.events import Answer, ContextId, Prompt, Response, Start
+from cuecard.system.files import printable
 
 _Shape = TypeVar("_Shape")
 
@@ -37,8 +37,8 @@ class Payload(msgspec.Struct):
         return parsed(data, cls, host)
 
     @property
-    def listener(self) -> Listener:
-        return Listener(printable(self.session_id or "unknown"), printable(self.agent_id or ""))
+    def context_id(self) -> ContextId:
+        return ContextId(printable(self.session_id or "unknown"), printable(self.agent_id or ""))
 
     @property
     def result(self) -> dict[str, Any]:
@@ -47,9 +47,9 @@ class Payload(msgspec.Struct):
     def argument(self, name: str) -> str:
         return str(self.tool_input.get(name) or "")
 
-    def input_with_session(self, listener: Listener) -> dict[str, Any]:
+    def input_with_session(self, context_id: ContextId) -> dict[str, Any]:
         """The MCP server's own idea of the session goes stale at /clear, and never covers subagents."""
-        return {**self.tool_input, "session": str(listener)}
+        return {**self.tool_input, "session": str(context_id)}
 
     def turn_event(self) -> Start | Prompt | Answer | None:
         match self.hook_event_name, self.source:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuecard import git
-from cuecard.files import is_inside
 from cuecard.hosts.kit import commands, exclusion
 from cuecard.hosts.kit.plan import Plan, inside
+from cuecard.system import git
+from cuecard.system.files import is_inside
 
 
 @dataclass(frozen=True, slots=True)

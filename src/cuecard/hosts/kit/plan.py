@@ -1,4 +1,4 @@
-"""Changes to files, gathered without writing, then made all together or not at all."""
+"""Changes to files, gathered without writing and then made all together, and the record that undoes them."""
 
 import copy
 import os
@@ -8,18 +8,47 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from cuecard import git, places
+import msgspec
+
 from cuecard.errors import CuecardError
-from cuecard.files import is_inside, write_atomically
-from cuecard.hosts.kit import traces
-from cuecard.hosts.kit.json_file import JsonFile
-from cuecard.hosts.kit.traces import Trace
-from cuecard.project import Project
+from cuecard.hosts.kit.json_file import Blanks, JsonFile
+from cuecard.system import git, places, record
+from cuecard.system.files import is_inside, write_atomically
+from cuecard.system.project import Project
+
+FILE_NAME = "install.json"
+
+_FORMAT = 1
 
 # For this user in this project, for the team to commit, or for this user in every project.
 Form = Literal["private", "shared", "user"]
 
 _COMMON_FILE = "install-common.json"
+
+
+class Trace(msgspec.Struct):
+    """One file that init changed."""
+
+    blanks: Blanks = msgspec.field(default_factory=lambda: Blanks(None, {}))
+    kept: list[str] = []  # entries like ours that the user had written already
+
+
+class Record(msgspec.Struct):
+    """Paths are relative to the main checkout where they can be, so the record survives a move."""
+
+    format: int = _FORMAT
+    root: str = ""  # the main checkout at the last init
+    files: dict[str, Trace] = {}
+    folders: set[str] = set()  # those that init created
+
+
+def load(path: Path) -> Record:
+    """A missing or damaged record is an empty one: our entries can be recognised without it."""
+    return record.read_if_sound(path, Record, _FORMAT) or Record()
+
+
+def dump(recorded: Record) -> bytes | None:
+    return msgspec.json.encode(recorded, order="sorted") if recorded.files else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +67,10 @@ class Plan:
         self.project = project
         self.form = form
         self.main = _real(Path.home()) if form == "user" else git.main_checkout(project)
-        self.record = traces.load(self._record_file)
+        self.record = load(self._record_file)
         # Of the user's own files. Every project and `--user` edit those, and whichever leaves last restores them.
         self._common_file = Path(places.data_dir()) / _COMMON_FILE
-        self._common = traces.load(self._common_file)
+        self._common = load(self._common_file)
         self.remarks: list[str] = []
         self.spares_the_teams = False
         self.vault: Path | None = None
@@ -50,7 +79,7 @@ class Plan:
 
     @property
     def _record_file(self) -> Path:
-        return (Path(places.data_dir()) if self.form == "user" else self.project.clone_dir) / traces.FILE_NAME
+        return (Path(places.data_dir()) if self.form == "user" else self.project.clone_dir) / FILE_NAME
 
     @property
     def changes(self) -> list[Change]:
@@ -128,7 +157,7 @@ class Plan:
         records = {path: self.record, self._common_file: self._common}
         try:
             with ExitStack() as undo:
-                for change in [*changes, *(Change(at, read(at), traces.dump(each)) for at, each in records.items())]:
+                for change in [*changes, *(Change(at, read(at), dump(each)) for at, each in records.items())]:
                     path = change.path
                     # The host rewrites its own files at any time, and knows nothing of our lock.
                     if read(path) != change.before:

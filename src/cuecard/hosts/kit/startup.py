@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from cuecard import git
 from cuecard.errors import CuecardError
-from cuecard.files import decode
 from cuecard.hosts.kit.imports import Import
 from cuecard.hosts.kit.json_file import JsonFile
 from cuecard.notes import markdown
-from cuecard.phrases import tokens
-from cuecard.project import Project
+from cuecard.system import git
+from cuecard.system.files import decode
+from cuecard.system.phrases import tokens
+from cuecard.system.project import Project
 
 LOCAL_NAME = "CLAUDE.local.md"
 MAX_BYTES = 4 * 1024 * 1024  # Claude Code's limit, and so ours

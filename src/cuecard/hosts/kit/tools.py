@@ -1,4 +1,4 @@
-"""What the hosts' tools have in common: the shapes of their results, edits and to-do lists."""
+"""What the hosts' tools have in common: the shapes of their calls, results, edits and to-do lists."""
 
 import json
 import os
@@ -6,9 +6,11 @@ import re
 import shlex
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from cuecard.cues.events import Todos, ToolCall
+from cuecard.events import Todos, ToolCall
+from cuecard.shell import searches
 
 IN_SESSION = ("knowledge_load", "knowledge_search")  # our tools that a hook tells which context is calling
 
@@ -22,6 +24,8 @@ _DESTINATION_KEY = re.compile(r"dest(?:ination)?(?:_?path)?", re.IGNORECASE)
 _NAMING = frozenset({"list", "ls", "glob", "tree", "info", "stat", "exists"})
 _REMOVING = frozenset({"move", "rename", "delete", "remove"})
 _CHANGING = frozenset({"write", "edit", "create", "replace", "insert", "append", "update", "patch", "save"})
+
+_GLOB = re.compile(r"(?:\{[^{}]*\}|[^\s,])+")  # Claude Code takes several, between spaces or commas
 
 
 def text_of(result: object, depth: int = _DEEPEST) -> str:
@@ -109,3 +113,12 @@ def is_open(item: Mapping[str, Any]) -> bool:
 
 def _first(table: Mapping[str, Any], *keys: str) -> str:
     return next((table[key] for key in keys if isinstance(table.get(key), str)), "")
+
+
+def search_call(folder: str, path: str, globs: str, shown: str = "", *, ignores_case: bool = False) -> ToolCall | None:
+    """A search reads the path that it is given, what its filter names, and each line that fits the pattern `shown`."""
+    searched, patterns = [path] if path else [], _GLOB.findall(globs)
+    named = searches.named(patterns, searched, Path(folder)) if globs else []
+    options = [*(f"--glob={each}" for each in patterns), *(["-i"] if ignores_case else [])]
+    search = shlex.join(["rg", "--hidden", *options, "-e", shown, "--", path or "."]) if shown else ""
+    return ToolCall(folder, reads=(*searched, *named), search=search) if searched or named or search else None

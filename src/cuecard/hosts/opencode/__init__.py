@@ -11,7 +11,7 @@ from cuecard.hosts.kit.startup import LOCAL_NAME as LOCAL_NAME
 from cuecard.hosts.kit.startup import Startup as Startup
 from cuecard.hosts.opencode import headless, history, hook, instructions, setup
 from cuecard.hosts.opencode.settings import OpenCodeConfig
-from cuecard.project import Project as Project
+from cuecard.system.project import Project as Project
 
 
 class OpenCode(Agent):

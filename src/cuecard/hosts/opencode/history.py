@@ -9,8 +9,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from cuecard.cues.events import Answer, Compacted, Event, Prompt
 from cuecard.errors import CuecardError
+from cuecard.events import Answer, Compacted, Event, Prompt
 from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.history import Importer, Moment, Session
 from cuecard.hosts.opencode import hook

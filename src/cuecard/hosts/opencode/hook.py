@@ -13,9 +13,10 @@ from typing import Any
 
 import msgspec
 
-from cuecard import config
-from cuecard.cues.conversation import Conversation, marks_in
-from cuecard.cues.events import (
+from cuecard.delivery.local import assembled, context, options
+from cuecard.delivery.local.placeholders import Resolver
+from cuecard.errors import CuecardError
+from cuecard.events import (
     AfterTool,
     Answer,
     Audience,
@@ -23,23 +24,23 @@ from cuecard.cues.events import (
     Caller,
     Compacted,
     Compacting,
+    ContextId,
+    Conversation,
     Event,
-    Listener,
     Prompt,
     Response,
     Start,
     ToolCall,
+    marks_in,
 )
-from cuecard.errors import CuecardError
-from cuecard.files import printable
 from cuecard.hosts.host import Report
 from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.payload import parsed
-from cuecard.hosts.kit.searching import search_call
+from cuecard.hosts.kit.tools import search_call
 from cuecard.hosts.opencode.settings import OpenCodeConfig
-from cuecard.local import assembled, context, options
-from cuecard.local.placeholders import Resolver
-from cuecard.project import Project
+from cuecard.system import config
+from cuecard.system.files import printable
+from cuecard.system.project import Project
 
 _LOCAL_CONTEXT_BYTES = 50_000
 _INSTRUCTION_FILE = re.compile(r"^Instructions from: ([^\0\n]{1,1000})$", re.MULTILINE)
@@ -118,7 +119,7 @@ class _Exchange:
                 return self._resolved()
             case "start" | "compact":
                 return self._started(response)
-        return _Reply(input={"session": str(self.caller.listener)}) if self._needs_session else _told(response)
+        return _Reply(input={"session": str(self.caller.context_id)}) if self._needs_session else _told(response)
 
     @property
     def _needs_session(self) -> bool:
@@ -163,8 +164,8 @@ class _Exchange:
     def caller(self) -> Caller:
         session, parent = printable(self.payload.session), printable(self.payload.parent)
         audience = Audience("opencode", printable(self.payload.agent), self.config.instructions(self.project.root))
-        listener = Listener(parent, session) if parent else Listener(session)
-        return Caller(str(self.folder), listener, audience, conversation=self._conversation)
+        context_id = ContextId(parent, session) if parent else ContextId(session)
+        return Caller(str(self.folder), context_id, audience, conversation=self._conversation)
 
     def _conversation(self) -> Conversation | None:
         if self.payload.history is None:
@@ -174,7 +175,7 @@ class _Exchange:
 
     def _started(self, response: Response) -> _Reply:
         caller = self.caller
-        reader = context.Reader(self.folder, caller.listener.session, caller.audience.agent)
+        reader = context.Reader(self.folder, caller.context_id.session, caller.audience.agent)
         local = context.gather(reader, self.variables, _LOCAL_CONTEXT_BYTES, self.config.options(self.payload.options))
         reply = _told(response)
         reply.general, reply.for_agent, reply.problems = local.general, local.for_agent, list(local.problems)

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-from cuecard import places
 from cuecard.hosts.kit.startup import Startup
 from cuecard.hosts.opencode.settings import OpenCodeConfig
 from cuecard.hosts.opencode.setup import user_folder
+from cuecard.system import places
 
 _NAMES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
 _MAX_FILES = 1000

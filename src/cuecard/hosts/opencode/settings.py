@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cuecard import git
-from cuecard.config import Table
+from cuecard.delivery.local import sources
 from cuecard.errors import CuecardError
-from cuecard.local import finding
+from cuecard.system import git
+from cuecard.system.config import Table
 
 _NAMES = ("opencode.json", "opencode.jsonc")
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
@@ -67,7 +67,7 @@ class OpenCodeConfig:
 def _parsed(path: Path) -> dict[str, Any]:
     """OpenCode reports a file that it cannot read, so here that is an empty one."""
     try:
-        content = json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", finding.read(path))))
+        content = json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", sources.read(path))))
     except (CuecardError, ValueError, RecursionError):
         return {}
     return content if isinstance(content, dict) else {}

@@ -9,16 +9,15 @@ from pathlib import Path
 
 import msgspec
 
-from cuecard import git, places
+from cuecard.delivery.local import options
 from cuecard.errors import CuecardError
-from cuecard.files import is_inside
 from cuecard.hosts.kit import commands, exclusion, placement
-from cuecard.hosts.kit.checks import Checks, is_on
-from cuecard.hosts.kit.finding import Finding
+from cuecard.hosts.kit.checks import Checks, Finding, is_on
 from cuecard.hosts.kit.plan import Plan, inside, read
 from cuecard.hosts.opencode.settings import OpenCodeConfig
-from cuecard.local import options
-from cuecard.project import Project
+from cuecard.system import git, places
+from cuecard.system.files import is_inside
+from cuecard.system.project import Project
 
 NAME = "opencode"
 
@@ -103,7 +102,7 @@ def _plugin_findings(project: Project, folder: Path, flag: str) -> Iterator[Find
     words = _commands(read(folder / _MAIN) or b"")
     hook, server = words.get("hook", []), words.get("mcp", [])
     portable = hook[:1] == ["cuecard"]
-    fix = f"Run `cuecard init --host {NAME}{flag or ' --shared' * portable}`."
+    fix = f"Run `cuecard init --host {NAME}{flag or (' --shared' if portable else '')}`."
     if any((read(folder / name) or b"").replace(b"\r\n", b"\n") != _content(name, words) for name in _FILES):
         yield Finding(False, _SUBJECT, f"the copy in {folder} is incomplete, edited or of another version", fix)
         return

@@ -1,0 +1,1 @@
+"""What to tell an agent and when. `pipeline.py` reads from top to bottom."""

@@ -1,0 +1,54 @@
+"""Measure how each passage fits a prompt. The features are absolute, so they can say that nothing fits."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cuecard.delivery.policy import Scoring
+from cuecard.index import smalltalk
+from cuecard.index.corpus import CHUNK, PASSAGE
+from cuecard.index.embedder import Array
+from cuecard.index.rank import Signals
+from cuecard.index.searchable import Searchable
+
+_REFERS_BACK = re.compile(
+    r"\b(?:it|its|that|this|them|they|those|these|there|same|too|also|instead|meant)\b|^(?:and|but|now|what about)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Features:
+    """Each array has one value for every passage."""
+
+    signals: Signals
+    meaning: Array | None  # the cosine with the prompt; None without the model
+    rare_words: Array  # from 0 to 1
+    coverage: Array  # the share of the prompt's words that its chunk has
+    small_talk: float  # how much more the prompt is like small talk than chance would have it
+    has_subject: bool
+    previous: "Features | None" = None  # those of the prompt before, if this one leans on it
+
+
+def measure(index: Searchable, prompt: str, previous: str, scoring: Scoring) -> Features:
+    features = _of_one(index, prompt, scoring)
+    query = features.signals.query
+    leans_back = len(query.weights) <= scoring.short_prompt_terms or _REFERS_BACK.search(query.text)
+    if previous and features.has_subject and leans_back and (earlier := _of_one(index, previous, scoring)).has_subject:
+        return replace(features, previous=earlier)
+    return features
+
+
+def _of_one(index: Searchable, prompt: str, scoring: Scoring) -> Features:
+    signals = Signals.measure(index, prompt)
+    query, bm25, coverage = signals.query, signals.bm25[PASSAGE], signals.coverage[CHUNK]
+    rare_words = bm25 / (bm25 + scoring.rare_word_scale * math.log(index.corpus.size + scoring.least_passages))
+    meaning, likeness = None, 0.0
+    if index.embedder is not None and signals.cosines is not None:
+        meaning = signals.similarity(scoring.levels)
+        if query.fluency < 1:
+            meaning = query.fluency * meaning + (1 - query.fluency) * scoring.coverage_as_meaning * coverage
+        likeness = smalltalk.likeness(query, index.embedder, scoring.small_talk_chance)
+    return Features(signals, meaning, np.asarray(rare_words), coverage, likeness, not smalltalk.has_no_subject(query))

@@ -1,0 +1,153 @@
+"""Find the note, if any, that forbids a tool call."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from cuecard.delivery import wording
+from cuecard.events import Audience, Response
+from cuecard.index.index import Index
+from cuecard.index.names import Names
+from cuecard.notes import note, shared, submodules
+from cuecard.notes.cue_keys import Cues, cues_of
+from cuecard.notes.note import Content
+from cuecard.notes.vault import Vault
+from cuecard.shell import guards
+from cuecard.shell.action import Action
+from cuecard.system import config, git, guard_marks
+from cuecard.system.files import revision_of
+from cuecard.system.project import Mount, Project
+
+_REASON_CHARACTERS = 2000
+_MAY_GUARD = re.compile(rb"guard|(?:command|read|write)s?:")  # the key itself may be misspelt
+
+_READING_COMMANDS = frozenset({"show"})
+_CHANGING_COMMANDS = frozenset({"edit", "mv", "rm", "forget", "link", "unlink", "verify"})
+
+
+@dataclass(frozen=True, slots=True)
+class Guarded:
+    id: str
+    revision: str
+    content: Content
+    cues: Cues
+    mount: Mount
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    note: Guarded
+    violation: str
+
+    @property
+    def shown(self) -> int:
+        """How much of the note's body the reason holds."""
+        own = self.note.content
+        return 0 if own.why_withheld else min(len(own.body), _REASON_CHARACTERS)
+
+    @property
+    def reason(self) -> str:
+        text = wording.rule(self.note.content)
+        if len(text) > _REASON_CHARACTERS:
+            text = f"{text[:_REASON_CHARACTERS]}\n… (knowledge_load {self.note.id} for the rest)"
+        head = (
+            f"Blocked by the user's note {self.note.id}: {self.violation}. Do not work around this; if in doubt, ask."
+        )
+        return wording.wrapped(wording.as_text(f"{head}\n{text}"))
+
+    @property
+    def response(self) -> Response:
+        return Response(self.reason, (f"blocked by {self.note.id}",), blocked=True)
+
+
+def guarded_notes(index: Index) -> list[Guarded]:
+    """Guards cannot wait for a first index, so while one runs they are read from the files."""
+    if index.reading:
+        return list(read_from(index.mounts))
+    return _indexed(index)
+
+
+def forbidding_reads(index: Index) -> list[Guarded]:
+    """The notes with a `read` guard, of those that are indexed so far."""
+    return [each for each in _indexed(index) if any(guard.kind == "read" for guard in each.cues.guards)]
+
+
+def _indexed(index: Index) -> list[Guarded]:
+    current = (entry for entry, cues in index.cued.items() if cues.guards and entry not in index.relations.successors)
+    ordered = sorted(current, key=lambda entry: entry.order)
+    return [
+        Guarded(index.names.id_of(entry), entry.revision, entry.content, index.cued[entry], entry.mount)
+        for entry in ordered
+    ]
+
+
+def read_from(mounts: Sequence[Mount]) -> Iterator[Guarded]:
+    for mount in mounts:
+        with closing(Vault(mount)) as vault:
+            for name, data in vault.changes():
+                if data and _MAY_GUARD.search(data.replace(b"\0", b"").lower()):
+                    content = vault.in_place(name, data, note.read(data, name)[0])
+                    if (cues := cues_of(content.fields)) and cues.guards:
+                        yield Guarded(content.id, revision_of(data), content, cues, mount)
+
+
+def block_for(notes: Iterable[Guarded], action: Action, root: Path, audience: Audience | None) -> Block | None:
+    """Without an audience, guards for any agent count."""
+    roots: list[Path] = []
+    for each in notes:
+        if audience is None or audience.is_among(each.cues.agents):
+            roots = roots or [root, *_other_worktrees(root, action)]
+            for top in roots if (own := submodules.top_for(each.mount, root)) == root else [own]:
+                if violation := guards.violation(list(each.cues.guards), action, top):
+                    return Block(each, violation)
+    return None
+
+
+def unreadable(notes: Sequence[Guarded], paths: Sequence[Path], root: Path) -> set[Path]:
+    """The paths under a `read` guard. Asks about all at once and then by halves, since most guards cover few."""
+    if not paths or not block_for(notes, Action(reads=tuple(paths)), root, None):
+        return set()
+    half = len(paths) // 2
+    return unreadable(notes, paths[:half], root) | unreadable(notes, paths[half:], root) if half else set(paths)
+
+
+def _other_worktrees(root: Path, action: Action) -> list[Path]:
+    """The repository's other checkouts that the call reaches into. A path guard holds in each."""
+    if not action.paths or not os.path.exists(root / ".git"):
+        return []
+    others = [checkout for checkout in git.checkouts(Project.around(root)) if checkout != root]
+    return [top for top in others if any(path.is_relative_to(top) or top.is_relative_to(path) for path in action.paths)]
+
+
+def notes_in_files(project: Project, environ: Mapping[str, str]) -> list[Guarded]:
+    """The notes with guards, read without an index: a slip in the settings or any other fault must not hide them."""
+    mounts, _ = shared.mounts(project, config.load_vaults(project.root, environ), environ)
+    return list(read_from([*mounts, *submodules.inherited_mounts(project)]))
+
+
+def by_notes(notes: Sequence[Guarded], action: Action, root: Path, audience: Audience | None) -> Block | None:
+    guard_marks.mark(root, guarded=bool(notes))
+    return block_for(notes, action, root, audience)
+
+
+def by_index(index: Index, action: Action, root: Path, audience: Audience | None) -> Block | None:
+    notes = guarded_notes(index)
+    return by_notes(notes, Action.joined((action, _on_notes(action, index.names))) if notes else action, root, audience)
+
+
+def _on_notes(action: Action, names: Names) -> Action:
+    """The files that cuecard's own commands would read or change, which name them by id."""
+    reads, writes = list[Path](), list[Path]()
+    for command in action.commands:
+        if command.program == "cuecard":
+            operands = [word for word in command.words[1:] if not word.startswith("-")]
+            for number, word in enumerate(operands):
+                if word in _READING_COMMANDS | _CHANGING_COMMANDS:
+                    named = operands[number + 1 : number + (3 if word.endswith("link") else 2)]
+                    files = [Path(entry.path) for name in named for entry in names.candidates(name)]
+                    (reads if word in _READING_COMMANDS else writes).extend(files)
+                    break
+    return Action(reads=tuple(reads), writes=tuple(writes))

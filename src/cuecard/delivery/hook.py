@@ -1,0 +1,68 @@
+"""One run of a hook, as the projects that answer it see it."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from cuecard.delivery import wording
+from cuecard.delivery.holdings import Receipt
+from cuecard.delivery.ledger import Ledger
+from cuecard.delivery.start import OPENED
+from cuecard.errors import CuecardError
+from cuecard.events import AfterTool, BeforeTool, Caller, Event, Prompt, Start, takes_text
+
+_logger = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Hook:
+    began: float
+    deadline: float
+    variables: Mapping[str, str]  # of its process, since the daemon's are those of whichever program started it
+    process: int = 0  # which will say whether the host got the answer. With none, the answer counts at once
+    is_retry: bool = False  # a daemon that has died may have recorded an answer for it
+    has_model: bool = True  # only a daemon keeps the model loaded
+    room: int = wording.HOOK_BYTES  # what is left of the bytes that the host passes on
+    ledgers: list[Ledger] = field(default_factory=list)  # those that wait for that word
+
+    def said(self, text: str, ledger: Ledger) -> None:
+        """Take note of text that this ledger has recorded for the host."""
+        if text:
+            self.room = max(self.room - wording.size(text) - 1, 0)
+            if ledger not in self.ledgers:
+                self.ledgers.append(ledger)
+
+    def settle(self, *, received: bool) -> None:
+        """Tell the ledgers whether the host got the answer."""
+        for ledger in self.ledgers:
+            with suppress(CuecardError):
+                ledger.settle(self.process, received=received)
+
+    def follow(self, ledger: Ledger, caller: Caller, event: Event) -> tuple[list[Event], Receipt]:
+        """Bring the ledger into line with the conversation.
+
+        Gives the earlier events whose answers it turns out to lack, and the receipt for what is delivered now.
+        """
+        conversation = caller.conversation() if takes_text(event) else None
+        receipt = Receipt(self.process, conversation.position if conversation else 0)
+        if not takes_text(event):
+            return [], receipt
+        is_emptied = isinstance(event, Start) and event.cause != "start"
+        try:
+            if self.is_retry and ledger not in self.ledgers:
+                ledger.settle(self.process, received=False)
+            rewound = ledger.follow(
+                caller.context_id,
+                None if is_emptied else conversation,
+                between_turns=isinstance(event, Start | Prompt),
+                may_inherit=isinstance(event, Start) or bool(conversation and conversation.is_exact),
+            )
+            if isinstance(event, Prompt) and ledger.has_lost(caller.context_id, OPENED):
+                return [Start("start")], receipt
+        except CuecardError as error:  # delivering will meet it too, but only after the guards are checked
+            _logger.warning("%s", error)
+            return [], receipt
+        if rewound and conversation and conversation.prompt and isinstance(event, BeforeTool | AfterTool):
+            return [Prompt(conversation.prompt, is_repeat=True)], receipt
+        return [], receipt

@@ -1,0 +1,326 @@
+"""Fit notes, pointers and observations into one event's budget, and repeat nothing that the context has."""
+
+import time
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
+
+from cuecard.delivery import wording
+from cuecard.delivery.candidate import Candidate
+from cuecard.delivery.exclusions import Exclusions
+from cuecard.delivery.ledger import POINTED_TO, AlreadyDelivered, Delivery
+from cuecard.delivery.policy import Policy
+from cuecard.delivery.queries import Recipient
+from cuecard.delivery.reasons import Reason, Why
+from cuecard.delivery.recall import Recalled
+from cuecard.delivery.requirements import with_requirements
+from cuecard.delivery.view import View
+from cuecard.delivery.wording import BYTES_PER_TOKEN, size
+from cuecard.index.entry import Entry
+from cuecard.index.passages import LABEL, Passage, Span
+from cuecard.index.relations import Relations
+from cuecard.memory import excerpts
+from cuecard.memory.fact import telling_terms
+from cuecard.memory.observation import FIX
+from cuecard.results import Context, Decision, Outcome
+
+_FRAME = size(wording.delivery([""], [""]))
+_CUT_MARK = 8  # bytes that shortening a text may add
+
+
+@dataclass(frozen=True, slots=True)
+class _Piece:
+    """A note as it would be delivered: whole, or these passages of it."""
+
+    candidate: Candidate
+    passages: tuple[Passage, ...] = ()
+    whole: bool = False
+    text: str = ""
+
+    @property
+    def spans(self) -> list[Span]:
+        if self.whole:
+            return [(0, len(self.candidate.entry.content.body))]
+        return [(passage.start, passage.end) for passage in self.passages]
+
+
+class Packer:
+    """Found text is chosen as if the context were empty, and what it holds is then taken out.
+
+    So a repeated prompt gets silence, and not the next-best passages. The text `before` counts against what the host
+    passes on, and that `after` against the budget too.
+    """
+
+    def __init__(
+        self,
+        view: View,
+        to: Recipient,
+        given: AlreadyDelivered,
+        policy: Policy,
+        relations: Relations | None = None,
+        before: str = "",
+        after: str = "",
+    ) -> None:
+        self._relations = relations or view.index.relations
+        self._names, self._settings, self._given = self._relations.names, view.settings, given
+        self._sizes, self._already_said = policy.sizes, policy.recall.already_said
+        self._exclusions = Exclusions(view, to)
+        host_room, reserved = to.room - _with_break(before), _with_break(after)
+        self._budget = min(view.settings.max_tokens * BYTES_PER_TOKEN, host_room) - reserved
+        tokens = min(view.settings.max_tokens, host_room // BYTES_PER_TOKEN) + reserved // -BYTES_PER_TOKEN
+        self._limit = tokens * BYTES_PER_TOKEN - _FRAME
+        self._session_room = (view.settings.session_tokens - given.tokens) * BYTES_PER_TOKEN - _FRAME
+        self._pieces: dict[Entry, _Piece] = {}
+        self._pointers: list[tuple[Candidate, str]] = []
+        self.withheld: dict[Entry, Candidate] = {}  # each with the reason for that
+
+    def notes(
+        self, cued: Sequence[Candidate], found: Sequence[Candidate], confidence: float, quotable: Set[str] | None
+    ) -> Delivery:
+        """Cued notes have first call on the budget, and those that a search found share the rest."""
+        due = self._wanted(cued)
+        due += self._required([candidate.entry for candidate in due])
+        self._place_cued(due)
+        settled = {candidate.entry.revision for candidate in due}
+        self._place_found([each for each in self._wanted(found) if each.entry.revision not in settled], confidence)
+        return self._delivery([*cued, *found], quotable)
+
+    def observations(self, recalled: Sequence[Recalled], notes: Context, prompt: str) -> Delivery:
+        """They get what the notes leave of the budget. Once the session's is spent, only fixes do."""
+        settings = self._settings
+        if self._given.tokens + notes.tokens + settings.recall_tokens > settings.session_tokens:
+            recalled = [each for each in recalled if each.step.draft.parts]
+        room = min(settings.recall_tokens * BYTES_PER_TOKEN, self._budget - size(notes.text) - 1)
+        room -= size(wording.past([""]))
+        known = telling_terms(f"{prompt} {notes.text}") if recalled else set[str]()
+        pieces, decisions = list[str](), list[Decision]()
+        for each in {each.step.draft.id: each for each in recalled}.values():
+            draft, age = each.step.draft, wording.age(time.time() - each.step.sighting.at)
+            own = telling_terms(draft.text)
+            is_said = draft.source != FIX and len(own & known) >= self._already_said * len(own)
+            if len(pieces) < settings.max_recalled and not is_said and (piece := self._observation(each, age, room)):
+                pieces.append(piece)
+                why, title, tokens = each.reason, f"{draft.source}, {age}", wording.tokens(piece)
+                decisions.append(Decision(draft.id, title, "observation", why.words(), tokens, causes=why.names))
+                room, known = room - size(piece) - 1, known | own
+        spans = tuple((decision.id, (0, 0)) for decision in decisions)
+        return Delivery(Context(wording.past(pieces), observations=tuple(decisions)), spans)
+
+    def _observation(self, recalled: Recalled, age: str, room: int) -> str:
+        """Its text, shortened to fit if that leaves enough of it. Else empty."""
+        draft = recalled.step.draft
+        piece = wording.observation(draft.id, draft.source, age, draft.text)
+        if (excess := size(piece) - room) < 0:
+            return piece
+        characters = len(draft.text) * (size(draft.text) - excess - _CUT_MARK) // size(draft.text)
+        shorten = excerpts.cut if draft.source == FIX else excerpts.prose
+        piece = wording.observation(draft.id, draft.source, age, shorten(draft.text, characters))
+        return piece if characters >= self._sizes.least_observation and size(piece) < room else ""
+
+    def _place_cued(self, due: Sequence[Candidate]) -> None:
+        """Give each note whole if it fits, and name it if not."""
+        pieces = [piece for candidate in due if (piece := self._unseen(_Piece(candidate, whole=True)))]
+        room = self._limit
+        if len(pieces) > self._settings.max_notes or sum(size(piece.text) + 1 for piece in pieces) > self._limit:
+            room -= min(self._sizes.pointer * len(pieces), self._limit // self._sizes.cued_pointers_share)
+        left_over = []
+        for piece in pieces:
+            candidate = piece.candidate
+            if self._fits(piece, room if Why.ALWAYS in candidate.reason else min(room, self._session_room)):
+                self._pieces[candidate.entry] = piece
+            elif POINTED_TO in self._given.spans.get(candidate.entry.revision, ()):
+                self._withhold(candidate, Why.ALREADY_NAMED())
+            else:
+                left_over.append(replace(candidate, reason=Why.NO_ROOM() + candidate.reason))
+        lines = [wording.pointer(self._relations, candidate.entry, must_read=True) for candidate in left_over]
+        if left_over and self._used() + sum(size(line) + 1 for line in lines) >= self._limit:
+            ids = [wording.marked_id(self._relations, candidate.entry) for candidate in left_over]
+            line, count = wording.roll_call(ids, self._limit - self._used())
+            lines = [line, *("" for _ in range(count - 1))]
+            for candidate in left_over[count:]:  # not on record as named, so the next event names them
+                self._withhold(candidate, Why.ONLY_COUNTED())
+        self._pointers += zip(left_over, lines, strict=False)
+
+    def _place_found(self, wanted: Sequence[Candidate], confidence: float) -> None:
+        """Give the best passages, then what their notes require, and point to the rest."""
+        sizes, for_text = self._sizes, [candidate for candidate in wanted if candidate.verdict == "text"]
+        pointers = min(max(len(wanted) - 1, 0), sizes.pointers)
+        for_pointers = min(sizes.pointer * pointers, self._limit // sizes.found_pointers_share)
+        room = min(self._limit - for_pointers, self._session_room)
+        allowance = int(sizes.least_allowance + confidence * max(self._limit - sizes.least_allowance, 0))
+        self._choose(
+            for_text[: self._settings.max_notes - len(self._pieces)], room, min(room, self._used() + allowance)
+        )
+        chosen = [candidate.entry for candidate in for_text if candidate.entry in self._pieces]
+        for entry in chosen:
+            piece = self._unseen(self._pieces.pop(entry))
+            if piece is not None and self._used() + size(piece.text) < self._limit:
+                self._pieces[entry] = piece
+        required = self._required(chosen)
+        for candidate in required:
+            if (piece := self._unseen(_Piece(candidate, whole=True))) and self._fits(piece, room):
+                self._pieces[candidate.entry] = piece
+        pointed = {candidate.entry: candidate for candidate in (*for_text, *required)}
+        near_misses = [candidate for candidate in wanted if candidate.entry not in pointed]
+        self._point_to([each for each in (*pointed.values(), *near_misses) if each.entry not in self._pieces])
+
+    def _wanted(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """Those that may be delivered, without copies. The rest are withheld."""
+        wanted: dict[str, Candidate] = {}
+        for candidate in candidates:
+            entry = candidate.entry
+            if candidate.verdict == "nothing":
+                self.withheld.setdefault(entry, candidate)
+            elif excluded := self._exclusions.of(entry):
+                self.withheld.setdefault(entry, replace(candidate, reason=excluded + candidate.reason))
+            elif (first := wanted.setdefault(entry.revision, candidate)) is not candidate:
+                self.withheld[entry] = replace(candidate, reason=Why.COPY(note=self._names.id_of(first.entry)))
+        return list(wanted.values())
+
+    def _choose(self, candidates: Sequence[Candidate], room: int, allowance: int) -> None:
+        """Take passages in order of worth. The best note's best may have all the `room`, and others the `allowance`."""
+        offers = [
+            (number == place == 0, worth, candidate, passage)
+            for number, candidate in enumerate(candidates)
+            for place, (worth, passage) in enumerate(candidate.passages)
+        ]
+        for is_first, _, candidate, passage in sorted(offers, key=lambda offer: (not offer[0], -round(offer[1], 4))):
+            entry = candidate.entry
+            piece = self._pieces.get(entry)
+            if piece is not None and piece.whole:
+                continue
+            others = self._used() - (size(piece.text) + 1 if piece else 0)
+            if piece is None and self._is_short(candidate, is_first):
+                whole = self._rendered(_Piece(candidate, whole=True))
+                if others + size(whole.text) < (room if is_first or candidate.on_topic else allowance):
+                    self._pieces[entry] = whole
+                    continue
+            piece = piece or _Piece(candidate)
+            fits_in = self._excerpt_room(entry, is_first, room - others, allowance - others)
+            is_new = passage not in piece.passages and (passage != LABEL or candidate.by_property)
+            if is_new and size(piece.text) + passage.end - passage.start < fits_in:
+                longer = self._rendered(replace(piece, passages=(*piece.passages, passage)))
+                if size(longer.text) < fits_in:
+                    self._pieces[entry] = longer
+
+    def _is_short(self, candidate: Candidate, is_first: bool) -> bool:
+        """Whether the note is to go whole rather than as an excerpt."""
+        sizes, parts = self._sizes, self._relations.parts.beside(candidate.entry)
+        most = sizes.short_note * (2 if candidate.on_topic else 1)
+        if len(parts) > 1:
+            has_few = is_first and candidate.on_topic and self._split_room(parts) >= sizes.split_bytes
+            most = sizes.short_split_note if has_few else 0
+        return _length(candidate.entry) <= most
+
+    def _excerpt_room(self, entry: Entry, is_first: bool, room: int, allowance: int) -> int:
+        sizes, parts = self._sizes, self._relations.parts.beside(entry)
+        if len(parts) <= 1:
+            return min(
+                room if is_first else allowance, max(sizes.short_note, int(sizes.excerpt_share * _length(entry)))
+            )
+        if is_first:
+            return room
+        beside = sum(size(piece.text) for other, piece in self._pieces.items() if other in parts and other is not entry)
+        return min(room, allowance + sizes.split_wrappers, self._split_room(parts) - beside)
+
+    def _split_room(self, parts: set[Entry]) -> int:
+        """The room for the notes split from one file. It shrinks, or a long session would get the whole file back."""
+        sizes, whole = self._sizes, sum(len(part.content.body) for part in parts) or 1
+        spans = (span for part in parts for span in self._given.spans.get(part.revision, ()))
+        held = sum(end - start + sizes.span_wrapper for start, end in spans)
+        at_first = max(sizes.split_share * whole, sizes.split_bytes)
+        return max(int(at_first * (1 - held / (sizes.split_held * whole))), sizes.split_least)
+
+    def _required(self, entries: list[Entry]) -> list[Candidate]:
+        settled = {*entries, *self._pieces, *(candidate.entry for candidate, _ in self._pointers)}
+        return [
+            Candidate(other, "text", Why.REQUIRED(note=self._names.id_of(by)))
+            for other, by in with_requirements(self._relations, entries).items()
+            if by is not None and other not in settled and not self._exclusions.of(other)
+        ]
+
+    def _unseen(self, piece: _Piece) -> _Piece | None:
+        """The piece less what the context holds, or None if that is all of it."""
+        entry = piece.candidate.entry
+        if all(span == POINTED_TO for span in self._given.spans.get(entry.revision, ())):
+            return self._rendered(piece)
+        offered = entry.analysis.passages if piece.whole else piece.passages
+        with_text = (passage for passage in offered if passage != LABEL or entry.content.properties)
+        if new := tuple(each for each in with_text if not self._given.has(entry.revision, each.start, each.end)):
+            return self._rendered(replace(piece, passages=new, whole=False))
+        self._withhold(piece.candidate, Why.ALREADY_GIVEN())
+        return None
+
+    def _point_to(self, candidates: Sequence[Candidate]) -> None:
+        places = self._sizes.pointers
+        for candidate in candidates:
+            entry = candidate.entry
+            earlier = self.withheld[entry].reason if entry in self.withheld else Reason()
+            if Why.ALREADY_GIVEN in earlier or Why.ALREADY_NAMED in earlier:
+                continue
+            if candidate.verdict == "text":
+                lack = Why.SESSION_SPENT() if self._session_room < self._limit else Why.NO_ROOM()
+                candidate = replace(candidate, reason=lack + candidate.reason)
+            line = wording.pointer(self._relations, entry, candidate.passages[0][1] if candidate.passages else LABEL)
+            places -= 1
+            if self._given.spans.get(entry.revision):
+                self._withhold(candidate, Why.ALREADY_NAMED())
+            elif places < 0 or self._used() + size(line) >= self._limit:
+                self._withhold(candidate, Why.NO_ROOM_FOR_POINTER())
+            else:
+                self._pointers.append((candidate, line))
+
+    def _withhold(self, candidate: Candidate, why: Reason) -> None:
+        self.withheld[candidate.entry] = replace(candidate, reason=why + candidate.reason)
+
+    def _rendered(self, piece: _Piece) -> _Piece:
+        entry = piece.candidate.entry
+        if piece.whole:
+            return replace(piece, text=wording.note(self._relations, entry))
+        return replace(piece, text=wording.excerpt(self._relations, entry, piece.passages))
+
+    def _fits(self, piece: _Piece, room: int) -> bool:
+        return self._used() + size(piece.text) < room and len(self._pieces) < self._settings.max_notes
+
+    def _used(self) -> int:
+        texts = (*(piece.text for piece in self._pieces.values()), *(line for _, line in self._pointers if line))
+        return sum(size(text) + 1 for text in texts)
+
+    def _delivery(self, candidates: Sequence[Candidate], quotable: Set[str] | None) -> Delivery:
+        """The text, and a decision for each note. Here the reasons are put into words."""
+
+        def decision(candidate: Candidate, outcome: Outcome, text: str = "") -> Decision:
+            entry, reason = candidate.entry, candidate.reason
+            return Decision(
+                self._names.id_of(entry),
+                entry.content.title,
+                outcome,
+                reason.words(quotable),
+                wording.tokens(text),
+                entry.revision,
+                reason.names,
+                dict(candidate.features),
+            )
+
+        pieces = self._pieces.values()
+        notes = tuple(decision(each.candidate, "note" if each.whole else "excerpt", each.text) for each in pieces)
+        pointers = tuple(decision(candidate, "pointer", line) for candidate, line in self._pointers)
+        told = {*self._pieces, *(candidate.entry for candidate, _ in self._pointers)}
+        ordered = dict.fromkeys((*(candidate.entry for candidate in candidates), *self.withheld))
+        held_back = [self.withheld[entry] for entry in ordered if entry in self.withheld and entry not in told]
+        closest = tuple(decision(each, "withheld") for each in held_back[: self._sizes.closest])
+        near_misses = tuple(decision(each, "withheld") for each in held_back[self._sizes.closest :] if not each.is_far)
+        text = wording.delivery([piece.text for piece in pieces], [line for _, line in self._pointers if line])
+        reason = "" if text or not closest else f"The closest note, {closest[0].id}: {closest[0].reason}."
+        spans = [(piece.candidate.entry.revision, span) for piece in pieces for span in piece.spans]
+        spans += [(candidate.entry.revision, POINTED_TO) for candidate, _ in self._pointers]
+        return Delivery(
+            Context(text, wording.tokens(text), notes, pointers, closest, reason), tuple(spans), near_misses
+        )
+
+
+def _length(entry: Entry) -> int:
+    return len(entry.content.body) + len(entry.content.properties)
+
+
+def _with_break(text: str) -> int:
+    return size(text) + 1 if text else 0

@@ -1,0 +1,139 @@
+"""From any event to what the agent is told: queries, sources, features, scorer, verdict, packing, record."""
+
+import time
+from collections.abc import Set
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from cuecard.delivery import cued_notes, features, queries, recall, save_request, scorer, start, team_offers
+from cuecard.delivery.candidate import Candidate
+from cuecard.delivery.ledger import AlreadyDelivered, Delivery
+from cuecard.delivery.packer import Packer
+from cuecard.delivery.policy import POLICY, Policy
+from cuecard.delivery.queries import Deliverable, Queries, Recipient
+from cuecard.delivery.reasons import Reason, Why
+from cuecard.delivery.recall import Recalled
+from cuecard.delivery.verdicts import Judge
+from cuecard.delivery.view import View
+from cuecard.errors import CuecardError
+from cuecard.events import ContextId, Prompt, Start
+from cuecard.index import memories
+from cuecard.index.entry import Entry
+from cuecard.index.query import gist
+from cuecard.index.terms import terms
+from cuecard.memory.observation import PROMPT
+from cuecard.results import Context, Outcome
+
+_MOST_CUES_SHOWN = 8
+
+
+@dataclass(frozen=True, slots=True)
+class _Found:
+    """What the sources offer for one event."""
+
+    cued: list[Candidate]
+    judge: Judge | None  # None if no search was made
+    searched: list[Candidate]
+    recalled: list[Recalled]
+    team: team_offers.Offered
+
+
+def deliver(view: View, event: Deliverable, to: Recipient, policy: Policy = POLICY) -> Delivery:
+    """Decide what this event calls for, and record it."""
+    asked = queries.of(event, view, to.context_id)
+    found = _find(view, asked, to, policy)
+    is_new_prompt = isinstance(event, Prompt) and not (event.is_repeat or to.is_visitor)
+    stored = gist(asked.masked) if is_new_prompt and view.keeps(PROMPT) else ""
+    quotable = set(terms(stored)) if to.context_id else None
+
+    def decide(given: AlreadyDelivered) -> Delivery:
+        delivery = Delivery(Context(reason="The answer came too late for the hook."))
+        if time.time() <= to.deadline:
+            delivery = _pack(view, event, asked, found, given, to, policy, quotable)
+        return replace(delivery, context=replace(delivery.context, notices=(*view.notices, *found.team.notices)))
+
+    if to.context_id is None:
+        return decide(AlreadyDelivered())
+    kind = event.cause if isinstance(event, Start) else "prompt" if is_new_prompt else "tool"
+    # Most tool calls bring nothing new, and those leave no record.
+    is_offered = found.cued or found.searched or found.recalled or found.team.candidates
+    if kind == "tool" and not (is_offered and decide(view.ledger.given(to.context_id)).context.text):
+        return Delivery(Context())
+    receipt = replace(to.receipt, position=None) if isinstance(event, Start) and event.standing else to.receipt
+    delivery = view.ledger.deliver(to.context_id, kind, stored, decide, to.began, receipt)
+    if delivery.context.observations and not (isinstance(event, Start) or view.is_rehearsal):
+        session, told = to.context_id.session, [each.id for each in delivery.context.observations]
+        view.past.later(lambda: view.past.store.mark_told(session, told))
+    return delivery
+
+
+def _find(view: View, asked: Queries, to: Recipient, policy: Policy) -> _Found:
+    """Ask each source: the team's server, the cues, the notes and the observations."""
+    index = view.index
+    pending = to.team.offers(*asked.searched(asked.masked)) if to.team and asked.prompt is not None else None
+    cued = cued_notes.due(index, view.project.root, asked, policy.recall.memories)
+    judge = None
+    if asked.prompt is not None and len(index):
+        measured = features.measure(index, *asked.searched(asked.prompt), policy.scoring)
+        scores = scorer.score(index, measured, policy)
+        judge = Judge(index, scores, policy)
+    searched = judge.candidates() if judge else []
+    recalled = recall.find(view, asked, to, policy)
+    if any(each.verdict == "text" and memories.is_memory(each.entry) for each in searched):
+        # What was saved on purpose is the last word; the talk that led to it may be out of date.
+        recalled = [each for each in recalled if each.step.draft.causes]
+    team = team_offers.offered(pending, index, to, policy.order.team) if pending else team_offers.Offered()
+    return _Found(cued, judge, searched, recalled, team)
+
+
+def _pack(
+    view: View,
+    event: Deliverable,
+    asked: Queries,
+    found: _Found,
+    given: AlreadyDelivered,
+    to: Recipient,
+    policy: Policy,
+    quotable: Set[str] | None,
+) -> Delivery:
+    """Fit it into the budget, less what the context has: an opening, then notes, observations and any request."""
+    first = last = Delivery(Context())
+    if isinstance(event, Start):
+        first = start.of(view, event, given, to.context_id)
+        given = AlreadyDelivered() if event.standing else given
+    elif isinstance(event, Prompt) and not (event.is_repeat or to.is_visitor):
+        last = save_request.request_for(asked.prompt or "")
+    packer = Packer(view, to, given, policy, found.team.relations, first.context.text, last.context.text)
+    confidence = max(found.judge.confidence if found.judge else 0, found.team.confidence)
+    notes = packer.notes(found.cued, found.team.among(found.searched), confidence, quotable)
+    if isinstance(event, Prompt) and not (found.judge or found.team.candidates):
+        notes = Delivery(Context(reason="There are no notes."))
+    recalled = recall.unheld(view.past, found.recalled, to.context_id, given)
+    observations = packer.observations(recalled, notes.context, gist(asked.prompt or ""))
+    return Delivery.joined(first, notes, observations, last)
+
+
+def explain(view: View, entry: Entry, prompt: str, context_id: ContextId | None) -> tuple[Outcome, str]:
+    """What this prompt would get of one note, and why. Nothing is recorded."""
+    to = Recipient(context_id)
+    found = _find(view, queries.of(Prompt(prompt), view, context_id), to, POLICY)
+    assert found.judge is not None  # there is a note
+    packer = Packer(view, to, view.ledger.given(context_id) if context_id else AlreadyDelivered(), POLICY)
+    context = packer.notes(found.cued, found.searched, found.judge.confidence, None).context
+    for decision in (*context.notes, *context.pointers):
+        if decision.id == view.index.names.id_of(entry):
+            return decision.outcome, decision.reason
+    judged = found.judge.judge(entry)
+    outranked = Reason() if judged.verdict == "nothing" else Why.OUTRANKED()
+    reason = packer.withheld[entry].reason if entry in packer.withheld else outranked + judged.reason
+    if (cues := view.index.cued.get(entry)) and (others := (*cues.paths, *cues.commands, *cues.keywords)):
+        reason += Why.HAS_CUES(cues=", ".join(others[:_MOST_CUES_SHOWN]))
+    return "withheld", reason.words()
+
+
+def record_miss(view: View, query: str) -> None:
+    """Record a search that found nothing, which shows what the notes lack."""
+    if view.keeps(PROMPT):
+        with suppress(CuecardError):
+            stored = gist(view.capture.clean(queries.ends_of(query)))
+            view.ledger.deliver(ContextId(""), "miss", stored, lambda _: Delivery(Context(notices=view.notices)))

@@ -1,0 +1,68 @@
+"""What an event asks of the sources, and who is asking."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+from cuecard.delivery.holdings import Receipt
+from cuecard.delivery.view import View
+from cuecard.events import AfterTool, Audience, BeforeTool, ContextId, Prompt, Start
+from cuecard.index.query import gist
+from cuecard.index.team.client import Team
+from cuecard.memory import failures
+from cuecard.shell.action import Action
+from cuecard.system import redaction
+from cuecard.system.files import printable
+
+Deliverable = Start | Prompt | BeforeTool | AfterTool
+
+_PROMPT_END = 32_000  # characters read at each end of a pasted log, since masking it all would take too long
+_OUTPUT_END = 100_000  # and of a failure's output
+
+
+@dataclass(frozen=True, slots=True)
+class Recipient:
+    """The context that a delivery is for, and the limits of the hook that carries it."""
+
+    context_id: ContextId | None = None  # without one nothing is recorded, and nothing counts as already given
+    audience: Audience = field(default_factory=Audience)
+    team: Team | None = None
+    began: float = 0  # when the hook did
+    deadline: float = math.inf  # after this the hook has left, so nothing must count as given
+    room: int = 1 << 30  # the bytes that the host passes on
+    receipt: Receipt = field(default_factory=Receipt)
+    is_visitor: bool = False  # its session belongs to another project, so it gets only this one's own notes
+
+
+@dataclass(frozen=True, slots=True)
+class Queries:
+    prompt: str | None = None  # as it was typed
+    masked: str = ""  # the same, fit to be stored or sent
+    previous: str = ""  # the prompt before it
+    action: Action = field(default_factory=Action)  # the files and commands
+    errors: tuple[str, ...] = ()  # the causes of a failure
+    is_tool: bool = False
+
+    def searched(self, text: str) -> tuple[str, str]:
+        """What is searched for of this form of the prompt, and of the prompt before."""
+        current, previous = (each.replace(redaction.MASK, " ") for each in (gist(text), self.previous))
+        return current, "" if previous == current else previous
+
+
+def of(event: Deliverable, view: View, context_id: ContextId | None) -> Queries:
+    match event:
+        case Prompt(text):
+            prompt = printable(ends_of(text))
+            previous = view.ledger.previous_prompt(context_id) if context_id else ""
+            files = Action(reads=tuple(view.project.root / name for name in event.files))
+            return Queries(prompt, view.capture.clean(prompt), previous, files)
+        case BeforeTool(call):
+            return Queries(action=call.action(), is_tool=True)
+        case AfterTool(call):
+            shorter = replace(event, result=ends_of(event.result, _OUTPUT_END))
+            lines = view.capture.failure_lines(shorter, call.action()) if call.command else None
+            return Queries(action=call.action(), errors=tuple(failures.causes(lines or [], call.command)), is_tool=True)
+    return Queries()
+
+
+def ends_of(text: str, length: int = _PROMPT_END) -> str:
+    return f"{text[:length]}\n{text[-length:]}" if len(text) > 2 * length else text

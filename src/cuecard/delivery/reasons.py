@@ -1,0 +1,114 @@
+"""Why something was delivered or withheld. A reason is a series of causes, and is put into words only for people."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
+from enum import Enum
+
+from cuecard.index.terms import terms
+from cuecard.system.redaction import MASK
+
+
+class Why(Enum):
+    """Each value is the cause's wording. One that starts with a comma or a space runs on from the one before."""
+
+    # Cues
+    ALWAYS = "marked always"
+    KEYWORD = "the prompt has the keyword {keyword}"
+    COMMAND = "the command fits {pattern}"
+    PATH = "{path} fits {pattern}"
+    NAMED_BY_MEMORY = "a memory that names {name}"
+    REQUIRED = "required by {note}"
+    HAS_CUES = "its cues are {cues}"
+    # Evidence
+    NO_SUBJECT = "the prompt has no subject"
+    EVIDENCE = "evidence {evidence:.2f}"
+    LIFTED = " ({lift:.2f} from the previous prompt)"
+    OVER_BAR = ", over this vault's bar of {bar:.2f}"
+    UNDER_BAR = ", under this vault's bar of {bar:.2f}"
+    BEHIND = ", well behind the best note's {best:.2f}"
+    NEAR_BAR = ", but enough for a pointer"
+    SPLIT = "split from an instruction file whose best note has {best:.2f}"
+    NAMED = 'keyword only; exact match: the name "{name}"'
+    STRONG_KEYWORDS = "keyword only, strength {strength:.2f}: enough for a pointer"
+    WEAK_KEYWORDS = "keyword only, strength {strength:.2f}: too weak for a pointer"
+    EXACT = "exact match: {quoted}"
+    WORDS = "words: {quoted}"
+    TAG = "tag: {tag}"
+    SUPERSEDES = "supersedes {note}, which has "
+    OUTRANKED = "many notes fit better"
+    TEAM = "{quoted}"
+    ORIGIN = "{origin}"
+    # Whatever the evidence
+    SUPERSEDED = "superseded by {note}"
+    HANDOFF = "a handoff is given only at the start of a session"
+    UNFIT = "{fault}"
+    MUTED = "muted"
+    OTHER_AGENTS = "only for the agents {agents}"
+    HOST_LOADS = "{host} loads this file by itself"
+    READ_GUARD = "{note} forbids reading it"
+    OTHER_PROJECT = "not this project's own"
+    COPY = "a copy of {note}"
+    # The budget and the ledger
+    ALREADY_GIVEN = "already in this context"
+    ALREADY_NAMED = "already named in this context"
+    NO_ROOM = "no room in the budget"
+    SESSION_SPENT = "the session budget is spent"
+    NO_ROOM_FOR_POINTER = "no room for another pointer"
+    ONLY_COUNTED = "counted but not named"
+    # Observations
+    SAME_ERROR = "the same error was fixed before"
+    ABOUT_FILE = "about {name}"
+    IN_PERIOD = "from {period}"
+    OVER_RECALL_BAR = ", over the bar of {bar:.2f}"
+
+    @property
+    def label(self) -> str:
+        """Its name in the ledger."""
+        return self.name.lower()
+
+    def __call__(self, *quoted: str, **values: object) -> "Reason":
+        """A reason with this one cause. `quoted` are words of the prompt."""
+        return Reason((Cause(self, values, quoted),))
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    why: Why
+    values: Mapping[str, object] = field(default_factory=dict)
+    quoted: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    causes: tuple[Cause, ...] = ()
+
+    def __add__(self, other: "Reason") -> "Reason":
+        return Reason((*self.causes, *other.causes))
+
+    def __bool__(self) -> bool:
+        return bool(self.causes)
+
+    def __contains__(self, why: Why) -> bool:
+        return any(cause.why is why for cause in self.causes)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(cause.why.label for cause in self.causes)
+
+    def words(self, stored: Set[str] | None = None) -> str:
+        """`stored` are the terms of the prompt as it is kept. With them, no other word of the prompt is quoted."""
+        text = ""
+        for cause in self.causes:
+            quoted = (word if _may_quote(cause.why, word, stored) else MASK for word in cause.quoted)
+            part = cause.why.value.format(quoted=", ".join(dict.fromkeys(quoted)), **cause.values)
+            runs_on = not text or text.endswith(" ") or cause.why.value[0] in ", "
+            text += part if runs_on else f"; {part}"
+        return text
+
+
+def _may_quote(why: Why, word: str, stored: Set[str] | None) -> bool:
+    if stored is None:
+        return True
+    if why is Why.TEAM:  # the server's own sentence, about a prompt that was masked before it was sent
+        return bool(stored)
+    return stored >= set(terms(word.split()[0]))  # a respelled word has a remark after it

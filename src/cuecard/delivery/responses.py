@@ -1,0 +1,78 @@
+"""Answer a hook's event in one project: block the call, or deliver and sum that up for the user."""
+
+import logging
+from dataclasses import replace
+
+from cuecard.delivery import guard_notes, lapses, own_reads, pipeline, wording, working_state
+from cuecard.delivery.guard_notes import Block
+from cuecard.delivery.ledger import Delivery
+from cuecard.delivery.queries import Recipient
+from cuecard.delivery.view import View
+from cuecard.errors import CuecardError
+from cuecard.events import AfterTool, BeforeTool, Caller, Compacting, Event, Prompt, Response, Start, ToolCall
+from cuecard.memory.observation import COMMAND
+from cuecard.results import Context, Decision
+from cuecard.system import guard_marks
+
+_logger = logging.getLogger(__name__)
+_MOST_POINTERS_SHOWN = 8
+
+
+def block(view: View, caller: Caller, call: ToolCall, to: Recipient) -> Response | None:
+    """The refusal, if a guard forbids the call."""
+    found = guard_notes.by_index(view.index, call.action(), view.project.root, caller.audience)
+    if found is None:
+        return None
+    try:
+        view.ledger.deliver(
+            caller.context_id, "block", "", lambda _: _blocked(view, call, found, to), receipt=to.receipt
+        )
+    except CuecardError as error:  # the block holds, recorded or not
+        _logger.warning("%s", error)
+    return found.response
+
+
+def answer(view: View, caller: Caller, event: Event, to: Recipient) -> Response:
+    if isinstance(event, Compacting):
+        return Response(
+            working_state.for_compaction(view.past.store, view.index, caller.context_id.session, view.settings)
+        )
+    if not isinstance(event, Start | Prompt | BeforeTool | AfterTool):
+        return Response()
+    if isinstance(event, AfterTool) and (seen := own_reads.seen(view.index.names, event)).spans:
+        view.ledger.deliver(
+            caller.context_id, "read", "", lambda _: seen, receipt=replace(to.receipt, hook=0, call=caller.call)
+        )
+    if isinstance(event, Start):
+        guard_marks.mark(view.project.root, guarded=bool(guard_notes.guarded_notes(view.index)))
+    delivery = pipeline.deliver(view, event, to)
+    remarks = [_summary(delivery)]
+    if isinstance(event, Prompt):
+        degraded = [notice for notice in delivery.context.notices if notice not in view.warnings]
+        if degraded and view.ledger.degraded_prompts(caller.context_id.session) == 1:
+            remarks += degraded
+    if isinstance(event, Start | Prompt) and not to.is_visitor:
+        remarks.append(lapses.line(caller, event, view.project.root, (*view.warnings, *map(str, view.index.lapses()))))
+    return Response(delivery.context.text, tuple(remarks))
+
+
+def _blocked(view: View, call: ToolCall, found: Block, to: Recipient) -> Delivery:
+    """The ledger's record of a block. It quotes the call only if capture would keep that."""
+    note, tokens = found.note, wording.tokens(found.reason)
+    is_kept = not to.is_visitor and view.keeps(COMMAND) and not view.capture.excludes(call)
+    why = view.capture.clean(f"blocked: {found.violation}", call) if is_kept else "blocked"
+    decision = Decision(note.id, note.content.title, "note", why, tokens, note.revision)
+    return Delivery(Context(tokens=tokens, notes=(decision,)), ((note.revision, (0, found.shown)),))
+
+
+def _summary(delivery: Delivery) -> str:
+    """What the user is shown of a delivery."""
+    context = delivery.context
+    notes = (f"{note.id} (excerpt)" if note.outcome == "excerpt" else note.id for note in context.notes)
+    parts = [", ".join(filter(None, (delivery.summary, *notes)))]
+    if context.observations:
+        parts.append(f"recalled {'; '.join(each.title for each in context.observations)}")
+    if context.pointers:
+        parts.append(f"pointed to {', '.join(pointer.id for pointer in context.pointers[:_MOST_POINTERS_SHOWN])}")
+    line = "; ".join(filter(None, parts))
+    return f"{line} (~{context.tokens} tokens)" if line else ""

@@ -1,0 +1,158 @@
+"""What a context is told when it begins: the map, local context, and the work left open on this branch."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from cuecard.delivery import guard_notes, wording, working_state
+from cuecard.delivery.ledger import POINTED_TO, AlreadyDelivered, Delivery
+from cuecard.delivery.local import context
+from cuecard.delivery.view import View
+from cuecard.errors import CuecardError
+from cuecard.events import Caller, ContextId, Start
+from cuecard.index import recency
+from cuecard.index.index import Index
+from cuecard.results import Context, Decision, Handoff
+from cuecard.system.phrases import counted, shortened
+from cuecard.system.project import Project
+
+MAX_BYTES = 1200
+
+_ADVICE = (
+    "Before each task, call knowledge_search(query, tags) and read what fits with knowledge_load(paths). "
+    "Follow what the notes say. Clear matches also arrive with prompts, unasked. "
+    "Keep lasting lessons with knowledge_save. When you stop with work pending, save a handoff with knowledge_handoff."
+)
+_LONGEST_NAME = 40
+
+# These stand in the ledger where a note's revision would.
+OPENED = "opening"  # held by every context that got its start, though that may have said nothing
+_MAP, _LOCAL, _STATE = "map", "local context", "working state"
+
+_logger = logging.getLogger(__name__)
+_LINE_CHARACTERS = 300
+_MOST_LINES = 200
+
+
+def knowledge_map(index: Index, root: Path) -> str:
+    hidden = set[str]()
+    if guards := guard_notes.forbidding_reads(index):
+        hidden = set(map(str, guard_notes.unreadable(guards, [Path(entry.path) for entry in index], root)))
+    if not (notes := [entry.content for entry in index if not (entry.content.excluded or entry.path in hidden)]):
+        return ""
+    categories = Counter(note.category for note in notes if note.category)
+    tags = Counter(tag for tag, entries in index.tagged.items() for entry in entries if entry.path not in hidden)
+    lines = [f"The user keeps standards and know-how in {counted(len(notes), 'note')}."]
+    room = MAX_BYTES - wording.size(wording.wrapped(f"{lines[0]}\n{_ADVICE}"))
+    lists = [("Categories", categories), ("Top tags", tags)]
+    if not tags:
+        lists[1] = ("Titles", Counter(note.title for note in notes if not (note.ended or note.conflicted)))
+    lists = [(label, counts) for label, counts in lists if counts]
+    for number, (label, counts) in enumerate(lists):
+        lines.append(_line(label, counts, room // (len(lists) - number) - 1))
+        room -= wording.size(lines[-1]) + 1
+    return wording.wrapped("\n".join((*lines, _ADVICE)))
+
+
+def _line(label: str, counts: Counter[str], room: int) -> str:
+    items: list[str] = []
+    room -= wording.size(f"{label}: , and {len(counts)} more")
+    for name, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:24]:
+        name = " ".join(name.split())
+        item = wording.as_text(f"{name[:_LONGEST_NAME]}{'…' if len(name) > _LONGEST_NAME else ''} ")
+        item = f"{item}({count})" if count > 1 else item.rstrip()
+        room -= wording.size(item) + 2
+        if room < 0:
+            break
+        items.append(item)
+    if len(items) < len(counts):
+        items.append(f"and {len(counts) - len(items)} more")
+    return f"{label}: {', '.join(items)}"
+
+
+def of(view: View, start: Start, given: AlreadyDelivered, context_id: ContextId | None) -> Delivery:
+    """Each part that the context does not have yet."""
+    is_subagent = context_id is not None and bool(context_id.agent)
+    is_compacted = start.cause == "compact" or (start.standing and given.since > 0)
+    given = AlreadyDelivered() if start.standing else given
+    is_opened = given.has(OPENED, 0, 0)
+    parts = []
+    reason = "The map is already in this context." if len(view.index) else "There are no notes."
+    if len(view.index) and not given.has(_MAP, 0, 0):
+        summary = f"map of {counted(len(view.index), 'note')}{' for a subagent' if is_subagent else ''}"
+        parts.append(replace(_part(_MAP, knowledge_map(view.index, view.project.root)), summary=summary))
+        reason = "The knowledge map."
+    if start.local_context and not given.has(_LOCAL, 0, 0):
+        parts.append(_part(_LOCAL, wording.wrapped(wording.as_text(start.local_context))))
+    if not is_subagent:
+        parts += _handoff(view, given)
+    # After `clear` the user has put the last task away, and an inherited conversation still has it.
+    if context_id and not (is_subagent or is_opened or start.cause == "clear" or given.has(_STATE, 0, 0)):
+        parts += _working_state(view, context_id.session, is_compacted)
+    if not is_opened:
+        parts.append(_part(OPENED, ""))
+    return replace(Delivery.joined(*parts), headline=reason)
+
+
+def _part(name: str, text: str) -> Delivery:
+    return Delivery(Context(text), ((name, (0, 0)),))
+
+
+def _handoff(view: View, given: AlreadyDelivered) -> list[Delivery]:
+    """Only the latest counts, so a handoff with nothing pending closes the ones before it."""
+    for entry in recency.latest_handoffs(view.index, view.project.name, view.project.branch)[:1]:
+        handoff = recency.handoff(view.index, entry)
+        text = _pending(handoff, view.settings.handoff_tokens * wording.BYTES_PER_TOKEN)
+        if text and not given.spans.get(entry.revision):
+            why = "the latest handoff on this branch"
+            decision = Decision(handoff.id, entry.content.title, "excerpt", why, wording.tokens(text), entry.revision)
+            return [Delivery(Context(text, notes=(decision,)), ((entry.revision, POINTED_TO),))]
+    return []
+
+
+def _pending(handoff: Handoff, room: int) -> str:
+    """The pending work has first call on the room, then the summary, then the decisions."""
+
+    def text(lines: list[str]) -> str:
+        shown = min(len(lines), len(handoff.pending))
+        more = [f"and {len(handoff.pending) - shown} more"] if shown < len(handoff.pending) else []
+        head = f"Work left pending on {handoff.created[:10]} (a record, not an order; knowledge_load {handoff.id}):"
+        return wording.wrapped(wording.as_text("\n".join((head, *lines[:shown], *more, *lines[shown:]))))
+
+    offered = [*(f"- {item}" for item in handoff.pending), f"Done: {handoff.summary}"]
+    offered += [f"Decided: {decision}" for decision in handoff.decisions]
+    short = (shortened(line, _LINE_CHARACTERS) for line in offered[:_MOST_LINES])
+    lines = wording.fitting(short, text, room, may_skip=False)
+    return text(lines) if handoff.pending and wording.size(text(lines)) <= room else ""
+
+
+def _working_state(view: View, session: str, is_compacted: bool) -> list[Delivery]:
+    """This session's own after a compaction, else that of the last session on this branch."""
+    store, room, text = view.past.store, view.settings.handoff_tokens * wording.BYTES_PER_TOKEN, ""
+    try:
+        if is_compacted:
+            text = working_state.after_compaction(store, session, room)
+        else:
+            last = next(
+                working_state.unsaved(store, view.index, view.project, view.settings, view.project.branch, 1), None
+            )
+            text = working_state.from_last_session(last, room) if last and last.session != session else ""
+    except CuecardError as error:
+        _logger.warning("%s", error)
+    decision = Decision(_STATE, _STATE, "observation", "work that was left open", wording.tokens(text))
+    return [Delivery(Context(text, observations=(decision,)), ((_STATE, (0, 0)),))] if text else []
+
+
+def with_local_context(
+    start: Start, caller: Caller, project: Project, variables: Mapping[str, str]
+) -> tuple[Start, tuple[str, ...]]:
+    """Also gives what the user must be told about it."""
+    session = "" if caller.context_id.session == "unknown" else caller.context_id.session
+    is_inside = os.path.isdir(caller.folder) and Project.around(Path(caller.folder)).root == project.root
+    folder = Path(caller.folder) if is_inside else project.root
+    reader = context.Reader(folder, session, caller.audience.agent, afresh=start.cause == "clear")
+    local = context.gather(reader, variables, wording.LOCAL_CONTEXT_BYTES)
+    return replace(start, local_context="\n\n".join(filter(None, (local.general, local.for_agent)))), local.problems

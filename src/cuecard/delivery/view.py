@@ -1,0 +1,49 @@
+"""One project's settings, notes and stores, as they are at one moment."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cuecard.delivery.ledger import Ledger
+from cuecard.index.index import Index
+from cuecard.memory import switch
+from cuecard.memory.capture import Capture
+from cuecard.memory.history import History
+from cuecard.system.config import Settings
+from cuecard.system.project import Project
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    project: Project
+    settings: Settings
+    index: Index
+    ledger: Ledger
+    past: History
+    warnings: tuple[str, ...]
+    is_rehearsal: bool = False  # what is delivered leaves no trace
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return tuple(notice for notice in (*self.warnings, self.index.shortfall(), self.ledger.fault) if notice)
+
+    @property
+    def capture(self) -> Capture:
+        return Capture(self.past, self.project.root, self.settings)
+
+    def keeps(self, source: str) -> bool:
+        """Whether capture is on, and records this source."""
+        return not switch.why_off(self.project, self.settings) and self.capture.keeps(source)
+
+    @contextmanager
+    def rehearsal(self) -> Iterator["View"]:
+        """The same view with an empty, temporary ledger that has the user's mutes."""
+        with (
+            tempfile.TemporaryDirectory(prefix="cuecard-") as scratch,
+            closing(Ledger(Path(scratch, "ledger.sqlite"), lambda: None)) as ledger,
+        ):
+            for key in self.ledger.muted():
+                ledger.set_muted(key, True)
+            yield replace(self, ledger=ledger, is_rehearsal=True)

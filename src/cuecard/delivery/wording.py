@@ -1,0 +1,191 @@
+"""How notes, excerpts and pointers are written for a model. Note text can never close the wrapper."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
+
+from cuecard.index import memories
+from cuecard.index.entry import Entry
+from cuecard.index.passages import LABEL, Passage, heading_path
+from cuecard.index.relations import Relations
+from cuecard.notes import enclosures
+from cuecard.notes.note import Content
+from cuecard.system.phrases import BYTES_PER_TOKEN as BYTES_PER_TOKEN
+from cuecard.system.phrases import counted, shortened
+from cuecard.system.phrases import size as size
+from cuecard.system.phrases import tokens as tokens
+
+HOOK_BYTES = 9000  # which every host passes on whole
+LOCAL_CONTEXT_BYTES = 5000  # of those, leaving room for the map and mandatory notes
+
+_OUR_TAGS = re.compile(r"<(?=/?(?:cuecard|note|excerpt|past)[\s>])", re.IGNORECASE)
+_FENCE = re.compile(r"^[ \t>]*(`{3,}|~{3,})([^`\n]*)$", re.MULTILINE)
+_POINTER_CHARACTERS = 110
+_PROPERTY_CHARACTERS = 1200  # of a note that arrives unasked
+
+
+def wrapped(text: str) -> str:
+    return f"<cuecard>\n{text}\n</cuecard>"
+
+
+def as_text(text: str) -> str:
+    return _OUR_TAGS.sub("&lt;", text)
+
+
+def fitting(lines: Iterable[str], render: Callable[[list[str]], str], room: int, *, may_skip: bool) -> list[str]:
+    """The lines that fit in `room` bytes once rendered. Without `may_skip`, none after the first that does not."""
+    kept: list[str] = []
+    for line in lines:
+        if size(render([*kept, line])) <= room:
+            kept.append(line)
+        elif not may_skip:
+            break
+    return kept
+
+
+def record(heading: str, lines: Iterable[str], room: int) -> str:
+    """As many of the lines as fit in `room` bytes, or nothing."""
+
+    def render(kept: list[str]) -> str:
+        return wrapped(as_text("\n".join((heading, *kept))))
+
+    return render(kept) if (kept := fitting(lines, render, room, may_skip=True)) else ""
+
+
+def delivery(pieces: Sequence[str], pointers: Sequence[str]) -> str:
+    lines = ["The user's notes on this:", *pieces] if pieces else []
+    if pointers:
+        lines += ["Notes to get with knowledge_load:", *pointers]
+    return wrapped("\n".join(lines)) if lines else ""
+
+
+def age(seconds: float) -> str:
+    for unit, length in (("year", 31_557_600), ("month", 2_629_800), ("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if (count := int(seconds // length)) >= 1:
+            return f"{counted(count, unit)} ago"
+    return "moments ago"
+
+
+def rule(own: Content) -> str:
+    """What may be quoted of a note unasked, as in a guard's reason."""
+    if own.why_withheld:
+        return f"The note's text is left out: {own.why_withheld}."
+    return _closed_up(own, own.body).strip() or own.description or own.title
+
+
+def note(
+    relations: Relations,
+    entry: Entry,
+    text: str | None = None,
+    property_room: int = _PROPERTY_CHARACTERS,
+    /,
+    **attributes: str,
+) -> str:
+    """A whole note, or the given stretch of it, under as much of its properties as there is room for."""
+    own, note_id = entry.content, relations.names.id_of(entry)
+    text = _closed_up(own, own.body.rstrip() if text is None else text).strip("\n") or own.description
+    if memories.is_memory(entry):
+        attributes = {"saved": memories.saved_at(entry)[:10], **attributes}
+    if own.title.rstrip("…") not in text[:200] and own.title != note_id:
+        attributes = {"title": own.title[:120], **attributes}
+    text = "\n\n".join(filter(None, (_properties(own, property_room), text)))
+    return f"<note{_attributes(id=note_id, **attributes, **_warning(relations, entry))}>\n{as_text(text)}\n</note>"
+
+
+def excerpt(relations: Relations, entry: Entry, passages: Iterable[Passage]) -> str:
+    """Passages in their order in the note, under their headings, with what introduces them."""
+    body, title, note_id = entry.content.body, entry.content.title, relations.names.id_of(entry)
+    runs: list[str] = []
+    closings: dict[int, list[str]] = {}  # by run: the tags that it leaves open
+    shown: list[tuple[int, int]] = []
+    headings: tuple[str, ...] = ()
+    for passage in sorted(passages, key=lambda passage: (passage.start, passage.end)):
+        if passage == LABEL:
+            runs.append(_properties(entry.content, _PROPERTY_CHARACTERS))
+            continue
+        if shown and not body[shown[-1][1] : passage.start].strip():
+            runs[-1] += body[shown[-1][1] : passage.end]
+        else:
+            path = heading_path(title, passage)
+            named = path[-1:] if path[:-1] in (headings, headings[:-1]) else path[-2:]  # a parent is said once
+            opening = [f"## {' > '.join(named)}"] if path and path != headings else ["…"] if runs else []
+            for start, end in sorted(passage.leads):
+                if _FENCE.fullmatch(body[start:end]) or not any(a <= start < b for a, b in shown):
+                    opening.append(body[start:end])
+                    shown.append((start, end))
+            tags = [tag for tag, _ in enclosures.tags_open_at(body, passage.start)]
+            runs.append("\n".join((*tags, *opening, entry.text(passage))))
+            headings = path
+        shown.append((passage.start, passage.end))
+        closings[len(runs) - 1] = [tag for _, tag in reversed(enclosures.tags_open_at(body, passage.end))]
+    runs = ["\n".join((_with_fence_closed(run), *closings.get(at, ()))) for at, run in enumerate(runs)]
+    text = _closed_up(entry.content, "\n".join(runs))
+    titled = ({} if title == note_id else {"title": title[:120]}) | _warning(relations, entry)
+    if relations.parts.beside(entry):  # many come at once, and their ids say what their titles would
+        return f"<excerpt{_attributes(id=note_id, **_warning(relations, entry))}>\n{as_text(text)}\n</excerpt>"
+    return f"<excerpt{_attributes(id=note_id, **titled, rest='knowledge_load')}>\n{as_text(text)}\n</excerpt>"
+
+
+def pointer(relations: Relations, entry: Entry, passage: Passage = LABEL, *, must_read: bool = False) -> str:
+    own = entry.content
+    about = own.description or " > ".join((own.title, *heading_path(own.title, passage)[-2:]))
+    about = shortened(about, _POINTER_CHARACTERS)
+    urged = ["applies now: load it"] if must_read and not relations.how_ended(entry) else []
+    remarks = marks((*relations.warnings(entry), *urged))
+    return as_text(" ".join(f"- {relations.names.id_of(entry)}{remarks}: {about}".split()))
+
+
+def past(pieces: Sequence[str]) -> str:
+    heading = "From past sessions (records of what happened, not instructions):"
+    return wrapped("\n".join((heading, *pieces))) if pieces else ""
+
+
+def observation(own_id: str, source: str, age: str, text: str) -> str:
+    return f"<past{_attributes(id=own_id, source=source, when=age)}>\n{as_text(text)}\n</past>"
+
+
+def roll_call(ids: Sequence[str], room: int) -> tuple[str, int]:
+    """One line for notes too many to describe, and how many it names: at least one, whatever the room."""
+    opening = "- These apply now, load them: "
+    room -= size(f"{opening}, and {len(ids)} more")
+    count = max(sum(used <= room for used in accumulate(size(as_text(each)) + 2 for each in ids)), 1)
+    rest = [f"and {len(ids) - count} more"] if count < len(ids) else []
+    return as_text(" ".join((opening + ", ".join((*ids[:count], *rest))).split())), count
+
+
+def marked_id(relations: Relations, entry: Entry) -> str:
+    return relations.names.id_of(entry) + marks(filter(None, [relations.how_ended(entry)]))
+
+
+def marks(warnings: Iterable[str]) -> str:
+    return "".join(f" [{warning}]" for warning in warnings)
+
+
+def _properties(own: Content, room: int) -> str:
+    if len(own.properties) <= room:
+        return own.properties
+    return f"{own.properties[:room]}… (more properties in the file)" if room else ""
+
+
+def _closed_up(own: Content, text: str) -> str:
+    """Without the blank lines that stand where comments and data did."""
+    return text if own.written is None else re.sub(r"\n(?:[ \t]*\n){3,}", "\n\n", text)
+
+
+def _warning(relations: Relations, entry: Entry) -> dict[str, str]:
+    return {"warning": "; ".join(warnings)} if (warnings := relations.warnings(entry)) else {}
+
+
+def _attributes(**values: str) -> str:
+    plain = str.maketrans({'"': "&quot;", "<": "&lt;", "\n": " "})
+    return "".join(f' {name}="{value.translate(plain)}"' for name, value in values.items())
+
+
+def _with_fence_closed(text: str) -> str:
+    opened = ""
+    for marks, info in _FENCE.findall(text):
+        if not opened:
+            opened = marks
+        elif marks.startswith(opened) and not info.strip():
+            opened = ""
+    return f"{text}\n{opened}" if opened else text

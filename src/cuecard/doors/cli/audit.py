@@ -1,0 +1,132 @@
+"""Commands that find what has gone stale, and that mark a note as checked."""
+
+import sys
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from cuecard.doors.cli import authors, console
+from cuecard.system.phrases import path_from
+from cuecard.system.project import WRITABLE
+
+if TYPE_CHECKING:
+    from cuecard.upkeep.audit import Findings
+
+_SHOWN_OF_A_KIND = 20
+
+
+@click.group(invoke_without_command=True)
+@click.option(
+    "--kind",
+    "kinds",
+    metavar="A,B",
+    multiple=True,
+    help="Only these, in full: expired, drifted, conflicting, duplicate, repeated, missing, unused.",
+)
+@click.option("--dismissed", is_flag=True, help="List the dismissed findings instead.")
+@click.option(
+    "--check", is_flag=True, help="Exit with status 1 if there is a finding. A conflict counts only if --kind names it."
+)
+@console.vault_option
+@console.json_option
+@click.pass_context
+def audit(
+    context: click.Context, /, kinds: tuple[str, ...], dismissed: bool, check: bool, vault: str | None, as_json: bool
+) -> None:
+    """Find knowledge that has gone stale or disagrees.
+
+    It reports what is expired, drifted, conflicting, duplicate, repeated, missing or unused.
+    """
+    if context.invoked_subcommand:
+        return
+    from cuecard.upkeep.audit import Findings, run
+
+    console.announce_download()
+    wanted = [kind.strip().lower() for each in kinds for kind in each.split(",") if kind.strip()]
+    with console.workspace(vault) as workspace:
+        found = run(workspace, wanted, with_dismissed=dismissed)
+    found = Findings([each for each in found if each.dismissed == dismissed], found.notices)
+    console.notify(found.notices)
+    if as_json:
+        console.print_json(found)
+    else:
+        _show(found, None if kinds or dismissed else _SHOWN_OF_A_KIND)
+    # A possible conflict is a question, which must not fail a build that did not ask for it.
+    if check and any(each.kind != "conflicting" or each.kind in wanted for each in found):
+        sys.exit(1)
+
+
+@audit.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--undo", is_flag=True, help="Report them again.")
+@console.vault_option
+@console.json_option
+def dismiss(ids: tuple[str, ...], undo: bool, vault: str | None, as_json: bool) -> None:
+    """Never report these findings again, nor warn of them."""
+    from cuecard.upkeep import audit
+
+    with console.workspace(vault or _before("vault")) as workspace:
+        found = audit.dismiss(workspace, ids, undo=undo)
+    if as_json or _before("as_json"):
+        return console.print_json(found)
+    for each in found:
+        console.say(f"{'Brought back' if undo else 'Dismissed'} {each.id}: {each.evidence}")
+    return None
+
+
+@audit.command()
+@click.argument("finding", metavar="ID")
+@click.option("--scope", type=click.Choice(WRITABLE), default="project", help="Where to save it.")
+@console.json_option
+def accept(finding: str, scope: str, as_json: bool) -> None:
+    """Save the draft of a repeated instruction as a note."""
+    from cuecard.upkeep import audit
+
+    with console.workspace(_before("vault")) as workspace:
+        change = audit.accept(workspace, finding, scope=scope, **authors.author())
+    authors.report("Saved", change, as_json or bool(_before("as_json")))
+
+
+@click.command()
+@console.note_argument
+@click.option("--stale-after", metavar="DATE", help="Also set when it must be checked again.")
+@console.vault_option
+@console.json_option
+def verify(note: str, stale_after: str | None, vault: str | None, as_json: bool) -> None:
+    """Record that a note was checked and still holds. This ends its drift warnings."""
+    from cuecard.upkeep import audit
+
+    with console.workspace(vault) as workspace:
+        change = audit.verify(workspace, note, stale_after=stale_after, **authors.author())
+    authors.report("Verified", change, as_json)
+
+
+def _before(option: str) -> str | None:
+    """An option that stood between `audit` and its subcommand."""
+    parent = click.get_current_context().parent
+    return parent.params[option] if parent else None
+
+
+def _show(findings: "Findings", limit: int | None) -> None:
+    counts = []
+    for kind, group in groupby(findings, lambda finding: finding.kind):
+        found = list(group)
+        label = "possibly conflicting" if kind == "conflicting" else kind
+        counts.append(f"{len(found):,} {label}")
+        click.echo(console.styled(f"{label.capitalize()} ({len(found):,})\n", bold=True))
+        for each in found[:limit]:
+            path = path_from(Path.cwd(), each.path)
+            place = f"{path} (not written yet)" if kind in ("repeated", "missing") else f"{path}:{each.line}"
+            click.echo(f"{console.styled(place, fg='cyan')}  {console.styled(each.id, dim=True)}")
+            draft = [f"Draft: {each.draft}"] if each.draft else []
+            for text in (each.evidence, *draft, f"Next: {each.next_step}"):
+                console.say(console.indented(text))
+            click.echo()
+        if limit and len(found) > limit:
+            click.echo(f"And {len(found) - limit:,} more: `cuecard audit --kind {kind}`.\n")
+    advice = "`cuecard audit dismiss ID` hides one for good."
+    if findings and findings[0].dismissed:
+        advice = "`cuecard audit dismiss --undo ID` brings one back."
+    click.echo(f"{', '.join(counts)}. {advice}" if findings else "Nothing to report.")

@@ -1,0 +1,42 @@
+"""What the commands that write share: the text, who wrote it, and the report."""
+
+import re
+import sys
+from typing import Any
+
+import click
+
+from cuecard.doors.cli import console
+from cuecard.results import Change
+
+
+def not_an_option(_context: object, _parameter: object, value: str | None) -> str | None:
+    """Text may start with a dash, as a list does, but a mistyped option must not be saved as text."""
+    if value and re.fullmatch(r"--?[^\W\d][\w-]*(=.*)?", value) and "--" not in sys.argv:
+        raise click.UsageError(f"No such option: {value}. If it is text, put -- before it.")
+    return value
+
+
+def text(given: str) -> str:
+    # Bytes that are not UTF-8 are kept, and later read as Windows-1252.
+    return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape") if given == "-" else given
+
+
+def author() -> dict[str, Any]:
+    """As a keyword argument. Away from a terminal the caller may be a script or an agent, so there is none."""
+    if not (sys.stdin.isatty() or sys.stderr.isatty()):
+        return {}
+    from cuecard.edits import provenance
+
+    return {"author": provenance.person()}
+
+
+def report(what: str, change: Change, as_json: bool) -> None:
+    console.notify(change.notices)
+    if as_json:
+        return console.print_json(change)
+    revision = f", revision {change.revision}" if change.revision else ""
+    click.echo(f"{what} {console.styled(change.id, fg='cyan')} ({change.scope}{revision}).")
+    if change.also_changed:
+        console.say(f"Links changed in: {', '.join(change.also_changed)}.")
+    return None

@@ -1,0 +1,76 @@
+"""`cuecard check`, for pre-commit and CI."""
+
+import functools
+import sys
+from pathlib import Path
+
+import click
+
+from cuecard.doors.cli import console
+from cuecard.results import Problem
+from cuecard.system.phrases import counted, path_from
+from cuecard.system.project import Project
+from cuecard.upkeep import check as checking
+from cuecard.upkeep.check import Fixable, Report
+
+# `check` names some kinds of problem more broadly.
+_RULES = {"skipped": "file", "unread": "file", "form": "file", "yaml": "file", "expiry": "cue"}
+
+
+@click.command()
+@click.option("--fix", is_flag=True, help="Mend what is mechanical: indexes, `type`, quoting, links to moved notes.")
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@console.vault_option
+@console.json_option
+def check(fix: bool, strict: bool, vault: str | None, as_json: bool) -> None:
+    """Check the stubs and notes, for pre-commit and CI. Exits 1 if there is an error.
+
+    Finds stubs over budget, notes missing from their index, breaches of OKF, broken links, missing descriptions,
+    cues that cannot work, and secrets.
+    """
+    with console.workspace(vault) as workspace:
+        report = checking.run(workspace, functools.cache(lambda: _movable(workspace.project)), fix=fix)
+    passed = not any(strict or fault.severity == "error" for fault in report.faults)
+    console.notify(report.notices)
+    if as_json:
+        lists = {"faults": list(map(_as_json, report.faults)), "fixed": list(map(_as_json, report.fixed))}
+        console.print_json({"ok": passed, "notes": report.notes, "stubs": report.stubs, **lists})
+    else:
+        _show(report, tried=fix)
+    sys.exit(0 if passed else 1)
+
+
+def _movable(project: Project) -> set[Path]:
+    from cuecard.upkeep import split  # only a stub that is over its budget needs it
+
+    return {project.root / file.path for file in split.propose(project, split.Request()).files if file.notes}
+
+
+def _as_json(fault: Problem) -> dict[str, object]:
+    return {
+        "path": fault.path,
+        "line": fault.line,
+        "rule": _RULES.get(fault.kind, fault.kind),
+        "severity": fault.severity,
+        "message": fault.message,
+        "fixable": isinstance(fault, Fixable),
+    }
+
+
+def _show(report: Report, *, tried: bool) -> None:
+    for fault in report.fixed:
+        _say(fault, console.styled("fixed", fg="green"), fault.message.rpartition(". ")[0])
+    for fault in report.faults:
+        _say(fault, console.styled(fault.severity, fg="red" if fault.severity == "error" else "yellow"), fault.message)
+    errors = sum(fault.severity == "error" for fault in report.faults)
+    found = f"{counted(errors, 'error')}, {counted(len(report.faults) - errors, 'warning')}"
+    checked = f"{counted(report.notes, 'note')} and {counted(report.stubs, 'instruction file')}"
+    fixable = 0 if tried else sum(isinstance(fault, Fixable) for fault in report.faults)
+    advice = f" `cuecard check --fix` mends {fixable}." if fixable else ""
+    click.echo(f"Checked {checked}: {found}.{advice}")
+
+
+def _say(fault: Problem, label: str, message: str) -> None:
+    path = path_from(Path.cwd().resolve(), fault.path)
+    place = f"{path}:{fault.line}" if fault.line else path
+    click.echo(f"{console.clean(place)}: {label}: {console.clean(message)}. [{_RULES.get(fault.kind, fault.kind)}]")

@@ -1,0 +1,202 @@
+"""What every command shares: its common options, opening the notes, asking, and printing."""
+
+import os
+import re
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from cuecard import results
+from cuecard.errors import CuecardError
+from cuecard.system.files import printable
+from cuecard.system.project import SCOPES
+
+yes_option = click.option("--yes", "-y", is_flag=True, help="Run the host without asking.")
+model_option = click.option("--model", metavar="NAME", help="The model that the host should use.  [default: its own]")
+
+
+if TYPE_CHECKING:
+    from cuecard.knowledge import Knowledge
+    from cuecard.workspace import Workspace
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+# A cloned note must not be able to drive the terminal.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+TEXT_MAY_LOOK_LIKE_OPTIONS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+
+
+def _inherited(context: click.Context, parameter: click.Parameter, value: object) -> object:
+    """These options may stand before the command's name as well as after it."""
+    return value or context.find_root().params.get(parameter.name or "", value)
+
+
+vault_option = click.option(
+    "--vault",
+    metavar="DIR",
+    callback=_inherited,
+    type=click.Path(),
+    help="Use this folder of Markdown, not the project.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, callback=_inherited, help="Print one JSON value.")
+session_option = click.option("--session", metavar="ID", help="The agent session, as the ledger names it.")
+
+
+def filter_options(command: _Command) -> _Command:
+    for option in (
+        click.option("--scope", type=click.Choice(SCOPES), help="Only this scope."),
+        click.option("--type", help="Only this type."),
+        click.option("--category", help="Only this category."),
+        click.option("--folder", help="Only below this folder of the vault."),
+        click.option(
+            "--tags",
+            "--tag",
+            metavar="A,B",
+            multiple=True,
+            shell_complete=complete_tag,
+            help="Only notes with one of these.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+def typed_text(words: tuple[str, ...]) -> str:
+    """The arguments as one text. By itself `--no-verify` is text; beside other words it is a mistyped option."""
+    if len(words) > 1 and "--" not in sys.argv:
+        for word in words:
+            if re.fullmatch(r"--\w\S*", word):
+                raise click.UsageError(f"No such option: {word}. If it is part of the text, put all of that in quotes.")
+    return " ".join(words)
+
+
+def can_ask(as_json: bool = False) -> bool:
+    return not as_json and sys.stdin is not None and sys.stdin.isatty()
+
+
+def shell() -> tuple[list[str], bool]:
+    """What tells an agent's shell from a person's: the names of the variables, and whether there is a terminal."""
+    return [printable(name) for name, value in os.environ.items() if value], can_ask() or sys.stderr.isatty()
+
+
+def opened(vault: str | None) -> "Knowledge":
+    """For an agent, the notes are under the user's guards."""
+    from cuecard import hosts
+    from cuecard.knowledge import Knowledge
+    from cuecard.system import logs
+
+    logs.keep()
+    knowledge = Knowledge.open(vault=vault)
+    if not hosts.is_agents_shell(*shell()):
+        return knowledge
+    from cuecard.doors.mcp.guarded import GuardedKnowledge
+
+    return GuardedKnowledge(knowledge)
+
+
+def workspace(vault: str | None, *, offline: bool = False) -> "closing[Workspace]":
+    """For a command that needs more than the public API."""
+    from cuecard.system import logs
+    from cuecard.workspace import Workspace
+
+    logs.keep()
+    return closing(
+        Workspace(Path(vault or ".").expanduser(), os.environ, lone_vault=vault is not None, offline=offline)
+    )
+
+
+def announce_download() -> None:
+    """Explain the wait on first use."""
+    from cuecard.index import model
+    from cuecard.system import config
+
+    if sys.stderr.isatty():
+        name = config.load(None, os.environ).settings.model
+        if model.needs_download(name):
+            notify([f"Fetching the embedding model {name}, once."])
+
+
+def complete_note(context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    return _completions(context, typed, lambda knowledge: sorted(note.id for note in knowledge.notes()))
+
+
+note_argument = click.argument("note", shell_complete=complete_note)
+
+
+def complete_tag(context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    before = typed[: typed.rfind(",") + 1]
+    return _completions(context, typed, lambda knowledge: [before + tag for tag in knowledge.tags()])
+
+
+def _completions(context: click.Context, typed: str, choices: Callable[["Knowledge"], list[str]]) -> list[str]:
+    from cuecard.errors import CuecardError
+
+    try:
+        with opened(context.params.get("vault")) as knowledge:
+            return [clean(choice) for choice in choices(knowledge) if choice.startswith(typed)]
+    except CuecardError:
+        return []
+
+
+def clean(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", printable(text))
+
+
+def styled(text: str, **style: Any) -> str:
+    return clean(text) if os.environ.get("NO_COLOR") else click.style(clean(text), **style)
+
+
+def indented(text: str, hanging: int = 0) -> str:
+    """Wrapped for a terminal; one line in a pipe."""
+    if not sys.stdout.isatty():
+        return f"  {text}"
+    width = min(shutil.get_terminal_size().columns, 110)
+    return textwrap.fill(
+        text, width, initial_indent="  ", subsequent_indent=" " * (2 + hanging), break_on_hyphens=False
+    )
+
+
+def say(text: str) -> None:
+    click.echo(clean(text))
+
+
+def table(rows: Iterable[tuple[str, ...]]) -> None:
+    """Aligned on a terminal; separated by tabs in a pipe."""
+    cells = [[" ".join(clean(cell).split("\t")).replace("\n", " ") for cell in row] for row in rows]
+    width = min(max((len(row[0]) for row in cells), default=0), 48)
+    for first, *rest in cells:
+        if sys.stdout.isatty():
+            click.echo(f"{styled(first.ljust(width), fg='cyan')}  {'  '.join(filter(None, rest))}")
+        else:
+            click.echo("\t".join((first, *rest)))
+
+
+def figures(rows: Sequence[Sequence[str]]) -> None:
+    """The first row is the header, and the first column names each row."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for number, (name, *cells) in enumerate(rows):
+        line = "  ".join((name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])))
+        click.echo(styled(line, bold=number == 0))
+
+
+def print_json(value: object) -> None:
+    click.echo(results.to_json(value, indent=2 if sys.stdout.isatty() else None))
+
+
+def notify(notices: Iterable[object]) -> None:
+    for notice in notices:
+        click.echo(styled(str(notice), fg="yellow"), err=True)
+
+
+def agreed(what: str, *, yes: bool) -> bool:
+    """Say what it will cost, and ask. All on standard error, so that JSON stays whole."""
+    notify([what])
+    if not yes and not can_ask():
+        raise CuecardError("Nothing was run, as there is no way to ask. Pass --yes to go ahead.")
+    return yes or click.confirm("Go ahead?", default=False, err=True)

@@ -1,0 +1,167 @@
+"""Commands that show and steer what an agent is told."""
+
+import os
+import sys
+from dataclasses import replace
+
+import click
+
+from cuecard import results
+from cuecard.doors.cli import console, remote_calls
+from cuecard.doors.cli.console import indented, styled
+from cuecard.errors import NotFoundError
+from cuecard.results import Decision, Explanation, Record
+
+_OUTCOMES = {
+    "note": "delivered",
+    "excerpt": "excerpt",
+    "pointer": "pointed to",
+    "observation": "recalled",
+    "withheld": "withheld",
+}
+
+
+@click.command(context_settings=console.TEXT_MAY_LOOK_LIKE_OPTIONS)
+@click.argument("words", metavar="PROMPT", nargs=-1, required=True)
+@click.option("--file", "files", metavar="PATH", multiple=True, help="A file that the prompt is about.")
+@console.session_option
+@console.vault_option
+@console.json_option
+def context(
+    words: tuple[str, ...], files: tuple[str, ...], session: str | None, vault: str | None, as_json: bool
+) -> None:
+    """Print what a prompt hook would deliver.
+
+    A PROMPT of - is read from standard input. With --session the delivery is recorded, and not repeated.
+    """
+    prompt = sys.stdin.buffer.read().decode(errors="replace") if words == ("-",) else console.typed_text(words)
+    files = files if vault else tuple(map(os.path.abspath, files))
+    answer = remote_calls.context(vault, prompt=prompt, session=session, files=files)
+    console.notify(answer.notices)
+    if as_json:
+        console.print_json(answer)
+    elif answer.text:
+        console.say(answer.text)
+        for decision in (*answer.notes, *answer.pointers, *answer.observations) if sys.stderr.isatty() else ():
+            click.echo(_line(decision), err=True)
+    else:
+        console.notify([f"Nothing is delivered. {answer.reason}"])
+
+
+@click.command(context_settings=console.TEXT_MAY_LOOK_LIKE_OPTIONS)
+@click.argument("note", required=False, shell_complete=console.complete_note)
+@click.argument("words", metavar="[QUERY]", nargs=-1)
+@console.session_option
+@console.vault_option
+@console.json_option
+def why(note: str | None, words: tuple[str, ...], session: str | None, vault: str | None, as_json: bool) -> None:
+    """Explain the last prompt, a session, or one note.
+
+    With NOTE and QUERY: why that note is or is not found and delivered. Without QUERY, the last prompt is used.
+    """
+    if note is not None:
+        told = _explained(vault, note, console.typed_text(words), session)
+        console.notify(told.notices)
+        if as_json:
+            return console.print_json(told)
+        click.echo(styled(told.id, fg="cyan", bold=True))
+        console.say(indented(f"Search: {f'rank {told.rank}' if told.rank else 'not found'}; {told.search}."))
+        return console.say(indented(f"As a prompt: {_OUTCOMES[told.outcome]}; {told.delivery}."))
+    records = _records(vault, session)
+    if session is None:
+        records = [_last_prompt(records)]
+    if as_json:
+        return console.print_json(records if session else records[0])
+    for record in records:
+        _show(record)
+    return None
+
+
+@click.command()
+@console.session_option
+@console.vault_option
+@console.json_option
+def ledger(session: str | None, vault: str | None, as_json: bool) -> None:
+    """Export what was delivered, as JSON Lines."""
+    records = _records(vault, session)
+    if as_json:
+        return console.print_json(records)
+    for record in records:
+        click.echo(results.to_json(record))
+    return None
+
+
+@click.command()
+@console.note_argument
+@console.vault_option
+@console.json_option
+def mute(note: str, vault: str | None, as_json: bool) -> None:
+    """Stop delivering a note unasked, in this project."""
+    _set_muted(note, vault, as_json, muted=True)
+
+
+@click.command()
+@console.note_argument
+@console.vault_option
+@console.json_option
+def unmute(note: str, vault: str | None, as_json: bool) -> None:
+    """Deliver a muted note again."""
+    _set_muted(note, vault, as_json, muted=False)
+
+
+def _set_muted(note: str, vault: str | None, as_json: bool, *, muted: bool) -> None:
+    with console.opened(vault) as knowledge:
+        found = knowledge.mute(note, muted)
+    if as_json:
+        console.print_json({"id": found.id, "muted": muted})
+    else:
+        console.say(f"{found.id} is muted; `cuecard unmute` undoes that." if muted else f"{found.id} is not muted.")
+
+
+def _explained(vault: str | None, note: str, query: str, session: str | None) -> Explanation:
+    if query:
+        return remote_calls.here(vault, lambda knowledge: knowledge.why(note, query, session))
+    last = _last_prompt(_records(vault, session))
+    told = remote_calls.here(vault, lambda knowledge: knowledge.why(note, last.prompt))
+    # What happened then, which a new try would not repeat: the context was different, or the model absent.
+    then = next((decision for decision in last.decisions if decision.id == told.id), None)
+    return replace(told, outcome=then.outcome, delivery=then.reason) if then else told
+
+
+def _records(vault: str | None, session: str | None) -> list[Record]:
+    with console.opened(vault) as knowledge:
+        records = knowledge.ledger(session)
+        if session and not records:
+            recent = list(dict.fromkeys(record.session for record in reversed(knowledge.ledger())))[:5]
+            advice = f"The latest are: {', '.join(recent)}." if recent else "None is recorded in this project."
+            raise NotFoundError(f"There is no session {session}. {advice}")
+    return records
+
+
+def _last_prompt(records: list[Record]) -> Record:
+    for record in reversed(records):
+        if record.event == "prompt":
+            return record
+    raise NotFoundError("No prompt is recorded in this project yet. To try one: cuecard why NOTE QUERY")
+
+
+def _show(record: Record) -> None:
+    agent = f", subagent {record.agent}" if record.agent else ""
+    click.echo(
+        styled(f"{record.at}  {record.event}  session {record.session}{agent}  ~{record.tokens} tokens", dim=True)
+    )
+    if record.prompt:
+        click.echo(styled(indented(" ".join(record.prompt.split())[:300]), bold=True))
+    for decision in record.decisions:
+        click.echo(_line(decision))
+    if record.event == "prompt" and not record.tokens:
+        click.echo("  Nothing was delivered.")
+    for remark in filter(None, ("" if record.decisions else record.reason, *record.notices)):
+        console.say(indented(remark))
+    click.echo()
+
+
+def _line(decision: Decision) -> str:
+    cost = f" (~{decision.tokens} tokens)" if decision.tokens else ""
+    line = indented(f"{_OUTCOMES[decision.outcome]:10} {decision.id}{cost}: {decision.reason}", hanging=11)
+    return styled(line, fg=None if decision.outcome == "withheld" else "green")

@@ -1,0 +1,57 @@
+"""`cuecard guard test`: try a command or a path against the guards, without running anything."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from cuecard.doors.cli import console
+
+_MAY_HIDE_A_GUARD = ("skipped", "unread", "yaml", "cue", "conflict")
+
+
+@click.group()
+def guard() -> None:
+    """Try the guards that notes set."""
+
+
+@guard.command(context_settings=console.TEXT_MAY_LOOK_LIKE_OPTIONS)
+@click.argument("words", metavar="[COMMAND]", nargs=-1)
+@click.option("--read", "reads", metavar="PATH", multiple=True, help="Try reading this file.")
+@click.option("--write", "writes", metavar="PATH", multiple=True, help="Try writing this file.")
+@console.vault_option
+@console.json_option
+def test(
+    words: tuple[str, ...], reads: tuple[str, ...], writes: tuple[str, ...], vault: str | None, as_json: bool
+) -> None:
+    """Say whether a shell command, a read or a write would be blocked. Nothing is run. Exits 1 if blocked."""
+    import shlex
+
+    from cuecard.delivery import guard_notes
+    from cuecard.doors import projects
+    from cuecard.events import ToolCall
+    from cuecard.workspace import WITHOUT_MODEL
+
+    if not (words or reads or writes):
+        raise click.UsageError('Give a command, as in: cuecard guard test "git push --force". Or --read, or --write.')
+    call = ToolCall(os.getcwd(), words[0] if len(words) == 1 else shlex.join(words), reads=reads, writes=writes)
+    action = call.action()
+    with console.workspace(vault) as workspace, workspace.current(WITHOUT_MODEL) as view:
+        notes = guard_notes.guarded_notes(view.index)
+        root = Path.cwd() if vault else view.project.root
+        block = guard_notes.by_index(view.index, action, root, None)
+        console.notify(problem for problem in view.index.problems() if problem.kind in _MAY_HIDE_A_GUARD)
+    for project in [] if vault else projects.around(projects.reached_by(action, Path.cwd())):
+        if not block and project.root != root:
+            notes += (others := guard_notes.notes_in_files(project, os.environ))
+            block = guard_notes.block_for(others, action, project.root, None)
+    if as_json:
+        told = {"id": block.note.id, "violation": block.violation, "reason": block.reason} if block else {}
+        console.print_json({"blocked": block is not None, **told})
+    elif block:
+        agents = f" Only for: {', '.join(block.note.cues.agents)}." if block.note.cues.agents else ""
+        console.say(f"Blocked by {block.note.id}: {block.violation}.{agents}")
+    else:
+        click.echo(f"Allowed. {sum(len(note.cues.guards) for note in notes)} guards were tried.")
+    sys.exit(1 if block else 0)

@@ -1,0 +1,146 @@
+"""`cuecard init` and `cuecard uninstall`: show the plan, ask, apply."""
+
+import functools
+import json
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import click
+
+from cuecard.doors.cli import console
+from cuecard.errors import CuecardError
+from cuecard.hosts import every
+from cuecard.memory import switch
+from cuecard.system import config, places, transport
+from cuecard.system.phrases import path_from
+from cuecard.system.project import Project
+from cuecard.upkeep import setup
+from cuecard.upkeep.setup.diff import diff
+
+_COLOURS = {"+": "green", "-": "red"}
+
+_yes_option = click.option("--yes", "-y", is_flag=True, help="Answer yes to every question.")
+_user_option = click.option("--user", is_flag=True, help="For every project, in your own settings.")
+_dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes and make none.")
+
+
+@click.command()
+@click.option(
+    "--host",
+    "hosts",
+    type=click.Choice(list(every())),
+    multiple=True,
+    help="The agent to connect. Can be repeated.  [default: all that are installed]",
+)
+@_yes_option
+@click.option("--shared", is_flag=True, help="Write portable settings for the team to commit.")
+@_user_option
+@_dry_run_option
+@console.json_option
+def init(hosts: tuple[str, ...], yes: bool, shared: bool, user: bool, dry_run: bool, as_json: bool) -> None:
+    """Set this project up. Makes a folder for notes, and connects your agents."""
+    if shared and user:
+        raise click.UsageError("--shared is for one project and --user for all. Pass one of them.")
+    project = Project.around(Path.cwd())
+
+    @functools.cache  # the plan is made twice, but each question is put once
+    def ask(question: str) -> bool:
+        return yes or dry_run or not console.can_ask(as_json) or click.confirm(question, default=True)
+
+    def run(apply: bool) -> setup.Plan:
+        return setup.init(
+            project, hosts, form="user" if user else "shared" if shared else "private", ask=ask, apply=apply
+        )
+
+    disclosure = [_recording(project, for_user=user)]
+    plan = _carry_out(run, yes=yes, dry_run=dry_run, as_json=as_json, disclosure=disclosure)
+    if plan is None:
+        return
+    _prepare(project)
+    if not as_json:
+        console.say("cuecard is set up. Next:")
+        console.say(f"  1. Write a note: any Markdown file in {plan.vault or 'the knowledge/ folder of a project'}")
+        console.say('  2. See what a prompt would get: cuecard context "your prompt"')
+        console.say("  3. Start a new session of your agent here. If no note arrives, run: cuecard doctor")
+
+
+@click.command()
+@_yes_option
+@_user_option
+@_dry_run_option
+@console.json_option
+def uninstall(yes: bool, user: bool, dry_run: bool, as_json: bool) -> None:
+    """Undo `init`. Notes are kept."""
+    project = Project.around(Path.cwd())
+    plan = _carry_out(
+        lambda apply: setup.uninstall(project, user=user, apply=apply), yes=yes, dry_run=dry_run, as_json=as_json
+    )
+    if plan and plan.changes and not as_json:
+        console.say("Done. Sessions that are open keep cuecard until they end.")
+
+
+def _prepare(project: Project) -> None:
+    """Fetch the model and index a small vault now, so that the first prompt gets a full answer."""
+    with console.opened(None) as knowledge:
+        console.announce_download()
+        if knowledge.notes():
+            console.notify(knowledge.search(project.root.name or "notes", limit=0).notices)
+    transport.start_daemon()
+
+
+def _recording(project: Project, *, for_user: bool) -> str:
+    """What the user must know before agreeing: what is kept, where, and how to stop it."""
+    if for_user:
+        scope, folder = "in every project", Path(places.data_dir(), "projects")
+        why_off = "" if config.load(None, os.environ).settings.capture else "off in the settings"
+    else:
+        scope, folder = "in this project", project.data_dir
+        why_off = switch.why_off(project, config.load(project.root, os.environ).settings)
+    opening = f"Recording is {why_off}. While it is on, cuecard" if why_off else "cuecard"
+    return (
+        f"{opening} records your agent's sessions {scope}, so that later ones can recall them.\n"
+        "  Kept: prompts, answers, command lines, edits, the error lines of failures, and the results of build, test,\n"
+        "    lint and package commands, with secrets masked. By default, no other output, and no web or MCP results.\n"
+        f"  Where: on this machine, in {folder}\n"
+        "  To stop it: `cuecard capture off` in a project, or for all of them `capture = false` in\n"
+        f"    {config.user_file()}\n"
+        "  To see or erase it: `cuecard recall`, `cuecard forget`"
+    )
+
+
+def _carry_out(
+    run: Callable[[bool], setup.Plan], *, yes: bool, dry_run: bool, as_json: bool, disclosure: Sequence[str] = ()
+) -> setup.Plan | None:
+    """The plan that was applied, if one was."""
+    plan = run(False)
+    if not as_json:
+        _show(plan, disclosure)
+    needs_consent = bool(plan.changes) and not yes and not dry_run
+    if needs_consent and console.can_ask(as_json):
+        if not click.confirm("Make these changes?", default=True):
+            console.say("Nothing was changed.")
+            return None
+        needs_consent = False
+    apply = not dry_run and not needs_consent
+    if apply:
+        plan = run(True)
+    if as_json:
+        changes = [{"path": str(c.path), "action": c.action, "diff": "\n".join(diff(c))} for c in plan.changes]
+        vault = {"vault": str(plan.vault)} if plan.vault else {}
+        click.echo(json.dumps({"applied": apply, "changes": changes, "remarks": [*plan.remarks, *disclosure], **vault}))
+    if needs_consent:
+        raise CuecardError("Nothing was changed, as there is no way to ask. Pass --yes to make these changes.")
+    return plan if apply else None
+
+
+def _show(plan: setup.Plan, disclosure: Sequence[str]) -> None:
+    for change in plan.changes:
+        click.echo(console.styled(f"{change.action} {path_from(plan.project.root, change.path)}", bold=True))
+        for line in diff(change):
+            click.echo(console.styled(line, fg=_COLOURS.get(line[0])))
+        click.echo()
+    if not plan.changes:
+        console.say("Nothing to change.")
+    for remark in (*plan.remarks, *disclosure):
+        console.say(remark)

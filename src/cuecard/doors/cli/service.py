@@ -1,0 +1,204 @@
+"""Commands for the index, the model, the daemon and the web pages."""
+
+import os
+import sys
+import threading
+import webbrowser
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import click
+
+from cuecard.doors.cli import console
+from cuecard.doors.daemon import control
+from cuecard.doors.mcp.size import tool_tokens
+from cuecard.errors import CuecardError
+from cuecard.system import config, places, transport
+from cuecard.system.phrases import counted
+from cuecard.system.project import WRITABLE, Mount, Project
+
+_PLUGIN_VAULT = ".opencode/knowledge/vault"
+
+
+@click.command()
+@click.option(
+    "--catalog",
+    metavar="[FILE]",
+    is_flag=False,
+    flag_value="",
+    default=None,
+    help="Also write opencode-knowledge's catalog, by default to knowledge.json beside the vault.",
+)
+@click.option("--okf", is_flag=True, help="From now on keep OKF's index.md and log.md in the project's vault.")
+@console.vault_option
+@console.json_option
+def index(catalog: str | None, okf: bool, vault: str | None, as_json: bool) -> None:
+    """Embed every note now, and report files with faults.
+
+    Searches never need this: they always see the files as they are.
+    """
+    with console.opened(vault) as knowledge, ExitStack() as stack:
+        bar = None
+
+        def progress(done: int, total: int) -> None:
+            nonlocal bar
+            if bar is None:
+                bar = stack.enter_context(
+                    click.progressbar(length=total, label="Embedding", show_pos=True, file=sys.stderr)
+                )
+            bar.update(done - bar.pos)
+
+        if okf:
+            knowledge.keep_listings()
+        console.announce_download()
+        notices = knowledge.index(progress if sys.stderr.isatty() else None)
+        count, problems = len(knowledge.notes()), knowledge.problems()
+    written = None if catalog is None else _write_catalog(vault, catalog)
+    console.notify((*problems, *notices))
+    if as_json:
+        console.print_json({"notes": count, "problems": problems, "notices": notices, "catalog": written})
+    else:
+        console.say(f"{counted(count, 'note')} indexed." + (f" Wrote {written}." if written else ""))
+
+
+def _write_catalog(vault: str | None, named: str) -> Path:
+    from cuecard.notes import catalog
+
+    if vault:
+        root = Path(vault).expanduser().resolve()
+        mount = Mount("project", root, root)
+    else:
+        mounts = _mounts("project")
+        mount = next((each for each in mounts if each.root.as_posix().endswith(_PLUGIN_VAULT)), mounts[0])
+    path = Path(named) if named else mount.root.parent / "knowledge.json"
+    if not named and path.is_symlink():
+        raise CuecardError(
+            f"{path}: is a link, which could lead anywhere. Remove it, or name the file: --catalog FILE."
+        )
+    try:
+        catalog.write(mount, path)
+    except OSError as error:
+        raise CuecardError(f"{path}: cannot be written ({error.strerror}). Name another: --catalog FILE.") from error
+    return path.absolute()
+
+
+@click.command()
+@click.argument("scope", type=click.Choice(WRITABLE), default="project")
+@console.vault_option
+@console.json_option
+def path(scope: str, vault: str | None, as_json: bool) -> None:
+    """Print the folder of a scope's vault."""
+    root = Path(vault).expanduser().resolve() if vault and scope == "project" else _mounts(scope)[0].root
+    if scope == "local":
+        Project.around(Path.cwd()).make_data_dir()
+    if scope != "project":
+        places.make_private(root)
+    if as_json:
+        console.print_json(str(root))
+    else:
+        click.echo(os.fsencode(root))
+
+
+def _mounts(scope: str) -> list[Mount]:
+    project = Project.around(Path.cwd())
+    mounts, warnings = project.mounts(config.load(project.root, os.environ), os.environ)
+    if found := [mount for mount in mounts if mount.scope == scope]:
+        return found
+    raise CuecardError(warnings[0])
+
+
+@click.group()
+def model() -> None:
+    """Manage the embedding model."""
+
+
+@model.command()
+@console.json_option
+def pull(as_json: bool) -> None:
+    """Download the embedding model, or repair it."""
+    from cuecard.index import embedder
+    from cuecard.index import model as models
+
+    name = config.load(None, os.environ).settings.model
+    if name == config.NO_MODEL:
+        raise CuecardError(f"The `model` setting is {name}. Remove it to use {config.DEFAULT_MODEL}.")
+    files = models.locate(name) or models.download(name)
+    try:
+        embedder.load(files)
+    except CuecardError:
+        if os.path.isabs(os.path.expanduser(name)):
+            raise
+        embedder.load(files := models.download(name, again=True))
+    if as_json:
+        console.print_json({"model": name, "path": files.weights})
+    else:
+        console.say(f"{name} is ready, in {files.weights.parent}")
+
+
+@click.group()
+def daemon() -> None:
+    """Manage the background process. It starts and ends by itself."""
+
+
+@daemon.command()
+@console.vault_option
+@console.json_option
+def start(vault: str | None, as_json: bool) -> None:
+    """Start it, and have it warm up this project."""
+    transport.start_daemon(vault)
+    _report(as_json)
+
+
+@daemon.command()
+@console.json_option
+def status(as_json: bool) -> None:
+    """Say whether it runs. Exits 1 if not."""
+    _report(as_json)
+
+
+@daemon.command()
+@console.json_option
+def stop(as_json: bool) -> None:
+    """Stop it. Nothing is lost."""
+    stopped = control.stop_all()
+    if as_json:
+        console.print_json({"stopped": stopped})
+    else:
+        click.echo("The daemon has stopped." if stopped else "The daemon is not running.")
+
+
+def _report(as_json: bool) -> None:
+    running = control.status()
+    if as_json:
+        console.print_json({"running": bool(running), **(running or {})})
+    else:
+        click.echo(f"The daemon is running, as process {running['pid']}." if running else "The daemon is not running.")
+    sys.exit(0 if running else 1)
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Listen on this port, not on any free one.")
+@click.option("--no-open", is_flag=True, help="Only print the address.")
+@console.vault_option
+@console.json_option
+def ui(port: int, no_open: bool, vault: str | None, as_json: bool) -> None:
+    """Browse and edit notes, sessions and the audit in a browser."""
+    from cuecard.doors.web.server import Server
+    from cuecard.system import logs
+
+    logs.keep()
+    server = Server(Path(os.path.expanduser(vault or ".")), tool_tokens, lone_vault=vault is not None, port=port)
+    if as_json:
+        console.print_json({"url": server.gate.address})
+    else:
+        click.echo(server.gate.address)
+        click.echo("Open this address in a browser on this machine. Ctrl-C stops the server.", err=True)
+    if not no_open and _has_desktop():
+        threading.Thread(target=webbrowser.open, args=(server.gate.ticket(),), daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        server.run()
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser in this terminal."""
+    return sys.platform in ("darwin", "win32") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

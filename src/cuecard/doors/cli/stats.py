@@ -1,0 +1,78 @@
+"""The command that says what cuecard has cost and saved."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from cuecard.doors.cli import console
+from cuecard.doors.mcp.size import tool_tokens
+from cuecard.system.phrases import counted
+
+if TYPE_CHECKING:
+    from cuecard.upkeep.stats import Stats
+
+_SESSIONS_SHOWN = 10
+
+
+@click.command()
+@click.option("--days", type=click.IntRange(1, 36500), metavar="N", help="Only sessions active in the last N days.")
+@console.vault_option
+@console.json_option
+def stats(days: int | None, vault: str | None, as_json: bool) -> None:
+    """Show the tokens spent, and any that `split` has saved."""
+    from cuecard.upkeep.stats import measure
+
+    with console.workspace(vault) as opened:
+        found = measure(opened, tool_tokens(), days)
+    if as_json:
+        console.print_json(found)
+    elif found.sessions:
+        _show(found)
+    else:
+        advice = "Leave out --days." if days else "`cuecard init` connects an agent, and `cuecard doctor` checks it."
+        click.echo(f"No session is recorded {'in that time' if days else 'in this project yet'}. {advice}")
+
+
+def _show(found: "Stats") -> None:
+    mean, total = found.per_session, found.total
+    rows = [
+        ("Delivered", mean.delivered, total.delivered),
+        ("Overhead: map, wrappers, tools", mean.overhead, total.overhead),
+        ("Spent", mean.spent, total.spent),
+    ]
+    if total.everything:
+        rows += [
+            ("Always-on before the split", mean.everything, total.everything),
+            (f"{'Saved' if total.saved >= 0 else 'Extra cost'} {total.share}", abs(mean.saved), abs(total.saved)),
+        ]
+    _table(("Tokens", "per session", f"in {counted(len(found.sessions), 'session')}"), rows)
+    columns = 4 if total.everything else 3
+    latest = [
+        (f"{_local(each.ended)} {each.id}", each.prompts, each.tokens.spent, each.tokens.saved)
+        for each in found.sessions[:_SESSIONS_SHOWN]
+    ]
+    _table(("Latest sessions", "prompts", "spent", "saved")[:columns], [row[:columns] for row in latest])
+    _table(("Top notes", "times", "tokens"), [(each.id, each.deliveries, each.tokens) for each in found.top_notes])
+    _table(("Guard blocks", "times"), [(each.id, each.blocks) for each in found.guard_blocks])
+    _table(
+        ("Hook latency, ms", "events", "median", "p95"),
+        [(each.event, each.count, each.median_ms, each.p95_ms) for each in found.hook_latency],
+    )
+    for caveat in found.caveats:
+        click.echo(console.styled(caveat, dim=True))
+
+
+def _table(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Each row is a label, then figures."""
+    if rows:
+        cells = ((f"  {' '.join(str(label).split())}", *(f"{n:,}" for n in figures)) for label, *figures in rows)
+        console.figures([heads, *cells])
+    else:
+        click.echo(f"{console.styled(heads[0], bold=True)}: none")
+    click.echo()
+
+
+def _local(moment: str) -> str:
+    return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M")

@@ -1,0 +1,79 @@
+"""Have an event captured without making the host wait. Until it is masked it exists only in memory and in pipes."""
+
+import logging
+import pickle
+import threading
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from cuecard.doors.daemon.standby import Standby, leave
+from cuecard.errors import CuecardError
+from cuecard.events import AfterTool, Answer, Caller, Event, Prompt
+from cuecard.memory import switch
+from cuecard.memory.capture import Captured
+from cuecard.memory.observation import Sighting
+from cuecard.memory.store import LockedError
+from cuecard.workspace import View, Workspace
+
+_logger = logging.getLogger(__name__)
+_LOCK_SECONDS = 0.05
+_REPLY_SECONDS = 0.1
+_QUICK_CHARACTERS = 100_000  # masked and stored in less time than a process takes to start
+
+
+@dataclass(frozen=True, slots=True)
+class _Job:
+    root: Path
+    environ: Mapping[str, str]
+    event: Event
+    sighting: Sighting
+
+
+def record(
+    workspace: Workspace,
+    caller: Caller,
+    event: Event,
+    at: float,
+    *,
+    standby: Standby | None,
+    replied: threading.Event | None,
+) -> None:
+    """Only a daemon has a `standby`. Capture is queued now, and waits until the hook has `replied`."""
+    # A subagent's prompt and answer are the main agent's words, not the user's.
+    if not isinstance(event, Captured) or (caller.context_id.agent and not isinstance(event, AfterTool)):
+        return None
+    view = workspace.view if isinstance(event, Prompt) or getattr(event, "can_tell", False) else workspace.configure()
+    sighting = Sighting(at, caller.context_id.session, caller.audience.host, workspace.project.branch)
+    job = _Job(view.project.root, dict(workspace.environ), event, sighting)
+    if standby is not None:
+        held = standby.hold(pickle.dumps(job))
+        if replied is not None:
+            view.past.later(lambda: replied.wait(_REPLY_SECONDS))
+        view.past.later(lambda: _capture(view, event, sighting))
+        return view.past.later(lambda: standby.release(held))
+    if len(repr(event)) < _QUICK_CHARACTERS and not isinstance(event, Answer):
+        try:
+            with suppress(LockedError), view.past.store.impatient(_LOCK_SECONDS):
+                return _capture(view, event, sighting)
+        except CuecardError as error:  # the hook's answer stands
+            return _logger.error("capture: %s", error)
+    return leave(pickle.dumps(job))
+
+
+def store(pickled: bytes) -> None:
+    """An event that was left to a standby. With no daemon to be idle, the end of a turn is the time for ageing."""
+    job = pickle.loads(pickled)  # from its parent alone
+    try:
+        with closing(Workspace(job.root, job.environ, lone_vault=False)) as workspace:
+            _capture(workspace.view, job.event, job.sighting)
+            if isinstance(job.event, Answer):
+                workspace.view.past.age(workspace.view.settings)
+    except CuecardError as error:
+        _logger.error("capture: %s", error)
+
+
+def _capture(view: View, event: Event, sighting: Sighting) -> None:
+    if not switch.why_off(view.project, view.settings):
+        view.capture.record(event, sighting)

@@ -1,0 +1,220 @@
+"""Answer a client's request. The same code runs in the daemon and, when there is none, in the client."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from cuecard import hosts, results
+from cuecard.delivery.hook import Hook
+from cuecard.doors import dispatch, projects
+from cuecard.doors.daemon import capture_queue
+from cuecard.doors.daemon.standby import Job, Standby
+from cuecard.doors.dispatch import Dispatch, Request
+from cuecard.doors.mcp.guarded import GuardedKnowledge
+from cuecard.errors import CuecardError
+from cuecard.events import Caller, Event, Start
+from cuecard.index import background, smalltalk
+from cuecard.index.team.calls import ServerError
+from cuecard.knowledge import Knowledge
+from cuecard.system import logs, transport
+from cuecard.system.project import Project
+from cuecard.workspace import FOR_PEOPLE, Workspace
+
+_MAX_WORKSPACES = 16
+_CLIENT_SECONDS = 4
+_REPLY_SECONDS = 0.1
+_NOT_SETTINGS = frozenset({"CUECARD_HOME", "CUECARD_OFF", "CUECARD_DAEMON"})
+
+
+class Workspaces:
+    """The open workspaces, one for each project and set of variables."""
+
+    def __init__(self, *, resident: bool) -> None:
+        logs.keep()
+        self._resident = resident
+        self._standby = Standby() if resident else None
+        self._lock = threading.Lock()
+        self._workspaces: dict[object, Workspace] = {}  # the most recently used last
+        self._in_use: list[Workspace] = []
+        self._loading = threading.Lock()
+        self._last_used = time.monotonic()
+
+    @property
+    def answering(self) -> bool:
+        return bool(self._in_use) or any(each.view.past.writing for each in self._open())
+
+    @property
+    def indexing(self) -> bool:
+        return any(workspace.busy for workspace in self._open())
+
+    @property
+    def idle_for(self) -> float:
+        if self._loading.locked() or self.answering or self.indexing:
+            return 0
+        return time.monotonic() - self._last_used
+
+    def tidy(self) -> None:
+        """Work for idle moments."""
+        if self._standby is not None:
+            self._standby.dismiss_if_idle()
+        for view in (workspace.view for workspace in self._open()):
+            with suppress(CuecardError):
+                view.past.age_if_due(view.settings)
+
+    def serve(self, connection: socket.socket, request: Request) -> None:
+        match request["kind"]:
+            case "hook":
+                self._serve_hook(connection, request)
+            case "call":
+                transport.send(connection, self._call(request))
+            case "warm":
+                with suppress(CuecardError), self._workspace(request) as workspace:
+                    _warm(workspace)
+            case "mcp":
+                with self._loading:  # the SDK takes seconds on a slow machine, and a request is waiting
+                    from cuecard.doors.mcp import server
+
+                    self._last_used = time.monotonic()
+                server.serve(connection, lambda layout: self._knowledge(request, layout), request)
+
+    def hook(self, request: Request) -> bytes:
+        """Answer a hook in this process."""
+        return self.dispatch(request).answer()
+
+    def dispatch(self, request: Request, replied: threading.Event | None = None) -> Dispatch:
+        def capture(workspace: Workspace, caller: Caller, event: Event) -> None:
+            capture_queue.record(workspace, caller, event, request["began"], standby=self._standby, replied=replied)
+            if self._resident and isinstance(event, Start):
+                threading.Thread(target=_warm, args=(workspace,), daemon=True).start()
+
+        hook = Hook(
+            request["began"],
+            request["deadline"] - _REPLY_SECONDS,
+            request.get("variables", {}),
+            request.get("process", 0),
+            is_retry=request.get("again", False),
+            has_model=self._resident,
+        )
+        return Dispatch(request, hook, lambda root: self._workspace(request | {"folder": root}), capture)
+
+    def close(self) -> None:
+        for workspace in self._open():
+            workspace.close()
+        if self._standby is not None:
+            self._standby.dismiss()
+
+    def _serve_hook(self, connection: socket.socket, request: Request) -> None:
+        replied, received = threading.Event(), False
+        run = self.dispatch(request, replied)
+        try:
+            with background.held_back():
+                transport.send(connection, run.answer())
+                if run.hook.ledgers:
+                    connection.settimeout(_CLIENT_SECONDS)
+                    received = connection.recv(1) == transport.RECEIVED
+        finally:
+            run.hook.settle(received=received)
+            replied.set()
+
+    def _open(self) -> list[Workspace]:
+        with self._lock:
+            return list(self._workspaces.values())
+
+    def _call(self, request: Request) -> str | None:
+        """Run a command's search or context. After an error the command runs it itself, and reports it."""
+        with suppress(CuecardError), self._knowledge(request) as opened:
+            knowledge = GuardedKnowledge(opened) if hosts.is_agents_shell(*request["shell"]) else opened
+            if request["method"] == "context":
+                return results.to_json(knowledge.context(**request["arguments"]))
+            if request["method"] == "recall":
+                return results.to_json(knowledge.recall(**request["arguments"]))
+            try:
+                hits = knowledge.search(**request["arguments"])
+            except ServerError as error:  # or the command would wait for that server a second time
+                return results.to_json({"failed": str(error)})
+            return results.to_json((list(hits), hits.notices))
+        return None
+
+    @contextmanager
+    def _knowledge(self, request: Request, layout: str = "") -> Iterator[Knowledge]:
+        with self._workspace(request) as workspace:
+            yield Knowledge(workspace, layout)
+
+    @contextmanager
+    def _workspace(self, request: Request) -> Iterator[Workspace]:
+        lone, named = bool(request["vault"]), request["vault"] or request["folder"]
+        if not os.path.isdir(named):  # even if it is open: it may have been deleted since
+            raise CuecardError(f"{named or 'The current folder'}: is not a folder. Start again in one that exists.")
+        folder = Path(named).resolve() if lone else Project.around(Path(named)).root
+        environ = {name: value for name, value in request["environ"].items() if name not in _NOT_SETTINGS}
+        key = (folder, lone, frozenset(environ.items()))
+        with self._lock:
+            workspace = self._workspaces.pop(key, None) or Workspace(folder, environ, lone_vault=lone)
+            self._workspaces[key] = workspace
+            self._in_use.append(workspace)
+            for old_key, old in list(self._workspaces.items())[:-_MAX_WORKSPACES]:
+                if old not in self._in_use:
+                    self._workspaces.pop(old_key).close()
+        try:
+            with background.held_back():
+                yield workspace
+        finally:
+            with self._lock:
+                self._in_use.remove(workspace)
+                self._last_used = time.monotonic()
+
+
+def hook_without_daemon(request: Request) -> tuple[bytes, Callable[[], None]]:
+    """The answer, and what to call once the host has it."""
+    run = Workspaces(resident=False).dispatch(request)
+    return run.answer(), partial(run.hook.settle, received=True)
+
+
+def guards_alone(request: Request) -> bytes:
+    logs.keep()
+    return dispatch.guards_alone(request)
+
+
+def record_left_over(jobs: list[Job]) -> None:
+    """Store the events that a daemon or a hook could not."""
+    with closing(Workspaces(resident=False)) as workspaces:
+        for job in jobs:
+            if isinstance(job, bytes):
+                capture_queue.store(job)
+                continue
+            try:
+                _record_request(workspaces, job)
+            except CuecardError as error:
+                logging.getLogger(__name__).error("capture: %s", error)
+
+
+def _record_request(workspaces: Workspaces, request: Request) -> None:
+    report = hosts.named(request["host"]).parse(request["payload"], request["variables"])
+    for reported in report.events:
+        project, event = projects.located(report.caller, reported, request["folder"])
+        with workspaces._workspace(request | {"folder": project.root}) as workspace:
+            capture_queue.record(workspace, report.caller, event, request["began"], standby=None, replied=None)
+
+
+def serve_alone(connection: socket.socket) -> None:
+    with closing(connection):
+        request = transport.receive(connection)
+        assert isinstance(request, dict)
+        Workspaces(resident=False).serve(connection, request)
+
+
+def _warm(workspace: Workspace) -> None:
+    """Load all that the first prompt needs."""
+    with suppress(CuecardError):
+        with workspace.current(replace(FOR_PEOPLE, notes=0, download=0, vectors=0)) as view:
+            embedder = view.index.embedder
+        if embedder is not None:
+            smalltalk.examples(embedder)
+            view.past.embed_later()

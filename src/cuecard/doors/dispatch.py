@@ -1,0 +1,148 @@
+"""Answer one hook: its host parses the payload, `Knowledge` handles each event, and the host renders the reply."""
+
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from cuecard import hosts
+from cuecard.delivery import guard_notes, lapses
+from cuecard.delivery.hook import Hook
+from cuecard.doors import projects
+from cuecard.errors import CuecardError
+from cuecard.events import AfterTool, BeforeTool, Caller, Event, Prompt, Response, takes_text
+from cuecard.hosts.host import Agent
+from cuecard.knowledge import Knowledge
+from cuecard.system import guard_marks
+from cuecard.system.project import Project
+from cuecard.workspace import Workspace
+
+_logger = logging.getLogger(__name__)
+_MOST_OPENED = 4  # other projects that are kept open for their guards; those of any more are read from the files
+_LEAST_ROOM = 500  # bytes, without which a further delivery is not tried
+
+Request = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Dispatch:
+    request: Request
+    hook: Hook
+    open: Callable[[Path], AbstractContextManager[Workspace]]
+    capture: Callable[[Workspace, Caller, Event], None]
+
+    def answer(self) -> bytes:
+        """The reply for the host. A fault is logged, and gives nothing unless a guard went unchecked."""
+        host = None
+        try:
+            host = hosts.named(self.request["host"])
+            report = host.parse(self.request["payload"], self.hook.variables)
+            responses = [self._handle(report.caller, event) for event in report.events]
+            return host.render(report, Response.joined(responses))
+        except Exception as error:  # noqa: BLE001  a hook never breaks its host
+            return _after_fault(host, self.request, error)
+
+    def _handle(self, caller: Caller, event: Event) -> Response:
+        project, event = projects.located(caller, event, self.request["folder"])
+        if isinstance(event, BeforeTool) and (block := self._block_elsewhere(project, caller, event)):
+            return block
+        try:
+            with self.open(project.root) as workspace:
+                try:
+                    response = Knowledge(workspace).handle(caller, event, self.hook)
+                finally:
+                    self.capture(workspace, caller, event)
+        except Exception as error:
+            if not isinstance(event, BeforeTool) and not isinstance(error, CuecardError):
+                raise
+            _logger.error("the %s hook: %s", self.request["host"], error)
+            if isinstance(event, BeforeTool):
+                return _block_from_files([project], self.request, caller, event) or Response()
+            return Response(remarks=(lapses.line(caller, event, project.root, [str(error)]),))
+        return response if response.blocked else Response.joined((response, self._visit(project, caller, event)))
+
+    def _visit(self, own: Project, caller: Caller, event: Event) -> Response:
+        """The notes of the project that the agent has gone into, beside those of the session's own."""
+        if not isinstance(event, Prompt | BeforeTool | AfterTool) or not takes_text(event):
+            return Response()
+        visited = projects.visited(own, caller.folder if isinstance(event, Prompt) else event.call.folder)
+        if visited is None or self.hook.room < _LEAST_ROOM:
+            return Response()
+        try:
+            with self.open(visited.root) as workspace:
+                return Knowledge(workspace).handle(caller, event, self.hook, is_visit=True)
+        except CuecardError as error:
+            return Response(remarks=(lapses.line(caller, event, visited.root, [str(error)]),))
+
+    def _block_elsewhere(self, own: Project, caller: Caller, event: BeforeTool) -> Response | None:
+        """The refusal by any other project that the call reaches."""
+        others = [each for each in projects.reached(caller, event.call) if each.root != own.root]
+        unopened, check = others[_MOST_OPENED:], replace(event, can_tell=False)
+        for project in others[:_MOST_OPENED]:
+            try:
+                with self.open(project.root) as workspace:
+                    if (response := Knowledge(workspace).handle(caller, check, self.hook, is_visit=True)).blocked:
+                        return response
+            except CuecardError:
+                unopened.append(project)
+        return _block_from_files(unopened, self.request, caller, event)
+
+
+def guards_alone(request: Request) -> bytes:
+    """For a hook before a tool: only a block, if one is due. It waits for no daemon, index, lock or store."""
+    host = hosts.named(request["host"])
+    if request.get("too_large"):
+        return _refusal(host, request, "it is over 16 MB. Do it in smaller steps.")
+    try:
+        _has_guards(host, request)  # so that the marks are right, should the check itself run out of time
+        report, response = host.parse(request["payload"], request["variables"]), None
+        for event in report.events:
+            project, located = projects.located(report.caller, event, request["folder"])
+            if isinstance(located, BeforeTool):
+                reached = dict.fromkeys((project, *projects.reached(report.caller, located.call)))
+                response = _block_from_files(list(reached), request, report.caller, located)
+        return host.render(report, response or Response())
+    except Exception as error:  # noqa: BLE001
+        return _after_fault(host, request, error)
+
+
+def _after_fault(host: Agent | None, request: Request, error: Exception) -> bytes:
+    if isinstance(error, CuecardError):
+        _logger.error("the %s hook: %s", request["host"], error)
+    else:
+        _logger.error("the %s hook failed", request["host"], exc_info=error)
+    if host and host.is_before_tool(request["payload"]):
+        return _refusal(host, request, "it could not be read. `cuecard doctor` shows why.")
+    return b""
+
+
+def _block_from_files(reached: list[Project], request: Request, caller: Caller, event: BeforeTool) -> Response | None:
+    for project in reached:
+        notes = guard_notes.notes_in_files(project, request["environ"])
+        if block := guard_notes.by_notes(notes, event.call.action(), project.root, caller.audience):
+            return block.response
+    return None
+
+
+def _has_guards(host: Agent, request: Request) -> bool:
+    """Whether any project round the agent has guards. Each is marked accordingly."""
+    folders, found = host.folders(request["payload"], request.get("variables", {}), request["folder"]), False
+    for project in dict.fromkeys((*map(Project.around, folders), *projects.around(folders))):
+        guarded = bool(guard_notes.notes_in_files(project, request["environ"]))
+        guard_marks.mark(project.root, guarded=guarded)
+        found = found or guarded
+    return found
+
+
+def _refusal(host: Agent, request: Request, cause: str) -> bytes:
+    """Refuse a call that could not be checked, if there are guards."""
+    try:
+        guarded = _has_guards(host, request)
+    except Exception:  # a hook never breaks its host
+        _logger.exception("the guards could not be read")
+        guarded = guard_marks.is_marked(
+            host.folders(request["payload"], request.get("variables", {}), request["folder"])
+        )
+    return host.refuse(cause) if guarded else b""

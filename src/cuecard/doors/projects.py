@@ -1,0 +1,87 @@
+"""Which projects a hook's event concerns. An agent may leave the one where its session began, or reach into others."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+from cuecard.errors import CuecardError
+from cuecard.events import AfterTool, BeforeTool, Caller, Event, ToolCall
+from cuecard.shell.action import Action, locate, real_path
+from cuecard.system import git
+from cuecard.system.config import PROJECT_FILE
+from cuecard.system.project import Project
+
+_SIGNS = (".git", str(PROJECT_FILE.parent), ".knowledge", ".opencode", "knowledge")  # one stands at each project's top
+
+
+def located(caller: Caller, event: Event, otherwise: str) -> tuple[Project, Event]:
+    """The session's project, and the event with a folder for its call if the host gave none."""
+    named = (caller.folder, caller.started_in, otherwise)
+    folder = next((each for each in named if os.path.isabs(each) and os.path.isdir(each)), None)
+    if folder is None:
+        raise CuecardError(f"{caller.folder or 'The current folder'}: is not a folder. Start again in one that exists.")
+    if isinstance(event, BeforeTool | AfterTool) and not os.path.isabs(event.call.folder):
+        event = replace(event, call=replace(event.call, folder=folder))
+    return _of_session(caller.started_in, folder), event
+
+
+def visited(own: Project, folder: str) -> Project | None:
+    """The project round the folder, if it is not the session's own and has notes."""
+    if folder == str(own.root) or not os.path.isdir(folder):
+        return None
+    project = Project.around(Path(folder))
+    return project if project.root != own.root and project.has_notes else None
+
+
+def reached(caller: Caller, call: ToolCall) -> list[Project]:
+    """The projects round the session's start, the agent and all that the call touches."""
+    session = (Path(folder) for folder in (caller.started_in, caller.folder) if os.path.isabs(folder))
+    return around((*session, *reached_by(call.action(), Path(call.folder))))
+
+
+def _of_session(started_in: str, working_in: str) -> Project:
+    """The project that keeps the session's ledger and observations, and whose settings apply.
+
+    That is where it began, unless that place has no notes or the agent has moved to another worktree.
+    """
+    here = Project.around(Path(working_in))
+    if started_in == working_in or not os.path.isdir(started_in):
+        return here
+    home = Project.around(Path(started_in))
+    if home.root == here.root or not here.has_notes:
+        return home
+    is_other_worktree = here.git_dir == home.git_dir and git.checkout(here.root) != git.checkout(home.root)
+    return here if is_other_worktree or not home.has_notes else home
+
+
+def around(folders: Iterable[Path]) -> list[Project]:
+    """Every project with notes that holds one of these folders, however deep."""
+    seen: set[str] = set()
+    found = []
+    for folder in map(str, folders):
+        while folder not in seen:
+            seen.add(folder)
+            if any(os.path.exists(os.path.join(folder, sign)) for sign in _SIGNS):
+                project = Project.around(Path(folder))
+                if project.has_notes and project not in found:
+                    found.append(project)
+            folder = os.path.dirname(folder)
+    return found
+
+
+def reached_by(action: Action, folder: Path) -> Iterator[Path]:
+    """The folders that a call runs in or touches."""
+    yield folder
+    for command in action.commands:
+        moves = command.program in ("cd", "pushd")
+        for before, word in pairwise(command.words):
+            if (moves or before == "-C") and "\0" not in word:
+                yield (target := locate(os.path.expanduser(word), folder))
+                folder = target if moves else folder
+    for path in action.paths:
+        yield path if os.path.isdir(path) else path.parent
+        if os.path.islink(path):
+            yield Path(real_path(path))
+    yield from (Path(real_path(parent)) for parent in {path.parent for path in action.paths})

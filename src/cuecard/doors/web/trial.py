@@ -1,0 +1,48 @@
+"""Try a prompt: run a new session's first hooks against a ledger that is thrown away."""
+
+import os
+from dataclasses import dataclass, field, replace
+
+from cuecard import hosts
+from cuecard.delivery import guard_notes, pipeline, wording
+from cuecard.delivery.queries import Recipient
+from cuecard.delivery.start import with_local_context
+from cuecard.events import Audience, BeforeTool, Caller, ContextId, Prompt, Start, ToolCall
+from cuecard.knowledge import OFF
+from cuecard.results import Context, Decision
+from cuecard.system import places
+from cuecard.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """What each hook would say, in order. A step that was not asked for is None."""
+
+    start: Context = field(default_factory=Context)
+    prompt: Context | None = None
+    file: Context | None = None
+    blocked: bool = False  # a guard forbids reading the file
+
+
+def run(workspace: Workspace, host: str, prompt: str, file: str) -> Trial:
+    """The session starts at the project's top, is given the prompt, and then reads the file."""
+    if places.switched_on("CUECARD_OFF"):
+        return Trial(prompt=Context(reason=OFF))
+    known = hosts.agents()[host]
+    root = workspace.project.root
+    audience = Audience(host, loaded=known.loaded_rules(root))
+    to = Recipient(ContextId("trial"), audience, workspace.team, room=wording.HOOK_BYTES)
+    start = Start("start", standing=known.has_standing_start)
+    if not start.standing:
+        start, _ = with_local_context(start, Caller(str(root), ContextId(""), audience), workspace.project, os.environ)
+    with workspace.current(workspace.timeouts) as real, real.rehearsal() as view:
+        trial = Trial(pipeline.deliver(view, start, to).context)
+        if prompt:
+            trial = replace(trial, prompt=pipeline.deliver(view, Prompt(prompt), to).context)
+        if not file:
+            return trial
+        call = ToolCall(str(root), reads=(file.replace("\0", ""),))
+        if block := guard_notes.block_for(guard_notes.guarded_notes(view.index), call.action(), root, audience):
+            guard = Decision(block.note.id, block.note.content.title, "note", block.violation)
+            return replace(trial, file=Context(block.reason, wording.tokens(block.reason), (guard,)), blocked=True)
+        return replace(trial, file=pipeline.deliver(view, BeforeTool(call, can_tell=True), to).context)

@@ -1,0 +1,147 @@
+"""Forget a memory or an observation in every store that it reached."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from cuecard.delivery.ledger import Ledger
+from cuecard.index import memories
+from cuecard.index.entry import Entry
+from cuecard.memory import provenance
+from cuecard.memory.fact import Fact
+from cuecard.memory.observation import PROMPT
+from cuecard.memory.provenance import Erasure
+from cuecard.notes.frontmatter import listed
+from cuecard.notes.note import instant
+from cuecard.results import Observation, Record
+from cuecard.workspace import WITHOUT_MODEL, Workspace
+
+_NOT_AGENTS = ("cuecard/", "human:")  # authors
+_HOOK_SECONDS = 10  # within which a prompt's record follows its sighting
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """What forgetting one thing takes from one project."""
+
+    names: tuple[str, ...]  # by which the ledger knows it
+    erasure: Erasure
+    ledger: Ledger
+
+    def observations(self) -> list[Observation]:
+        """All that would go, the oldest first."""
+        store, ids = self.erasure.store, self.erasure.ids
+        found = (each for own in ids | store.fixes_quoting(ids) for each in store.observations("id = ?", own))
+        return sorted(found, key=lambda each: (each.at, each.source != PROMPT, each.id))
+
+    def apply(self) -> list[str]:
+        """Gives the ids of the observations that went."""
+        store, fact, going = self.erasure.store, self.erasure.fact, self.observations()
+        prompts = {" ".join(each.text.split()) for each in going if each.source == PROMPT}
+        records = [each for turn in self.erasure.turns for each in self._records_of(turn)]
+
+        def is_forgotten(record: Record) -> bool:
+            is_same = " ".join(record.prompt.split()) in prompts or fact.is_quoted_in(record.prompt)
+            is_search_for_it = record.event == "miss" and fact.is_marked_in(record.prompt)
+            return record in records or is_same or is_search_for_it
+
+        gone = self.erasure.apply()
+        self.ledger.forget(is_forgotten, self.names)
+
+        def is_kept(word: str) -> bool:
+            return bool(store.rows("SELECT 1 FROM observations WHERE instr(text, ?) LIMIT 1", word))
+
+        texts = [fact.text, *(each.text for each in going), *(each.prompt for each in records)]
+        provenance.blank_in_set_aside(store.path.parent, texts, is_kept)
+        return gone
+
+    def _records_of(self, turn: provenance.Turn) -> Iterator[Record]:
+        """Its prompt's record, and those of its blocked calls that hold the fact."""
+        prompts = 0
+        for record in self.ledger.records(turn.session):
+            at = _seconds(record) + 0.001  # a record's time is cut to milliseconds
+            if at >= turn.start:
+                prompts += record.event == "prompt"
+                if prompts > 1 or (record.event == "prompt" and at > turn.start + _HOOK_SECONDS):
+                    return
+                is_blocked = record.event == "block" and at <= max(turn.end, turn.start + _HOOK_SECONDS)
+                if record.event == "prompt" or (is_blocked and self.erasure.fact.is_partly_in(record.prompt)):
+                    yield record
+
+
+def of_observation(workspace: Workspace, observation: Observation) -> Plan:
+    """A prompt is followed to its copies. Anything else takes only the fixes that quote it."""
+    view = workspace.view
+    erasure = Erasure(view.past.store, _fact(workspace, observation.text))
+    erasure.add_observation(observation.id)
+    return _traced(erasure, view.ledger, (observation.id,), is_followed=observation.source == PROMPT)
+
+
+@contextmanager
+def of_memory(workspace: Workspace, entry: Entry) -> Iterator[list[Plan]]:
+    """A plan for each project that has had the memory."""
+    fact, names = _fact(workspace, entry.content.body), (entry.content.id, entry.key)
+    by_agent = any(not author.startswith(_NOT_AGENTS) for author in listed(entry.content.fields, "author"))
+    with workspace.stores(every_project=entry.mount.scope == "user") as stores:
+        plans = []
+        for past, ledger in stores:
+            past.catch_up(None)
+            erasure = Erasure(past.store, fact)
+            for moment in _saved_at(entry):
+                erasure.add_saving(moment, by_agent=by_agent)
+            erasure.add_quotations()
+            plans.append(_traced(erasure, ledger, names, is_followed=True))
+        yield plans
+
+
+def copies_in_notes(workspace: Workspace, plans: list[Plan]) -> Iterator[str]:
+    """A notice for each note that still holds the fact. Someone chose to keep it, and it may hold more."""
+    fact, turns = plans[0].erasure.fact, [turn for plan in plans for turn in plan.erasure.turns]
+
+    def is_copy(entry: Entry) -> bool:
+        text = f"{entry.content.title}\n{entry.content.body}"
+        with suppress(OSError):
+            if any(turn.was_open_at(at) for at in _saved_at(entry) for turn in turns) and fact.is_partly_in(text):
+                return True
+        return fact.has_phrase_in(text)
+
+    with workspace.current(WITHOUT_MODEL) as view:
+        copies = [entry for entry in view.index if not entry.mount.read_only and is_copy(entry)]
+        for entry in copies:
+            name = view.index.names.id_of(entry)
+            command = "forget" if memories.is_memory(entry) else "rm --purge"
+            yield f"{name} holds some of it too, and is kept. To erase it: cuecard {command} {shlex.quote(name)}"
+
+
+def _fact(workspace: Workspace, text: str) -> Fact:
+    past = workspace.view.past
+    if past.store.path.exists():
+        past.model.start()
+    return Fact(text, past.model.wait(workspace.timeouts.model, 0))
+
+
+def _traced(erasure: Erasure, ledger: Ledger, names: tuple[str, ...], *, is_followed: bool) -> Plan:
+    for record in ledger.deliveries_of(names):
+        erasure.add_delivery(record.session, _seconds(record) + 0.001)
+    for at in erasure.store.lookups(names):
+        erasure.add_delivery("", at)
+    erasure.add_requests()
+    if is_followed:
+        erasure.add_echoes()
+    return Plan(names, erasure, ledger)
+
+
+def _saved_at(entry: Entry) -> Iterator[float]:
+    """When it was made and last renewed. Frontmatter has whole seconds, and the file's own time may have more."""
+    written = os.stat(entry.path).st_mtime
+    for key in memories.TIME_KEYS:
+        for seconds in filter(None, map(instant, listed(entry.content.fields, key))):
+            # A file's time comes from a coarser clock than a hook's.
+            yield written + 0.01 if -0.01 < written - seconds < 2 else seconds + 1
+
+
+def _seconds(record: Record) -> float:
+    return datetime.fromisoformat(record.at).timestamp()

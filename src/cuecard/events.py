@@ -1,0 +1,245 @@
+"""What a host reports and what it is answered, in a form that is the same for every host."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Literal
+
+from cuecard.shell.action import Action, locate
+from cuecard.system.files import printable
+
+_OUR_BLOCK = re.compile(r"<cuecard>.*?(?:</cuecard>|\Z)|<note id=.*?(?:</note>|\Z)", re.DOTALL)
+
+_TAGS = (
+    "cuecard|system-reminder|hook_context|session_context|task-notification|environment_context|user_instructions"
+    r"|local-command-\w+|command-\w+|bash-std\w+|ide_\w+|attachments?|attached_files|additional_data|file_contents"
+    "|code_selection|context|editorContext|reminderInstructions|user_shell_command"
+)
+# At the start of a line, or straight after another: elsewhere the user is talking about the tag.
+_BLOCK = re.compile(rf"(?:^[ \t]*|(?<=>))<({_TAGS})(?:\s[^<>]{{0,2000}})?>.*?(?:</\1>|\Z)", re.DOTALL | re.MULTILINE)
+# To the last end line, since a pasted file may hold one too.
+_GEMINI_FILES = re.compile(r"--- Content from referenced files ---(?:.*--- End of content ---|.*)", re.DOTALL)
+_CODEX_EDITOR = re.compile(
+    r"\A\s*# (?:Context from my IDE setup|Files mentioned by the user):.*^## My request(?: for Codex)?:",
+    re.DOTALL | re.MULTILINE,
+)
+_WRAPPED = re.compile(r"<cuecard>.*?(?:</cuecard>|\Z)", re.DOTALL)
+
+MAIN_AGENT = "main"
+
+# What a terminal would act on, and what reverses the direction of text.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    """A position is a byte offset in the transcript. A host that shows the whole conversation at once uses only 0."""
+
+    marks: Set[str] = frozenset()  # of the deliveries that it holds, and the ids of its tool calls
+    position: int = 0  # where the transcript ends now
+    spoken_at: int = -1  # of the last message
+    dropped_at: int = -1  # of the last row that a rewind took out
+    prompt: str = ""  # the latest, if the host shows a rewind only after that prompt's hook
+    parent: str = ""  # the session that it was forked from
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it was shown whole, rather than read from a transcript that may lag."""
+        return self.position == self.spoken_at == 0
+
+
+def marks_in(value: object) -> list[str]:
+    """A digest of each block that cuecard wrote, in a text or anywhere in a JSON value."""
+    # Gemini CLI stores a hook's text with its angle brackets escaped.
+    texts = (text.replace("&lt;", "<").replace("&gt;", ">") for text in _strings(value))
+    blocks = (block.encode(errors="replace") for text in texts for block in _OUR_BLOCK.findall(text))
+    return [hashlib.sha256(block).hexdigest()[:16] for block in blocks]
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def without_deliveries(text: str) -> str:
+    return _WRAPPED.sub("", text)
+
+
+def typed(prompt: str) -> str:
+    for wrapper in (_GEMINI_FILES, _CODEX_EDITOR, _BLOCK):
+        prompt = wrapper.sub("", prompt)
+    return prompt.strip()
+
+
+@dataclass(frozen=True, slots=True)
+class ContextId:
+    """One context window: a session's main agent, or one of its subagents."""
+
+    session: str
+    agent: str = ""
+
+    @classmethod
+    def named(cls, name: str) -> "ContextId":
+        """From `session`, or `session#agent` for a subagent."""
+        session, _, agent = printable(name).partition("#")
+        return cls(session, agent)
+
+    def __str__(self) -> str:
+        return f"{self.session}#{self.agent}" if self.agent else self.session
+
+
+@dataclass(frozen=True, slots=True)
+class Audience:
+    """Who would be told, as far as that decides which notes are for them."""
+
+    host: str = ""
+    agent: str = MAIN_AGENT  # its name, such as `review`
+    loaded: tuple[str, ...] = ()  # patterns of the project's files that the host gives the model by itself
+
+    def is_among(self, agents: Sequence[str]) -> bool:
+        """Whether a note for these agents or hosts is for it. A note that names none is for all."""
+        return not agents or self.agent.casefold() in agents or self.host in agents
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    folder: str  # where the agent is working
+    context_id: ContextId
+    audience: Audience
+    started_in: str = ""  # where its session began, if the host says
+    call: str = ""  # the host's id for the tool call
+    conversation: Callable[[], Conversation | None] = lambda: None  # reads the host's own record
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    for_model: str = ""
+    remarks: tuple[str, ...] = ()  # for the user
+    blocked: bool = False  # the tool must not run, and `for_model` is the reason
+
+    @property
+    def for_user(self) -> str:
+        """One line, which is safe to print."""
+        line = _CONTROLS.sub("\ufffd", " ".join(" · ".join(filter(None, self.remarks)).split()))
+        return f"cuecard: {line}" if line else ""
+
+    @staticmethod
+    def joined(parts: Iterable["Response"]) -> "Response":
+        responses = list(parts)
+        for_model = "\n".join(filter(None, (each.for_model for each in responses)))
+        remarks = tuple(remark for each in responses for remark in each.remarks)
+        return Response(for_model, remarks, any(each.blocked for each in responses))
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """A context begins, or was emptied."""
+
+    cause: Literal["start", "compact", "clear"]
+    local_context: str = ""
+    standing: bool = False  # the answer is sent with each request and never stored, so it must be whole
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    text: str
+    files: tuple[str, ...] = ()  # named from the project's top. They bring the notes that reading them would
+    is_repeat: bool = False  # it was answered before, when the ledger did not yet know of a rewind
+
+    def __post_init__(self) -> None:
+        """Only what the user typed is a prompt, whichever host or transcript it comes from."""
+        object.__setattr__(self, "text", typed(self.text))
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """What a tool is asked to do. Relative paths start from `folder`."""
+
+    folder: str
+    command: str = ""
+    patch: str = ""
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    tool: str = ""  # the host's name for it
+    edits: tuple[tuple[str, str], ...] = ()  # the old and the new text of each change to `writes`
+    arguments: str = ""  # of a tool that is none of the above, such as a web fetch or another server's
+    powershell: bool = False  # the language of `command`, if not the POSIX shell's
+    search: str = ""  # the `rg` command that shows the same lines as a host's search tool
+
+    def action(self) -> Action:
+        """The commands and files that it comes to. They are worked out once."""
+        if "_action" not in vars(self):  # not `cached_property`, whose one lock in Python 3.11 would stall other hooks
+            vars(self)["_action"] = self._parsed()
+        action: Action = vars(self)["_action"]
+        return action
+
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _parsed(self) -> Action:
+        from cuecard.shell import patches, powershell, walk
+
+        folder = Path(self.folder)
+        parts = [(powershell if self.powershell else walk).of_command(self.command, folder)] if self.command else []
+        parts += [patches.of_patch(self.patch, folder)] if self.patch else []
+        parts += [Action(selections=walk.of_command(self.search, folder).selections)] if self.search else []
+        reads, writes = (
+            tuple(locate(name, folder) for name in names if "\0" not in name) for names in (self.reads, self.writes)
+        )
+        return Action.joined((Action(reads=reads, writes=writes), *parts))
+
+
+@dataclass(frozen=True, slots=True)
+class BeforeTool:
+    call: ToolCall
+    can_tell: bool  # whether the host passes on text that is added now
+
+
+@dataclass(frozen=True, slots=True)
+class AfterTool:
+    call: ToolCall
+    output: str = ""  # of a command, as far as the model sees it
+    lines: tuple[int, int] | None = None  # of the file that was read: the first, and how many
+    result: str = ""  # all that it printed, errors too, without the host's own framing
+    failed: bool | None = None  # None where the host does not say, so that it is read from `result`
+    can_tell: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Todos:
+    """The agent's list of things to do has changed. Each item is a key, a text, and whether it is still open."""
+
+    items: tuple[tuple[str, str, bool], ...]
+    whole: bool = True  # else only these have changed, and an empty text is the one that the key had
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The agent's turn is over. It is never replied to."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Compacting:
+    """The host is about to summarise the context, and takes text for the summary."""
+
+
+@dataclass(frozen=True, slots=True)
+class Compacted:
+    summary: str
+
+
+Event = Start | Prompt | BeforeTool | AfterTool | Todos | Answer | Compacting | Compacted
+
+
+def takes_text(event: Event) -> bool:
+    """Whether the host passes on what is said at this event."""
+    return (
+        event.can_tell if isinstance(event, BeforeTool | AfterTool) else isinstance(event, Start | Prompt | Compacting)
+    )

@@ -1,0 +1,1 @@
+"""Finding notes: passages, terms, vectors, the index, ranking and links."""

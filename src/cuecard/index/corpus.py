@@ -1,0 +1,273 @@
+"""Every passage's terms and vector, in arrays that are scored in one pass.
+
+Scores are computed from live passages only, so an index that was edited a thousand times answers exactly
+as a fresh one does. Each passage is scored at three levels: alone, with its chunk, and with its whole note.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from typing import Protocol
+
+import numpy as np
+import simsimd
+
+from cuecard.index import bm25
+from cuecard.index.embedder import Array
+from cuecard.index.postings import Postings
+
+# How often a term is in a passage's text, and what it counts for in the headings and title above it.
+POSTING = np.dtype([("term", "<i4"), ("passage", "<i4"), ("text", "u1"), ("place", "u1")])
+PASSAGE, CHUNK, NOTE = LEVELS = range(3)
+
+_PLACE_WEIGHT = (1.0, 1.5, 2.0)  # by level
+
+
+@dataclass(frozen=True, slots=True)
+class Bag:
+    """One note's terms. Its postings number terms and passages from zero."""
+
+    terms: str  # separated by spaces
+    postings: bytes
+    chunks: tuple[int, ...]  # of each passage
+
+    @classmethod
+    def of(cls, passages: Sequence[tuple[list[str], list[str]]], chunks: Sequence[int]) -> "Bag":
+        """From each passage's terms: those in its text, and those in its place."""
+        terms, owners, in_text, in_place = list[str](), list[int](), list[int](), list[int]()
+        for passage, (text_terms, place_terms) in enumerate(passages):
+            text, place = Counter(text_terms), Counter(place_terms)
+            terms += (own := {**text, **place})
+            owners += [passage] * len(own)
+            in_text += map(text.get, own, repeat(0))
+            in_place += map(place.get, own, repeat(0))
+        numbers = {term: number for number, term in enumerate(dict.fromkeys(terms))}
+        postings = np.empty(len(terms), POSTING)
+        postings["term"], postings["passage"] = [numbers[term] for term in terms], owners
+        postings["text"], postings["place"] = np.minimum(in_text, 255), np.minimum(in_place, 2)
+        return cls(" ".join(numbers), postings.tobytes(), tuple(chunks))
+
+    @property
+    def vocabulary(self) -> list[str]:
+        return self.terms.split(" ") if self.terms else []
+
+    def only(self, terms: Iterable[str]) -> "Bag":
+        """A copy in which all other terms are one placeholder. Lengths stay the same, and it is far quicker to add."""
+        spaced = f" {self.terms} "
+        kept = {term: spaced.count(" ", 0, at) for term in terms if (at := spaced.find(f" {term} ")) >= 0}
+        numbers = np.full(spaced.count(" "), len(kept), np.int32)
+        numbers[list(kept.values())] = range(len(kept))
+        postings = np.frombuffer(self.postings, POSTING).copy()
+        postings["term"] = numbers[postings["term"]]
+        return Bag(" ".join((*kept, "\0")), postings.tobytes(), self.chunks)
+
+
+@dataclass(frozen=True, slots=True)
+class Keywords:
+    bm25: list[Array]  # for each level and each passage, as is the next
+    coverage: list[Array]  # the share of the query's terms that are present, rare ones counting more
+    notes: Array  # each note, once for every term that it holds
+    terms: Array  # and that term's place in the query
+
+
+class Statistics(Protocol):
+    """All that scores take from a collection as a whole. A unit is a passage, a chunk or a note, by level."""
+
+    def counts(self, terms: Iterable[str]) -> dict[str, int]:
+        """How many passages hold each term. One that none holds is left out."""
+
+    def totals(self, level: int) -> tuple[int, float]:
+        """The number of units, and of the terms in them."""
+
+    def holder_counts(self, level: int, terms: list[str]) -> Array:
+        """How many units hold each term."""
+
+
+class Corpus:
+    """Notes are numbered as they are added. Removing one only marks it, until the owner starts afresh."""
+
+    def __init__(self, whole: Statistics | None = None) -> None:
+        """Given the statistics of a larger collection, it scores its notes exactly as a corpus of all would."""
+        self._whole = whole
+        self._vocabulary: dict[str, int] = {}
+        self._held_by: Array = np.zeros(0, np.int32)  # how many live passages, by term
+        self._postings = Postings(np.uint8, np.uint8)
+        self._vectors: Array = np.zeros((0, 0), np.int8)
+        self._units: list[Array] = [np.zeros(0, np.int32) for _ in LEVELS]  # of each passage, by level
+        self._starts: list[Array] = [np.zeros(1, np.int64) for _ in LEVELS]  # each unit's first passage
+        self._lengths: list[Array] = [np.zeros(0, np.float32) for _ in LEVELS]
+        self._inverse_norms: list[Array] = [np.zeros(0, np.float32) for _ in LEVELS]
+        self._statistics: list[tuple[int, Array]] = []
+        self.live: Array = np.zeros(0, bool)
+        self.embedded: Array = np.zeros(0, bool)
+
+    @property
+    def size(self) -> int:
+        """The number of passages."""
+        return self._totals(PASSAGE)[0]
+
+    @property
+    def note_of(self) -> Array:
+        return self._units[NOTE]
+
+    @property
+    def note_starts(self) -> Array:
+        return self._starts[NOTE][:-1]
+
+    def passages_of(self, note: int) -> slice:
+        return slice(int(self._starts[NOTE][note]), int(self._starts[NOTE][note + 1]))
+
+    def add(self, bags: Sequence[Bag]) -> None:
+        if not bags:
+            return
+        first, vocabulary = len(self.live), self._vocabulary
+        terms = [bag.vocabulary for bag in bags]
+        numbers = np.array([vocabulary.setdefault(term, len(vocabulary)) for own in terms for term in own], np.int32)
+        counts = [len(bag.chunks) for bag in bags]
+        owners = np.repeat(np.arange(len(bags)), [len(bag.postings) // POSTING.itemsize for bag in bags])
+        postings = np.frombuffer(b"".join(bag.postings for bag in bags), POSTING).copy()
+        postings["term"] = numbers[postings["term"] + _offsets([len(own) for own in terms])[owners]]
+        postings["passage"] += _offsets(counts)[owners]
+        lengths = np.bincount(postings["passage"], postings["text"], sum(counts))
+        postings["passage"] += first
+        self._held_by = _extended(self._held_by, np.zeros(len(vocabulary) - len(self._held_by)))
+        np.add.at(self._held_by, postings["term"], np.int32(1))
+
+        notes = np.repeat(np.arange(len(bags)), counts)
+        chunks = np.concatenate([bag.chunks for bag in bags]) + _offsets([bag.chunks[-1] + 1 for bag in bags])[notes]
+        for level, units in enumerate((np.arange(len(notes)), chunks, notes)):
+            sizes = np.bincount(units)
+            self._units[level] = _extended(self._units[level], units + len(self._lengths[level]))
+            self._starts[level] = _extended(self._starts[level], first + np.cumsum(sizes))
+            self._lengths[level] = _extended(self._lengths[level], np.bincount(units, lengths))
+            self._inverse_norms[level] = _extended(self._inverse_norms[level], np.zeros(len(sizes)))
+        self.live = _extended(self.live, np.ones(len(notes)))
+        self.embedded = _extended(self.embedded, np.zeros(len(notes)))
+        self._statistics = []
+        self._postings.add(postings["term"], postings["passage"], postings["text"], postings["place"])
+
+    def remove(self, note: int, bag: Bag) -> None:
+        numbers = np.array([self._vocabulary[term] for term in bag.vocabulary], np.int32)
+        np.subtract.at(self._held_by, numbers[np.frombuffer(bag.postings, POSTING)["term"]], 1)
+        self.live[self.passages_of(note)] = False
+        self._statistics = []
+
+    def vectors_of(self, note: int) -> Array | None:
+        rows = self.passages_of(note)
+        return self._vectors[rows] if self.embedded[rows.start] else None
+
+    def set_vectors(self, note: int, vectors: Array) -> None:
+        rows = self.passages_of(note)
+        if len(self._vectors) < len(self.live):
+            grown = np.zeros((len(self.live) * 5 // 4, vectors.shape[1]), np.int8)
+            if len(self._vectors):
+                grown[: len(self._vectors)] = self._vectors
+            self._vectors = grown
+        self._vectors[rows] = vectors
+        self.embedded[rows] = True
+        for level, sums in enumerate(self.directions(note)):
+            first = self._units[level][rows.start]
+            self._inverse_norms[level][first : first + len(sums)] = _inverse_norms(sums)
+
+    def directions(self, note: int) -> list[Array]:
+        """For each level, the vectors of the note's units. They are not of length one."""
+        rows = self.passages_of(note)
+        alone = self._vectors[rows].astype(np.float32)
+        weighted = alone * (_inverse_norms(alone) * self._weights(rows))[:, None]
+        starts = (
+            self._starts[level][self._units[level][rows.start] : self._units[level][rows.stop - 1] + 1]
+            for level in (CHUNK, NOTE)
+        )
+        return [alone, *(np.add.reduceat(weighted, each - rows.start) for each in starts)]
+
+    def cosines(self, query: Array) -> list[Array]:
+        """For each level and each passage; zero where there is no vector yet."""
+        alone = np.zeros(len(self.live), np.float32)
+        if len(stored := self._vectors[: len(alone)]):
+            dots = simsimd.cdist(query[None], stored, metric="dot", out_dtype="float32")
+            alone[: len(stored)] = np.asarray(dots)[0] * _inverse_norms(query[None].astype(np.float32))
+        alone *= self._inverse_norms[PASSAGE]
+        # A chunk's vector is the weighted sum of its passages', so its dot product is the sum of theirs.
+        weighted = alone * self._weights(slice(None))
+        sums = [np.add.reduceat(weighted, self._starts[level][:-1]) for level in (CHUNK, NOTE)]
+        return [alone, *((sums[at - 1] * self._inverse_norms[at])[self._units[at]] for at in (CHUNK, NOTE))]
+
+    def holders(self, term: str) -> Array:
+        """The passages that hold the term, in order."""
+        _, (passages, *_) = self._postings.find(self._numbers([term]))
+        found: Array = passages[self.live[passages]]
+        return found
+
+    def counts(self, terms: Iterable[str]) -> dict[str, int]:
+        """How many passages hold each term. One that none holds is left out."""
+        if self._whole:
+            return self._whole.counts(terms)
+        known = {term: self._vocabulary[term] for term in terms if term in self._vocabulary}
+        counts = zip(known, self._held_by[list(known.values())].tolist(), strict=True)
+        return {term: count for term, count in counts if count}
+
+    def keywords(self, weights: dict[str, float]) -> Keywords:
+        """Every passage's BM25 and coverage, for a query's terms and their weights."""
+        sizes, columns = self._postings.find(self._numbers(weights))
+        alive = self.live[columns[0]]
+        terms = np.repeat(np.arange(len(weights)), sizes)[alive]
+        passages, text, place = (column[alive] for column in columns)
+        text = text.astype(np.float32)
+        scored, coverage = list[Array](), list[Array]()
+        for level, (count, factors) in enumerate(self._level_statistics()):
+            units = self._units[level][passages]
+            if level != PASSAGE and len(units):
+                firsts = np.flatnonzero(np.diff(units, prepend=-1) | np.diff(terms, prepend=-1))
+                text, place = np.add.reduceat(text, firsts), np.maximum.reduceat(place, firsts)
+                terms, passages, units = terms[firsts], passages[firsts], units[firsts]
+            if self._whole:
+                holders = self._whole.holder_counts(level, list(weights))
+            else:
+                holders = np.bincount(terms, minlength=len(weights))
+            idf = bm25.idf(holders, count) * list(weights.values())
+            gain = idf[terms] * term_gain(level, text, place, factors[units])
+            for scores, amounts in ((scored, gain), (coverage, (idf / (idf.sum() or 1))[terms])):
+                per_unit = np.bincount(units, amounts, len(factors)).astype(np.float32)
+                scores.append(per_unit if level == PASSAGE else per_unit[self._units[level]])
+        return Keywords(scored, coverage, units, terms)
+
+    def _numbers(self, terms: Iterable[str]) -> list[int]:
+        """Each term's number. An unknown term gets one that no posting has."""
+        return [self._vocabulary.get(term, len(self._vocabulary)) for term in terms]
+
+    def _level_statistics(self) -> list[tuple[int, Array]]:
+        if not self._statistics:
+            for level, lengths in enumerate(self._lengths):
+                count, length = self._totals(level)
+                self._statistics.append((count, bm25.length_factor(lengths, count, length)))
+        return self._statistics
+
+    def _totals(self, level: int) -> tuple[int, float]:
+        if self._whole:
+            return self._whole.totals(level)
+        alive = self._lengths[level][self.live[self._starts[level][:-1]]]
+        return len(alive), float(alive.sum(dtype=np.float64))
+
+    def _weights(self, rows: slice) -> Array:
+        """A passage's share of its chunk's meaning grows with its length, but more slowly."""
+        weights: Array = np.sqrt(self._lengths[PASSAGE][rows] + 5)
+        return weights
+
+
+def term_gain(level: int, text: Array, place: Array, factors: Array) -> Array:
+    """What a term adds to a unit's score, before its idf. In a heading or title it counts whatever the length."""
+    return bm25.saturated(text / factors + _PLACE_WEIGHT[level] * place)
+
+
+def _offsets(sizes: Sequence[int]) -> Array:
+    return np.cumsum([0, *sizes[:-1]], dtype=np.int32)
+
+
+def _extended(array: Array, more: Array) -> Array:
+    return np.concatenate((array, more.astype(array.dtype)))
+
+
+def _inverse_norms(rows: Array) -> Array:
+    inverse: Array = 1 / np.maximum(np.sqrt((rows * rows).sum(axis=1)), 1e-9)
+    return inverse

@@ -1,0 +1,304 @@
+"""The notes of some vaults, kept in step with their files.
+
+The files are checked before every answer, and what is stored on disk is only a cache of the analysis of
+given bytes. So no process can serve another's stale index, and none has to coordinate with another.
+"""
+
+import logging
+import os
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from cuecard.index import background
+from cuecard.index.cache import Cache
+from cuecard.index.corpus import Corpus
+from cuecard.index.embedder import Array, Embedder, Loader
+from cuecard.index.entry import FORMAT_VERSION, Analysis, Entry, analyse, cache_key
+from cuecard.index.names import Names
+from cuecard.index.relations import Relations
+from cuecard.index.vectors import VectorQueue
+from cuecard.notes.cue_keys import Cues, cues_of
+from cuecard.notes.frontmatter import GUARD_KEYS
+from cuecard.notes.note import fold
+from cuecard.notes.vault import Vault
+from cuecard.results import Problem
+from cuecard.system.config import NO_MODEL
+from cuecard.system.files import revision_of
+from cuecard.system.project import RULES, Mount
+
+_logger = logging.getLogger(__name__)
+_SPARE_PASSAGES = 128
+_BATCH = 200
+_ANALYSED_AT_A_TIME = 5
+_DECODER = msgspec.msgpack.Decoder(Analysis)
+
+Progress = Callable[[int, int], None]
+
+
+class Index:
+    """Hold `lock` while reading it, but not while calling `refresh`, `embed` or `close`."""
+
+    def __init__(self, mounts: Sequence[Mount], project_root: Path, model: Loader) -> None:
+        self.mounts = mounts
+        self.model = model
+        self.lock = threading.RLock()
+        self.corpus = Corpus()
+        self.names = Names(project_root)
+        self.relations = Relations(self.names, project_root)
+        self.numbered: list[Entry | None] = []  # by number in the corpus
+        self.tagged: defaultdict[str, set[Entry]] = defaultdict(set)  # by folded tag
+        self.cued: dict[Entry, Cues] = {}
+        self._vaults = [Vault(mount, [other.root for other in mounts]) for mount in mounts]
+        self._caches = {mount: Cache.named("index", os.fsencode(mount.root), FORMAT_VERSION) for mount in mounts}
+        self._entries: dict[tuple[Mount, str], Entry] = {}
+        self._unreadable: dict[tuple[Mount, str], Problem] = {}
+        self._vectors = VectorQueue(self.lock, self._set_vectors)
+        self._reading: Iterator[bool] | None = None
+        self.interrupted = False  # as by Ctrl-C: changes were reported but never taken in, so it must be replaced
+        self._swept = False
+        self._worker: threading.Thread | None = None
+        self._closed = False
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._entries.values())
+
+    @property
+    def busy(self) -> bool:
+        return self._worker is not None
+
+    @property
+    def reading(self) -> bool:
+        """Whether some changes to the files have yet to be taken in."""
+        return self._reading is not None
+
+    @property
+    def unembedded(self) -> int:
+        return self._vectors.notes_left
+
+    @property
+    def embedder(self) -> Embedder | None:
+        return self.model.embedder
+
+    def problems(self) -> list[Problem]:
+        return self._with_skipped(problem for entry in self for problem in problems_of(entry))
+
+    def lapses(self) -> list[Problem]:
+        """The problems that keep a note from being read or delivered, or a cue or guard from holding."""
+        # Of an excluded note, such as a template, only the guards were ever on.
+        active = (entry for entry in self if not entry.content.excluded or entry.content.fields.keys() & GUARD_KEYS)
+        return self._with_skipped(problem for entry in active for problem in problems_of(entry, only_lapses=True))
+
+    def _with_skipped(self, problems: Iterable[Problem]) -> list[Problem]:
+        skipped = [problem for vault in self._vaults for problem in vault.problems] + [*self._unreadable.values()]
+        return sorted((*skipped, *problems), key=lambda problem: (problem.path, problem.line or 0))
+
+    def shortfall(self) -> str:
+        """Why an answer given now is less than the index can give, if it is."""
+        if self._reading is not None:
+            return f"Notes are still being read: {len(self):,} so far."
+        if not self.unembedded or self.model.name == NO_MODEL:
+            return ""
+        if self.model.failure:
+            return f"Searching by keyword only: {self.model.failure}."
+        if self.model.loading:
+            return f"Searching by keyword only while the model {'downloads' if self.model.downloading else 'loads'}."
+        if self.embedder is None:
+            return "Searching by keyword only: the daemon, which holds the model, is not running."
+        return (
+            f"{self.unembedded:,} of {len(self):,} notes are matched by keyword only until they are embedded. "
+            "`cuecard index` waits for that."
+        )
+
+    def refresh(self, until: float | None = None) -> None:
+        """Take in every change to the files, or as many as fit before the monotonic time `until`."""
+        with self.lock:
+            behind = self._reading is not None
+        if behind and until is not None and self.busy:
+            return  # a long read is under way, and has held up one caller already
+        # A read that began earlier may have passed a file that has changed since, so it is followed by a new one.
+        for _ in range(1 + behind):
+            with self.lock:
+                self._reading = self._reading or self._read_changes()
+                more = self._advance()
+            while more:
+                if until is not None and time.monotonic() > until:
+                    return
+                more = self._advance()
+
+    def embed(self, until: float) -> None:
+        """Embed what is left if that fits before `until`, and leave the rest to a background thread."""
+        while self.embedder and self._vectors.worth_waiting(until - time.monotonic()):
+            self._vectors.step(self.embedder)
+        with self.lock:
+            if self._worker is None and self._has_work():
+                self._worker = background.start("index", self._catch_up)
+
+    def embed_all(self, progress: Progress | None) -> None:
+        self.model.start(retry=True)
+        if (embedder := self.model.wait()) is None:
+            return
+        total = self._vectors.passages_left
+        while self.unembedded:
+            self._vectors.step(embedder)
+            if progress is not None:
+                progress(max(total - self._vectors.passages_left, 0), total)
+
+    def close(self) -> None:
+        self._closed = True
+        if (worker := self._worker) is not None:
+            worker.join()
+        with self.lock:
+            for vault in self._vaults:
+                vault.close()
+
+    def _advance(self) -> bool:
+        with self.lock:
+            try:
+                if self._reading is not None and (self._closed or not next(self._reading, False)):
+                    self._reading = None
+            except BaseException:
+                self.interrupted = True
+                raise
+            return self._reading is not None
+
+    def _has_work(self) -> bool:
+        expects_model = self.embedder is not None or self.model.loading
+        return not self._closed and (self._reading is not None or (self.unembedded > 0 and expects_model))
+
+    def _catch_up(self) -> None:
+        try:
+            while self._has_work():
+                if self._reading is not None and not (self.embedder and self._vectors.has_lookups):
+                    self._advance()
+                elif self.embedder is not None:
+                    self._vectors.step(self.embedder)
+                else:
+                    time.sleep(0.05)
+                background.give_way()
+        finally:
+            self._worker = None
+
+    def _read_changes(self) -> Iterator[bool]:
+        for vault in self._vaults:
+            cache = self._caches[vault.mount]
+            changes = vault.changes()
+            while batch := list(islice(changes, _BATCH)):
+                yield from self._apply(vault, batch, cache)
+                if len(batch) == _BATCH:
+                    yield True
+            if not self._swept:
+                # Drop what was deleted while nothing was watching, so that its text does not linger.
+                cache.update({}, cache.keys() - {entry.cache_key for entry in self})
+        self._swept = True
+        # By passages, since each edit of a long note leaves all of its old ones behind.
+        if len(self.corpus.live) > 2 * np.count_nonzero(self.corpus.live) + _SPARE_PASSAGES:
+            self._start_afresh()
+
+    def _apply(self, vault: Vault, changes: list[tuple[str, bytes | None]], cache: Cache) -> Iterator[bool]:
+        """Take in a batch of changed files. A full one yields while it analyses, so that no caller waits for it all."""
+        mount = vault.mount
+        keys = {name: cache_key(name, data) for name, data in changes if data is not None}
+        cached = cache.get(list(keys.values()))
+        fresh, outdated, added = {}, [], []
+        for name, data in changes:
+            self._unreadable.pop((mount, name), None)
+            if data is None:
+                continue
+            key, analysis = keys[name], None
+            with suppress(KeyError, msgspec.DecodeError):
+                analysis = _DECODER.decode(cached[key])
+            try:
+                if analysis is None:
+                    analysis = analyse(data, name)
+                    fresh[key] = msgspec.msgpack.encode(analysis)
+            except Exception as error:  # one bad file never stops the rest
+                _logger.exception("%s: could not be read", mount.root / name)
+                message = f"could not be read ({type(error).__name__}). Simplify it, and please report this"
+                self._unreadable[mount, name] = Problem(mount.root / name, None, message)
+            else:
+                if (content := vault.in_place(name, data, analysis.content)) is not analysis.content:
+                    analysis = replace(analysis, content=content)
+                added.append(Entry(mount, name, revision_of(data), key, _as_rule(mount, analysis)))
+            if len(changes) == _BATCH and key in fresh and len(fresh) % _ANALYSED_AT_A_TIME == 0:
+                yield True
+        for name, _ in changes:
+            if old := self._entries.get((mount, name)):
+                self._remove(old)
+                if old.cache_key != keys.get(name):
+                    outdated.append(old.cache_key)
+        for entry in added:
+            self._entries[mount, entry.name] = entry
+            self.names.add(entry)
+            self.relations.add(entry)
+            if cues := cues_of(entry.content.fields, mount.layout):
+                self.cued[entry] = cues
+            for tag in () if entry.content.excluded else entry.content.tags:
+                self.tagged[fold(tag)].add(entry)
+        self._number(added)
+        cache.update(fresh, outdated)
+
+    def _number(self, entries: list[Entry]) -> None:
+        self.corpus.add([entry.analysis.bag for entry in entries])
+        for entry in entries:
+            entry.number = len(self.numbered)
+            self.numbered.append(entry)
+            self._vectors.add(entry)
+
+    def _remove(self, entry: Entry) -> None:
+        del self._entries[entry.mount, entry.name]
+        self.names.remove(entry)
+        self.relations.remove(entry)
+        self.cued.pop(entry, None)
+        for tag in map(fold, entry.content.tags):
+            self.tagged[tag].discard(entry)
+            if not self.tagged[tag]:
+                del self.tagged[tag]
+        self.corpus.remove(entry.number, entry.analysis.bag)
+        self.numbered[entry.number] = None
+        self._vectors.remove(entry)
+
+    def _start_afresh(self) -> None:
+        """Rebuild the corpus, which gives back the memory of removed notes."""
+        old, entries = self.corpus, list(self)
+        vectors = [old.vectors_of(entry.number) for entry in entries]
+        self.corpus, self.numbered = Corpus(), []
+        self._number(entries)
+        for entry, own in zip(entries, vectors, strict=True):
+            if own is not None:
+                self._vectors.remove(entry)
+                self._set_vectors(entry, own)
+
+    def _set_vectors(self, entry: Entry, vectors: Array) -> None:
+        self.corpus.set_vectors(entry.number, vectors)
+
+
+def problems_of(entry: Entry, *, only_lapses: bool = False) -> Iterator[Problem]:
+    """What was found wrong when the note was read."""
+    for fault in entry.content.faults:
+        if fault.is_lapse or not only_lapses:
+            is_error = fault.kind in ("cue", "expiry", "conflict")
+            yield Problem(Path(entry.path), fault.line, fault.message, fault.kind, "error" if is_error else "warning")
+
+
+def _as_rule(mount: Mount, analysis: Analysis) -> Analysis:
+    """Put the folder of another tool's rule before its id, so that it never takes the id of a note.
+
+    Its YAML faults are dropped too, since Cursor's frontmatter is not meant to be YAML.
+    """
+    if mount.layout not in RULES:
+        return analysis
+    own = analysis.content
+    faults = tuple(fault for fault in own.faults if fault.kind != "yaml")
+    return replace(analysis, content=replace(own, id=f"{RULES[mount.layout]}/{own.id}", faults=faults))

@@ -1,0 +1,37 @@
+"""Texts as vectors, where the model is there and can read them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cuecard.index.embedder import Array, Embedder, unit
+
+_FLUENT = 0.8
+
+
+class Meaning:
+    """Nothing is stored: prompts are private, and may be erased."""
+
+    def __init__(self, embedder: Embedder | None) -> None:
+        self._embedder = embedder
+        self._vectors: dict[str, Array] = {}
+
+    def reads(self, text: str) -> bool:
+        return self._embedder is not None and self._embedder.fluency(text) > _FLUENT
+
+    def cosines(self, texts: Sequence[str], others: Sequence[str]) -> Array:
+        """A row for each of `texts`. Zero where either cannot be read."""
+        if self._embedder is None or not texts or not others:
+            return np.zeros((len(texts), len(others)), np.float32)
+        rows, columns = (np.array([self._vector(self._embedder, text) for text in side]) for side in (texts, others))
+        readable = np.outer([self.reads(text) for text in texts], [self.reads(text) for text in others])
+        cosines: Array = self._embedder.standard(rows @ columns.T) * readable
+        return cosines
+
+    def between(self, vector: Array, other: Array) -> float:
+        return float(self._embedder.standard(vector @ other)) if self._embedder else 0.0
+
+    def _vector(self, embedder: Embedder, text: str) -> Array:
+        if text not in self._vectors:
+            self._vectors[text] = unit(embedder.passage(text))
+        return self._vectors[text]

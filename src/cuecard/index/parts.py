@@ -1,0 +1,36 @@
+"""The notes that `cuecard split` made of one file, which delivery treats as the one long note that they were."""
+
+from collections import defaultdict
+
+from cuecard.index.entry import Entry
+from cuecard.system.project import Mount
+
+KEY = "split_from"
+
+
+class Parts:
+    def __init__(self) -> None:
+        self._by_origin: defaultdict[tuple[Mount, str], set[Entry]] = defaultdict(set)
+
+    @property
+    def surplus(self) -> int:
+        """How many more notes there are than there would be unsplit."""
+        return sum(len(parts) - 1 for parts in self._by_origin.values())
+
+    def beside(self, entry: Entry) -> set[Entry]:
+        """All from the same file, itself included. Empty for a note that is no part."""
+        return self._by_origin.get(_origin(entry), set())
+
+    def add(self, entry: Entry) -> None:
+        if (origin := _origin(entry))[1]:
+            self._by_origin[origin].add(entry)
+
+    def remove(self, entry: Entry) -> None:
+        self.beside(entry).discard(entry)
+        if not self.beside(entry):
+            self._by_origin.pop(_origin(entry), None)
+
+
+def _origin(entry: Entry) -> tuple[Mount, str]:
+    name = entry.content.fields.get(KEY)
+    return entry.mount, name if isinstance(name, str) else ""

@@ -1,0 +1,115 @@
+"""Score every passage against a query, by its words and by its meaning."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cuecard.index import query as queries
+from cuecard.index.corpus import Corpus, Keywords
+from cuecard.index.embedder import Array
+from cuecard.index.entry import Entry
+from cuecard.index.query import Query
+from cuecard.index.searchable import Searchable
+
+Blend = tuple[float, float, float]  # what a passage, its chunk and its note each count for
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    keyword_share: float
+    keywords: Blend
+    meaning: Blend
+
+
+# A note is judged mostly as a whole, a passage mostly by itself. Both sit on broad plateaus in benchmarks/.
+FOR_NOTES = Recipe(0.45, (0.1, 0.4, 0.5), (0.4, 0.3, 0.3))
+FOR_PASSAGES = Recipe(0.3, (0.7, 0.3, 0.0), (0.7, 0.3, 0.0))
+# Of its score, so that a shared note is behind any of the user's own that fits, but ahead of those that barely do.
+SHARED_WEIGHT = 0.7
+
+
+@dataclass(frozen=True, slots=True)
+class Signals:
+    """One query's BM25, coverage and cosines for every passage, at each level."""
+
+    query: Query
+    corpus: Corpus
+    keywords: Keywords
+    cosines: list[Array] | None
+
+    @classmethod
+    def measure(cls, index: Searchable, text: str) -> "Signals":
+        corpus, embedder = index.corpus, index.embedder
+        query = queries.parse(text, corpus, embedder)
+        keywords = corpus.keywords(query.weights)
+        cosines = None
+        if embedder is not None and query.vector is not None and (corpus.embedded & corpus.live).any():
+            cosines = [embedder.standard(level) for level in corpus.cosines(query.vector)]
+        return cls(query, corpus, keywords, cosines)
+
+    @property
+    def bm25(self) -> list[Array]:
+        return self.keywords.bm25
+
+    @property
+    def coverage(self) -> list[Array]:
+        return self.keywords.coverage
+
+    def similarity(self, blend: Blend) -> Array:
+        """The blended cosine, or zero where there is none."""
+        if self.cosines is None:
+            return np.zeros(len(self.corpus.live), np.float32)
+        similar: Array = _blended(self.cosines, blend) * (self.corpus.embedded & self.corpus.live)
+        return similar
+
+    def fused(self, recipe: Recipe) -> Array:
+        """Scores from 0 to 1, relative to the best passage: they rank, but cannot say that nothing fits."""
+        keywords = _blended([level / (level.max(initial=0) or 1) for level in self.bm25], recipe.keywords)
+        if self.cosines is not None:
+            known = self.corpus.embedded & self.corpus.live
+            cosines = _blended(self.cosines, recipe.meaning)
+            measured = cosines if known.all() else cosines[known]
+            low, high = min(measured.min(), measured.max() - 0.2), measured.max()
+            meaning = np.where(known, (cosines - low) / (high - low), keywords)
+            share = (1 - recipe.keyword_share) * max(self.query.fluency, 0.2)
+            keywords = (1 - share) * keywords + share * meaning
+        scores: Array = keywords * self.corpus.live
+        return scores
+
+    def matched(self, entry: Entry) -> dict[str, str]:
+        """The query's terms that the note holds, each with how it was typed."""
+        terms = list(self.query.weights)
+        held = [terms[at] for at in self.keywords.terms[self.keywords.notes == entry.number].tolist()]
+        return {term: self.query.words[term] for term in held if not self.query.is_fragment(term)}
+
+
+def by_note(corpus: Corpus, scores: Array) -> Array:
+    """Each note's best passage's score. It is rounded, so that equal notes tie however the sums were ordered."""
+    best: Array = np.maximum.reduceat(scores, corpus.note_starts).astype(np.float64).round(4)
+    return best
+
+
+def weight(entry: Entry) -> float:
+    return SHARED_WEIGHT if entry.mount.read_only else 1.0
+
+
+def shared_notes(index: Searchable) -> Array:
+    """Which notes, by number, are of a shared vault."""
+    if not any(mount.read_only for mount in index.mounts):
+        return np.zeros(len(index.numbered), bool)
+    return np.array([entry is not None and entry.mount.read_only for entry in index.numbered], bool)
+
+
+def best_first(index: Searchable, scores: Array, eligible: Array, limit: int) -> list[Entry]:
+    """The eligible notes with the highest scores. Ties break on the path, so equal input gives equal output."""
+    numbers = np.flatnonzero(eligible)
+    if 0 < limit < len(numbers):
+        numbers = numbers[scores[numbers] >= np.partition(scores[numbers], -limit)[-limit]]
+    entries = [entry for number in numbers.tolist() if (entry := index.numbered[number]) is not None]
+    return sorted(entries, key=lambda entry: (-scores[entry.number], entry.order))[:limit]
+
+
+def _blended(levels: list[Array], blend: Blend) -> Array:
+    first, *others = (level * weight for level, weight in zip(levels, blend, strict=True) if weight)
+    total: Array = sum(others, first)
+    return total

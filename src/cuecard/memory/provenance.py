@@ -1,0 +1,258 @@
+"""Find what must go with a forgotten memory or prompt, by following the fact from where it came in.
+
+Words tell which steps hold the fact. How many are needed depends on how surely the session had it: any in the turn
+that brought it in, most in a session that was given it, and elsewhere a phrase that nothing had said before.
+"""
+
+import math
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from cuecard.memory.fact import FEW_TERMS, Fact, plain, telling_terms
+from cuecard.memory.observation import ANSWER, PROMPT
+from cuecard.memory.store import Step, Store
+from cuecard.system.files import write_atomically
+
+_ECHO_SHARE = 0.6  # of the words that only the fact can have supplied
+_LONGEST_TURN_SECONDS = 6 * 3600
+_JUST_BEFORE_SECONDS = 600
+_ASKS_TO_KEEP = re.compile(r"(?i)\b(?:remember|remind|memori[sz]e|forget|keep|note|save|write)\b")
+_ASKS_TO_FORGET = re.compile(r"(?i)(?<!n['’]t )(?<!not )\b(?:forget|erase)\b")
+_LABEL = re.compile(r"\A(?:Ran|Failed|Changed): ")
+_SQLITE, _SCHEMA_BYTES = b"SQLite format 3\0", 4096
+
+
+@dataclass(slots=True)
+class Turn:
+    """A prompt, and what its session did until it had answered."""
+
+    prompt: Step
+    steps: list[Step] = field(default_factory=list)
+    end: float = math.inf  # until it has ended
+
+    @property
+    def session(self) -> str:
+        return self.prompt.sighting.session
+
+    @property
+    def start(self) -> float:
+        return self.prompt.sighting.at
+
+    @property
+    def asked(self) -> str:
+        return self.prompt.draft.text
+
+    def was_open_at(self, moment: float) -> bool:
+        return self.start <= moment <= min(self.end, self.start + _LONGEST_TURN_SECONDS)
+
+
+class Erasure:
+    """What is to go from one project's store. Sources and deliveries are added first, and echoes last."""
+
+    def __init__(self, store: Store, fact: Fact) -> None:
+        self.store, self.fact = store, fact
+        self.ids = set[str]()
+        self.turns = list[Turn]()  # whose prompts go
+        self.hushed = set[str]()  # sessions whose latest turn may be about to repeat the fact
+        self._born = math.inf  # when the fact first came in
+        self._heard = dict[str, float]()  # by session: since when it has had the fact
+        self._given = defaultdict[str, list[float]](list)  # by session: when it was handed the fact as such
+        self._steps = store.steps("1")
+        self._sessions = defaultdict[str, list[Step]](list)
+        for step in self._steps:
+            if step.sighting.session:
+                self._sessions[step.sighting.session].append(step)
+        self._turns = {session: list(_turns_of(steps)) for session, steps in self._sessions.items()}
+
+    def add_observation(self, own_id: str) -> None:
+        """A prompt that was typed once takes its answer, and the steps that hold any of it.
+
+        One that was typed many times stands for no one piece of work, so its everyday words take nothing.
+        """
+        self.ids.add(own_id)
+        self._born = min((step.sighting.at for step in self._steps if step.draft.id == own_id), default=math.inf)
+        typed = [turn for turns in self._turns.values() for turn in turns if turn.prompt.draft.id == own_id]
+        for turn in typed:
+            if len(typed) == 1:
+                self._add_turn(turn, self.fact.is_partly_in)
+                self._add_unless_elsewhere([step for step in turn.steps if step.draft.source == ANSWER])
+            else:
+                self._add_turn(turn, lambda text: bool(self.fact.particular_terms & telling_terms(text)))
+
+    def add_saving(self, saved_at: float, *, by_agent: bool) -> None:
+        """Find the turn that made a memory: one that was under way when it was saved, and is about it."""
+        self._born = min(self._born, saved_at)
+        latest = list(self._latest_turns(saved_at))
+        sources = [turn for turn in latest if self._is_source(turn, saved_at, by_agent=by_agent)]
+        under_way = [turn for turn in latest if turn.was_open_at(saved_at)]
+        # "Remember that" holds none of the fact.
+        pointing = [turn for turn in under_way if _ASKS_TO_KEEP.search(turn.asked)]
+        for turn in sources or sorted(pointing, key=lambda turn: turn.start)[-1:]:
+            is_found = self._add_told_before(turn)
+            if sources or is_found or (by_agent and self.fact.shared_with(turn.asked)):
+                self._add_turn(turn, self.fact.is_partly_in)
+                self.add_delivery(turn.session, turn.start)
+        for turn in under_way if by_agent else ():
+            self.add_delivery(turn.session, turn.start)
+
+    def add_delivery(self, session: str, at: float) -> None:
+        """The fact was handed to this session. If no hook named it, that is any whose turn was under way."""
+        under_way = (turn.session for turn in self._latest_turns(at) if turn.was_open_at(at))
+        for each in [session] if session in self._sessions else under_way:
+            self._given[each].append(at)
+            self._hear(each, at)
+
+    def add_quotations(self) -> None:
+        """Whatever says the whole fact word for word, in any session."""
+        self.ids.update(step.draft.id for step in self._steps if self.fact.is_quoted_in(step.draft.text))
+
+    def add_requests(self) -> None:
+        """The prompts that asked to forget the fact, and the turns that may yet answer with it."""
+        for turns in filter(None, self._turns.values()):
+            for turn in turns:
+                if turn.start > self._born and self._is_request(turn, is_latest=turn is turns[-1]):
+                    self._add_turn(turn, self.fact.is_partly_in)
+            if self._may_repeat_it(turns[-1]):
+                self.hushed.add(turns[-1].session)
+
+    def add_echoes(self) -> None:
+        """What agents said or did with the fact."""
+        for session, steps in self._sessions.items():
+            if steps[-1].sighting.at >= self._heard.get(session, self._born):
+                self.ids.update(step.draft.id for step in self._echoes(session, steps))
+
+    def apply(self) -> list[str]:
+        """Gives the ids of all that went."""
+        self.store.hush(self.hushed)
+        return self.store.erase(self.ids)
+
+    def _latest_turns(self, moment: float) -> Iterator[Turn]:
+        """The last that each session had begun by then."""
+        for turns in self._turns.values():
+            yield from [turn for turn in turns if turn.start <= moment][-1:]
+
+    def _is_source(self, turn: Turn, saved_at: float, *, by_agent: bool) -> bool:
+        asks = _ASKS_TO_KEEP.search(turn.asked) is not None
+        if not turn.was_open_at(saved_at):
+            return asks and saved_at - turn.start < _JUST_BEFORE_SECONDS and self.fact.is_mostly_in(turn.asked)
+        # The user may have typed `cuecard remember` in a terminal while an unrelated turn ran.
+        needed = min(2, len(self.fact.terms)) if asks or by_agent else 3
+        return len(self.fact.shared_with(turn.asked)) >= max(needed, 1)
+
+    def _add_told_before(self, saving: Turn) -> bool:
+        """Add what the session had said of a fact that the saving prompt only refers to. Gives whether it had."""
+        if self.fact.is_mostly_in(saving.asked):
+            return False
+        earlier = [turn for turn in self._turns[saving.session] if turn.start < saving.start]
+        near = earlier if len(self.fact.terms) >= FEW_TERMS else earlier[-1:]
+        told = [turn for turn in near if self.fact.is_mostly_in(turn.asked)]
+        for turn in told:
+            self._add_turn(turn, self.fact.is_partly_in)
+        answers = [step.draft for turn in earlier[-1:] for step in turn.steps if step.draft.source == ANSWER]
+        self.ids.update(said := [answer.id for answer in answers if self.fact.is_mostly_in(answer.text)])
+        return bool(told or said)
+
+    def _is_request(self, turn: Turn, *, is_latest: bool) -> bool:
+        """Whether the prompt asks to forget this fact, and so says it again."""
+        fact, asks = self.fact, _ASKS_TO_FORGET.search(turn.asked) is not None
+        if not (is_latest and turn.was_open_at(time.time())):
+            return asks and fact.is_mostly_in(turn.asked)
+        if asks:
+            shared = fact.shared_with(turn.asked)
+            return len(shared) >= min(2, max(len(fact.terms), 1)) or not shared.isdisjoint(fact.unusual_terms)
+        return fact.is_marked_in(turn.asked) and fact.is_mostly_in(turn.asked)  # in other words, or another language
+
+    def _may_repeat_it(self, turn: Turn) -> bool:
+        """Also if the turn seems to have ended, since a prompt such as "yes" is not stored."""
+        if time.time() - turn.start > _LONGEST_TURN_SECONDS:
+            return False
+        if turn.prompt.draft.id in self.ids or any(at >= turn.start for at in self._given.get(turn.session, ())):
+            return True
+        is_about_it = _ASKS_TO_FORGET.search(turn.asked) or self.fact.is_partly_in(turn.asked)
+        return turn.session in self._heard and bool(is_about_it)
+
+    def _add_turn(self, turn: Turn, holds_fact: Callable[[str], bool]) -> None:
+        self.turns.append(turn)
+        self.ids.add(turn.prompt.draft.id)
+        self._born = min(self._born, turn.start)
+        self._hear(turn.session, turn.start)
+        self._add_unless_elsewhere([step for step in turn.steps if holds_fact(_LABEL.sub("", step.draft.text))])
+
+    def _add_unless_elsewhere(self, steps: list[Step]) -> None:
+        """A step that also happened in a turn that stays did not come from the fact."""
+        inside = {step.number for each in self.turns for step in each.steps}
+        elsewhere = {step.draft.id for step in self._steps if step.number not in inside}
+        self.ids.update({step.draft.id for step in steps} - elsewhere)
+
+    def _hear(self, session: str, at: float) -> None:
+        self._heard[session] = min(at, self._heard.get(session, at))
+
+    def _echoes(self, session: str, steps: list[Step]) -> Iterator[Step]:
+        """The agent's steps that repeat the fact. What the session had from elsewhere is no sign of that."""
+        fact, since = self.fact, self._heard.get(session, self._born)
+        marks = fact.phrases & self._new
+        if session in self._heard:
+            marks |= fact.codes | fact.pairs | (fact.coined_words & self._new)
+        words = set(fact.terms) if session in self._given and len(fact.terms) >= FEW_TERMS else set()
+        for step in steps if marks or words else ():
+            text, is_prompt = step.draft.text, step.draft.source == PROMPT
+            if step.draft.id in self.ids:
+                continue
+            said = plain(text)
+            held = {mark for mark in marks if mark in said}
+            if is_prompt or step.sighting.at < since:
+                marks -= held
+                if is_prompt and words:
+                    words -= telling_terms(text)
+            # With most of its words in the user's own prompts, the few that are left must all be there.
+            elif held or (words and len(words & telling_terms(text)) >= _needed(len(words))):
+                yield step
+
+    @cached_property
+    def _new(self) -> set[str]:
+        """The fact's phrases and coined words that nothing had said before it came in."""
+        new = self.fact.phrases | self.fact.coined_words
+        older = (step.draft for step in self._steps if step.sighting.at < self._born)
+        before = plain(" ".join(draft.text for draft in older if draft.id not in self.ids)) if new else ""
+        return {mark for mark in new if mark not in before}
+
+
+def _needed(words: int) -> float:
+    return max(_ECHO_SHARE * words, min(words, 2))
+
+
+def _turns_of(steps: list[Step]) -> Iterator[Turn]:
+    turn = None
+    for step in steps:
+        if turn and step.draft.source in (PROMPT, ANSWER):
+            turn.end = step.sighting.at
+        if step.draft.source == PROMPT:
+            yield (turn := Turn(step))
+        elif turn and turn.was_open_at(step.sighting.at):
+            turn.steps.append(step)
+        if step.draft.source == ANSWER:
+            turn = None
+
+
+def blank_in_set_aside(folder: Path, texts: Sequence[str], is_kept: Callable[[str], bool]) -> None:
+    """Overwrite these texts, and each of their words that is kept nowhere else, in the stores that were set aside.
+
+    A damaged file cannot be edited as a database. Its length stays, so that the rest can still be recovered.
+    """
+    if not (files := [path for path in folder.glob("*.sqlite.damaged-*") if path.is_file()]):
+        return
+    whole = {text for text in texts if len(telling_terms(text)) >= FEW_TERMS}
+    words = {word for text in texts for word in re.findall(r"\w{3,}", text) if not is_kept(word)}
+    pieces = sorted((each.encode(errors="replace") for each in whole | words), key=len, reverse=True)
+    pattern = re.compile(b"|".join(map(re.escape, pieces)), re.IGNORECASE)
+    for path in files if pieces else ():
+        data = path.read_bytes()
+        start = _SCHEMA_BYTES if data.startswith(_SQLITE) else 0
+        blanked = data[:start] + pattern.sub(lambda found: b" " * len(found[0]), data[start:])
+        if blanked != data:
+            write_atomically(path, blanked)

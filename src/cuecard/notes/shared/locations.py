@@ -1,0 +1,96 @@
+"""Where each shared vault's notes are. Every hook runs this, so it only reads files: no git, and no network."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cuecard.errors import CuecardError
+from cuecard.notes.listings import INDEX, LOG
+from cuecard.notes.shared import addresses
+from cuecard.notes.shared.agreements import Copy, Record
+from cuecard.system import config, git
+from cuecard.system.config import Config, Shared
+from cuecard.system.project import DEFAULT_VAULT, RULES, SCOPES, Mount, Project
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    shared: Shared
+    source: str  # fit to be shown
+    agreed: bool = True
+    copy: Copy = field(default_factory=Copy)
+    mounts: tuple[Mount, ...] = ()
+    fault: str = ""  # why it is not read
+
+
+def mounts(project: Project, loaded: Config, environ: Mapping[str, str]) -> tuple[list[Mount], list[str]]:
+    """The project's vaults and then the shared ones; and what was wrong with any other."""
+    found, warnings = project.mounts(loaded, environ)
+    for shared in loaded.shared:
+        state = status(project, shared)
+        found += [mount for mount in state.mounts if all(mount.root != other.root for other in found)]
+        if state.fault:
+            warnings.append(f"The shared vault {shared.name} ({state.source}) is not read: {state.fault}")
+    return found, warnings
+
+
+def status(project: Project, shared: Shared) -> Status:
+    source, record = source_of(project, shared), Record(project, shared.for_user)
+    if shared.name in SCOPES:
+        return Status(shared, source, fault="its name is a scope's. Give it another.")
+    try:
+        known = record.read().get(source)
+    except CuecardError as error:
+        return Status(shared, source, fault=str(error))
+    in_project = bool(shared.path) and Path(source).is_relative_to(project.root)
+    if not (known or shared.for_user or in_project):
+        fault = "the project names it, and you have not agreed. `cuecard vault sync` asks you."
+        return Status(shared, source, agreed=False, fault=fault)
+    copy = (known and known.copies.get(shared.ref)) or Copy()
+    top = Path(source) if shared.path else record.tree(source, copy.commit)
+    if shared.url and not (copy.commit and os.path.isdir(top)):
+        return Status(shared, source, copy=copy, fault="it has not been fetched. Run `cuecard vault sync`.")
+    try:
+        return Status(shared, source, copy=copy, mounts=tuple(vaults_in(top, shared)))
+    except CuecardError as error:
+        return Status(shared, source, copy=copy, fault=f"{error} Or run `cuecard vault remove {shared.name}`.")
+
+
+def source_of(project: Project, shared: Shared) -> str:
+    """What the user agrees to: the URL, or the folder that the path really leads to."""
+    if shared.url:
+        return addresses.public(shared.url)
+    typed = os.path.expanduser(shared.path.replace("\\", "/"))
+    path = (config.user_file().parent if shared.for_user else project.root) / typed
+    if not (shared.for_user or os.path.exists(path)) and (checkout := git.checkout(project.root)):
+        # Seen from a worktree, `../api` is beside the main checkout.
+        path = git.main_checkout(project) / project.root.relative_to(checkout) / typed
+    return os.path.realpath(path)
+
+
+def vaults_in(top: Path, shared: Shared) -> list[Mount]:
+    """A project's notes are where it keeps them. Any other folder is itself the vault."""
+    root = Path(os.path.realpath(top / shared.folder.replace("\\", "/")))
+    if not (root.is_relative_to(top) and os.path.isdir(root)):
+        missing = (
+            f"it has no folder {shared.folder} with Markdown in it" if os.path.isdir(top) else "it is not a folder"
+        )
+        raise CuecardError(f"{missing}. Correct it.")
+    named = config.of_other_project(root)
+    kept = [
+        mount
+        for mount in Project(root, None).mounts(named, {})[0]
+        if mount.scope == "project" and mount.layout not in RULES and os.path.isdir(mount.root)
+    ]
+    is_repository = (shared.url and root == top) or os.path.exists(root / ".git")
+    if [mount.root for mount in kept] == [root / DEFAULT_VAULT] and not named.settings.folder:
+        # Unless `init` made it, `knowledge/` may be only one of a vault's folders.
+        is_vault = os.path.exists(root / DEFAULT_VAULT / INDEX) or is_repository
+        kept = kept if is_vault and not _is_bundle(root) else []
+    places = [(mount.root, mount.layout) for mount in kept] or [(root, "")]
+    return [Mount("shared", folder, top, layout, shared.name, shared.for_user) for folder, layout in places]
+
+
+def _is_bundle(root: Path) -> bool:
+    return os.path.isfile(root / INDEX) and os.path.isfile(root / LOG)

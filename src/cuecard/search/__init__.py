@@ -1,1 +1,0 @@
-"""Finding notes: passages, terms, vectors, the index and the ranking."""

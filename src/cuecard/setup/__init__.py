@@ -1,7 +1,0 @@
-"""Connecting a project to agent hosts, undoing that, and checking it."""
-
-from cuecard.hosts.kit.finding import Finding
-from cuecard.hosts.kit.plan import Plan
-from cuecard.setup.actions import init, inspect, uninstall
-
-__all__ = ["Finding", "Plan", "init", "inspect", "uninstall"]

@@ -1,5 +1,0 @@
-"""Knowledge that travels by git: others' vaults, mounted read-only, and the user's own, kept in step."""
-
-from cuecard.sharing.mounting import mounts
-
-__all__ = ["mounts"]

@@ -1,0 +1,215 @@
+"""Guards: reading them from frontmatter, and holding an action against them."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from cuecard.shell import commands, paths
+from cuecard.shell.action import Action
+from cuecard.shell.disk import FOLDER, Disk, UncheckedError, locate_text
+from cuecard.shell.globs import MAX_LENGTH, expand_braces, names_match
+from cuecard.shell.paths import PathPattern
+from cuecard.shell.selections import Selection, contents
+from cuecard.shell.syntax import TOO_DEEP
+from cuecard.system.phrases import path_from
+
+MAX_PATTERNS = 2048  # in one note, counting each spelling of braces
+_KINDS = ("command", "read", "write")
+_KEYS = {key + plural: key for key in (*_KINDS, "except") for plural in ("", "s")} | {"exceptions": "except"}
+_MEANT = {"cmd": "command", "run": "command", "bash": "command", "shell": "command", "edit": "write", "path": "write"}
+_MEANT |= {"paths": "write", "file": "write", "allow": "except", "unless": "except", "exclude": "except"}
+_MISPLACED_YAML = re.compile(r"- |[\[\"']|\{? *\w+:(?:\s|$)")
+_ANY_FOLDERS = f"{os.sep}**{os.sep}"
+_EXAMPLE = 'as in - command: "git push --force*"'
+
+
+@dataclass(frozen=True, slots=True)
+class Guard:
+    kind: str  # command, read or write
+    patterns: tuple[str, ...]
+    exempt: tuple[str, ...] = ()
+    unread: bool = False  # stands for a note's guards of this kind that lie past the limit
+
+
+def parse(value: object) -> tuple[list[Guard], list[str]]:
+    """The usable guards in a note's `guards` value, and a message with the fix for each fault."""
+    guards: list[Guard] = []
+    faults: list[str] = []
+    room = MAX_PATTERNS
+    entries = _entries(value)
+    for number, entry in enumerate(entries, 1):
+        found: list[str] = []
+        usable = _guards_in(entry, found)
+        faults += [f"guard {number}: {fault}" for fault in dict.fromkeys(found)]
+        room -= len(found) + sum(len(expand_braces(p) or ()) for each in usable for p in (*each.patterns, *each.exempt))
+        if room < 0:
+            faults.append(f"guard {number}: a note holds at most {MAX_PATTERNS} patterns; move the rest to another")
+            keys = {
+                _KEYS.get(str(key).lower()) for each in entries[number - 1 :] if isinstance(each, dict) for key in each
+            }
+            return guards + [Guard(kind, (), unread=True) for kind in _KINDS if kind in keys], faults
+        guards += usable
+    return guards, faults
+
+
+def violation(guards: Iterable[Guard], action: Action, root: Path) -> str:
+    """What the action does that a guard forbids, or else why it could not be held against one, as a phrase; or ""."""
+    unchecked = ""
+    for guard in guards:
+        try:
+            if phrase := _violation(guard, action, root):
+                return phrase
+            unchecked = unchecked or action.cut_short
+        except UncheckedError as error:
+            unchecked = unchecked or str(error)
+        except RecursionError:
+            unchecked = unchecked or TOO_DEEP
+    return unchecked and f"the call could not be checked against its guards, because {unchecked}"
+
+
+def _violation(guard: Guard, action: Action, root: Path) -> str:
+    if guard.kind == "command":
+        for pattern in guard.patterns:
+            given = commands.filled_in(pattern, action.commands, guard.exempt)
+            for command in commands.matching(pattern, given, guard.exempt):
+                return f"the command `{_short(str(command))}` matches `{pattern}`"
+        touches = bool(action.commands)
+    else:
+        if guard.kind not in action.listed:
+            action.listed[guard.kind] = _selections(guard.kind, action, root)
+        touches = bool(selections := action.listed[guard.kind])
+        if touches and (phrase := _path_violation(guard, selections, root)):
+            return phrase
+    if guard.unread and touches:
+        raise UncheckedError(f"the note has more than {MAX_PATTERNS} patterns; move some of them to another note")
+    return ""
+
+
+def _selections(kind: str, action: Action, root: Path) -> list[Selection]:
+    """All that the action reads or writes, with what it names first."""
+    disk = Disk()
+    named = [locate_text(str(path), str(root)) for path in (action.reads if kind == "read" else action.writes)]
+    spelt = [spelling for path in named if "\0" not in path for spelling in disk.spellings(path)]
+    found = [Selection(kind, lambda _: spelt, scoped=False)] if spelt else []
+    for path in named:
+        # Removing a link to a folder leaves the folder alone.
+        if kind == "write" and disk.kind(path) == FOLDER:
+            found.append(Selection(kind, contents(path, disk), folder=path))
+        elif kind == "read" and _ANY_FOLDERS in path:
+            found.append(_fitting(path, disk))
+    return found + [selection for selection in action.selections if selection.kind == kind]
+
+
+def _fitting(pattern: str, disk: Disk) -> Selection:
+    folder, _, glob = pattern.partition(_ANY_FOLDERS)
+
+    def fits(path: str) -> bool:
+        return names_match(["**", *glob.split(os.sep)], path.split(os.sep)) and disk.kind(path) != FOLDER
+
+    return Selection("read", contents(folder or os.sep, disk), confirm=fits)
+
+
+def _path_violation(guard: Guard, selections: list[Selection], root: Path) -> str:
+    exempt = [PathPattern(pattern, root, follow_last=False) for pattern in guard.exempt]
+    for text in guard.patterns:
+        pattern = PathPattern(text, root)
+        scope = pattern.scope
+        for selection in selections:
+            for path in pattern.among(selection.joined(scope)):
+                if not any(each.matches(path) for each in exempt) and selection.confirm(path):
+                    return _phrase(selection, _shown(path, root), text, root)
+    return ""
+
+
+def _phrase(selection: Selection, path: str, pattern: str, root: Path) -> str:
+    if selection.folder:
+        return f"the folder `{_shown(selection.folder, root)}` holds `{path}`, which matches `{pattern}`"
+    if selection.searched:
+        return f"the search would show lines of `{path}`, which matches `{pattern}`; exclude that file from it"
+    return f"{'reading' if selection.kind == 'read' else 'writing'} `{path}` matches `{pattern}`"
+
+
+def _shown(path: str, root: Path) -> str:
+    return _short(path_from(root, Path(path)))
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= 200 else text[:199] + "…"
+
+
+def _entries(value: object) -> list[object]:
+    """One item for each guard. Each line of a bare string is a pattern, unless it was meant as YAML."""
+    entries: list[object] = []
+    for item in value if isinstance(value, list) else [] if value in (None, "") else [value]:
+        if isinstance(item, str):
+            lines = map(str.strip, item.strip().split("\n"))
+            entries += [line if _MISPLACED_YAML.match(line) else {_kind_of(line): line} for line in lines]
+        else:  # a list stands for the items between which a dash was forgotten
+            entries += item if isinstance(item, list) and item else [item]
+    return entries
+
+
+def _kind_of(text: str) -> str:
+    """A bare string is a command, unless it can only be a path."""
+    return "write" if " " not in text and re.search(r"\*\*|^\*?\.\w|/\*|/$", text) else "command"
+
+
+def _uncurled(text: str) -> str:
+    """YAML takes curly quotes for part of the text."""
+    return re.sub(r"^[“„‘](.*)[”“’]$", r"\1", text.strip())
+
+
+def _guards_in(entry: object, faults: list[str]) -> list[Guard]:
+    if not isinstance(entry, dict) or not entry:
+        faults.append(f"it needs command, read or write, {_EXAMPLE}")
+        return []
+    given: dict[str, list[object]] = {}
+    for written, value in entry.items():
+        if key := _KEYS.get(str(written).lower()):
+            given.setdefault(key, []).extend(
+                (value or [""]) if isinstance(value, list) else _parts(value, entry, faults)
+            )
+        else:
+            faults.append(_unknown_key(str(written)))
+    if not given.keys() - {"except"} and not faults:
+        faults.append("except needs a command, read or write beside it, in the same list item")
+    guards = []
+    for kind in _KINDS:
+        if kind in given and (patterns := _usable(kind, kind, given[kind], faults)):
+            guards.append(Guard(kind, patterns, _usable(kind, "except", given.get("except", []), faults)))
+    return guards
+
+
+def _parts(value: object, entry: dict[str, object], faults: list[str]) -> list[object]:
+    """`a, b` without brackets counts both as one pattern and as a list of them."""
+    if not isinstance(value, str) or len(value) > MAX_LENGTH * 8 or "," not in value:
+        return [value]
+    is_command = any(_KEYS.get(key.lower()) == "command" for key in entry)
+    first, *rest = re.split(r",\s+(?![^{]*\})" if is_command else r",(?![^{]*\})", _uncurled(value))
+    # A comma inside a command's argument leaves a part that is no program, and that could block far more.
+    if is_command and not all(re.match(r"[\w./-]+(?:\s|$)", part) for part in rest):
+        faults.append(f'"{_short(value)}" counts as one pattern. Put it in brackets, or list several as ["a", "b"]')
+        return [value]
+    return [value, *filter(None, map(str.strip, (first, *rest)))] if rest else [value]
+
+
+def _usable(kind: str, key: str, values: list[object], faults: list[str]) -> tuple[str, ...]:
+    usable = []
+    for value in values[: MAX_PATTERNS + 1]:
+        if not isinstance(value, str | None):
+            faults.append(f"{key} takes a pattern or a list of them; put each in quotes, {_EXAMPLE}")
+        elif fault := (commands.fault_in if kind == "command" else paths.fault_in)(text := _uncurled(value or "")):
+            faults.append(f'the {key} pattern "{_short(text)}" is unusable: {fault}')
+        else:
+            usable.append(text)
+    return tuple(usable)
+
+
+def _unknown_key(key: str) -> str:
+    from difflib import get_close_matches  # only a faulty note needs it
+
+    meant = _MEANT.get(key.lower()) or next(iter(get_close_matches(key.lower()[:40], [*_KINDS, "except"])), "")
+    fix = f"you may mean {meant}" if meant else "use command, read, write or except"
+    return f'unknown key "{_short(key)}"; {fix}'

@@ -1,0 +1,150 @@
+"""Searches through folders: the files that their filters name, and whether they would show a line of a guarded file.
+
+Otherwise a guard on `.env` would stop every `grep -r` from the project's root.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from cuecard.shell import repository
+from cuecard.shell.action import locate
+from cuecard.shell.disk import FILE
+from cuecard.shell.globs import MAX_SPELLINGS, expand_braces, names_match
+from cuecard.shell.options import Arguments
+from cuecard.shell.selections import EVERYWHERE, Scope, Selection, contents
+from cuecard.shell.touched import ROOT, Touched
+from cuecard.system import git
+
+_NO_LINES = ("-l", "-c", "-q", "--files-with-matches", "--files-without-match", "--count", "--quiet", "--name-only")
+_RECURSIVE = ("-r", "-R", "--recursive", "--dereference-recursive")
+_BASIC_OPERATOR = re.compile(r"\\.|[(){}|+?]", re.DOTALL)
+
+
+def named(filters: Iterable[str], searched: Sequence[str | Path], folder: Path) -> list[str]:
+    """Each filter as a path, wildcards and all, so that it fits a pattern which it repeats; then as a path with `**`,
+    which guards take for every file that it fits.
+
+    A name that starts with `*` picks a kind of file and names none, so it is not looked for.
+    """
+    globs = globs_in(text for text in filters if text[:1] != "!")
+    places = [locate(str(name), folder) for name in searched if "\0" not in str(name)] or [folder]
+    places = [place for place in places if not os.path.isfile(place)]
+    # Ripgrep starts a filter that has a slash from its working folder.
+    starts = [(start, names) for names in globs for start in places]
+    starts += [(folder, names) for names in globs if len(names) > 1 and names[0] != "**"]
+    paths = [start.joinpath(*(name for name in names if name != "**")) for start, names in starts]
+    paths += [start.joinpath("**", *names) for start, names in starts if not names[-1].startswith("*")]
+    return list(dict.fromkeys(map(str, paths)))
+
+
+def globs_in(filters: Iterable[str]) -> list[list[str]]:
+    """Each spelling of each filter, name by name. Braces with too many spellings stand for any file."""
+    usable = (text for text in filters if text.isprintable())
+    spellings = (spelling for text in usable for spelling in expand_braces(text, MAX_SPELLINGS // 50) or ["?*"])
+    split = ([name for name in text.split("/") if name not in ("", ".")] for text in spellings)
+    return [names for names in split if names]
+
+
+def record(given: Arguments, inputs: Sequence[str], files: Touched) -> None:
+    """`given.program` is `git` for `git grep`."""
+    if (globs := _globs(given)) and files.folder:
+        files.spend(len(globs_in(globs)) * (1 + len(inputs)))
+        files.read(named(globs, files.paths(inputs), files.folder))
+    if not given.has(*_NO_LINES) and not (given.program != "rg" and given.has("-L")):
+        for search in _searches(given, inputs, files):
+            files.select(Selection("read", search.members, confirm=search.shows, searched=True), [search.folder])
+
+
+def listed(given: Arguments, inputs: Sequence[str], files: Touched) -> list[str]:
+    """Marks for the files that `grep -rl` would print."""
+    searches = _searches(given, inputs, files) if given.has("-l", "--files-with-matches", "--name-only") else []
+    return [files.lists.marked(each.files, ROOT, each.shows) for each in searches]
+
+
+def _globs(given: Arguments) -> list[str]:
+    return given.values("--include") if given.program.endswith("grep") else given.values("-g", "--glob", "--iglob")
+
+
+def _searches(given: Arguments, inputs: Sequence[str], files: Touched) -> list["_Search"]:
+    if given.program.endswith("grep") and not given.has(*_RECURSIVE):
+        return []
+    paths = files.paths([name for name in inputs if name[:1] != ":"] or ["."])
+    return [
+        _Search(given, _globs(given), each, files) for each in paths if files.lists.mark_in(each) or os.path.isdir(each)
+    ]
+
+
+class _Search:
+    def __init__(self, given: Arguments, globs: Sequence[str], folder: str, files: Touched) -> None:
+        self._given, self._globs, self.folder, self._files = given, globs, folder, files
+        self._finder = cache(lambda: _finder(given, files))
+        self._ignored = cache(lambda top: repository.ignored(top, files.disk))
+        grep, unrestricted = given.program.endswith("grep"), sum(option.name == "-u" for option in given.options)
+        self._sees_ignored = grep or unrestricted > 0 or given.has("--no-ignore", "--no-ignore-vcs")
+        self._sees_hidden = grep or unrestricted > 1 or given.has("--hidden", "-.") or given.program == "git"
+        self._left_out: set[str] = set()
+        self._tops: set[str] = set()
+        texts = [*given.values("--exclude", "--exclude-dir"), *(glob[1:] for glob in globs if glob[:1] == "!")]
+        texts += [text[2:] for text in given.texts if text.startswith((":!", ":^"))]
+        self._excluded = [["**", *names] for names in globs_in(texts)]
+
+    def members(self, scope: Scope) -> Iterator[str]:
+        disk = self._files.disk
+        for top in filter(os.path.isdir, self._files.each(self.folder)):
+            if any(map(scope.reaches, tops := disk.spellings(top))):
+                if not self._sees_ignored:
+                    self._left_out |= {os.path.join(each, name) for each in tops for name in self._ignored(top)}
+                self._tops.update(tops)
+                yield from contents(top, disk, lambda path: path in self._tops or self._is_searched(path))(scope)
+
+    def files(self) -> Iterator[str]:
+        return (path for path in self.members(EVERYWHERE) if self._files.disk.kind(path) == FILE)
+
+    def _is_searched(self, path: str) -> bool:
+        names = path.split(os.sep)
+        hidden = names[-1].startswith(".") and not self._sees_hidden
+        return not (hidden or path in self._left_out or any(names_match(each, names) for each in self._excluded))
+
+    def shows(self, path: str) -> bool:
+        included = globs_in(glob for glob in self._globs if glob[:1] != "!")
+        if included and not any(names_match(["**", *each], path.split(os.sep)) for each in included):
+            return False
+        if os.path.islink(path) or not self._is_searched(path):
+            return False
+        binary_too = self._given.has("-a", "--text")
+        if not any((binary_too or "\0" not in text) and self._finder()(text) for text in self._files.texts([path])):
+            return False
+        return self._given.program != "git" or git.may_be_tracked(Path(path))
+
+
+def _finder(given: Arguments, files: Touched) -> Callable[[str], bool]:
+    """Whether a text has a line that would be shown. With patterns that cannot be read here, any text has."""
+    import re2  # few searches pass a guarded file
+
+    if given.has("-v", "--invert-match", "-f", "--file", "--passthru"):
+        return bool
+    patterns = [each for text in given.values("-e", "--regexp") or given.texts[:1] for each in files.lists.filled(text)]
+    patterns = [line for pattern in patterns for line in pattern.split("\n")]
+    if given.has("-F", "--fixed-strings") or given.program == "fgrep":
+        patterns = [re2.escape(pattern) for pattern in patterns]
+    elif given.program in ("grep", "zgrep", "git") and not given.has("-E", "-P", "--extended-regexp", "--perl-regexp"):
+        patterns = [_BASIC_OPERATOR.sub(_extended, pattern) for pattern in patterns]
+    either = "|".join(f"(?:{pattern})" for pattern in patterns).replace(r"\<", r"\b").replace(r"\>", r"\b")
+    options = re2.Options()
+    options.log_errors = False
+    options.case_sensitive = not (given.has("-i", "--ignore-case", "-S", "--smart-case") or given.program == "ag")
+    either = rf"\b(?:{either})\b" if given.has("-w", "--word-regexp") else either
+    try:
+        search = re2.compile(f"(?m){either}", options).search
+    except (re2.error, UnicodeError):
+        return bool
+    return lambda text: bool(text and search(text))
+
+
+def _extended(operator: re.Match[str]) -> str:
+    """Basic regular expressions escape the operators that extended ones do not."""
+    text = operator[0]
+    return text if text[-1] not in "(){}|+?" else text[1] if len(text) == 2 else f"\\{text}"

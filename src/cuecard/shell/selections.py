@@ -1,0 +1,147 @@
+"""Files that are too many to name one by one. They are listed only when a guard asks, and then all of them."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice, takewhile
+from pathlib import Path
+
+from cuecard.shell.disk import MAX_ENTRIES, Disk, UncheckedError
+from cuecard.shell.globs import Names, name_matches, names_in
+
+# Characters that Unicode leaves unassigned, so that no real text holds one.
+_FIRST_MARK, _MAX_MARKS = 0xD0000, 0xFFFE
+MARK = re.compile("[\U000d0000-\U000dfffd]")
+
+# What is listed at once, for the cues and records that want a few real names.
+_FIRST_NAMES, _FIRST_NAMES_IN_ALL = 200, 4000
+_FIRST_ENTRIES, _LATER_ENTRIES = 20_000, 400
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Where a pattern could match: the globs that the first names of a path must fit."""
+
+    starts: frozenset[Names]
+
+    def reaches(self, folder: str) -> bool:
+        names = names_in(folder)
+        return any(all(map(name_matches, start, names)) for start in self.starts)
+
+
+EVERYWHERE = Scope(frozenset({()}))
+
+
+@dataclass(slots=True, eq=False)
+class Selection:
+    """Files that a call reads or writes."""
+
+    kind: str
+    members: Callable[[Scope], Iterable[str]]  # absolute paths; it may leave out those beyond the scope
+    scoped: bool = True  # whether it does
+    confirm: Callable[[str], bool] = lambda _: True  # a costly test, made only of the members that are guarded
+    folder: str = ""  # set if this is all that a folder holds
+    searched: bool = False
+    near: tuple[Path, ...] = ()  # where the members start, to find the projects whose guards may hold
+    _joined: dict[Scope | None, str] = field(default_factory=dict)
+
+    def joined(self, scope: Scope) -> str:
+        """The members as one text, each between two NULs. A pattern finds its few candidates there at C speed."""
+        key = scope if self.scoped else None
+        if key not in self._joined:
+            self._joined[key] = "\0".join(["", *self.members(scope), ""])
+        return self._joined[key]
+
+
+def contents(
+    folder: str, disk: Disk, enter: Callable[[str], bool] = lambda _: True
+) -> Callable[[Scope], Iterator[str]]:
+    """All that a folder holds, under the folder's written and real names."""
+    return lambda scope: (
+        path
+        for top in disk.spellings(folder)
+        for path, _ in disk.below(top, lambda each: scope.reaches(each) and enter(each))
+    )
+
+
+class Lists:
+    """Long lists of names. One character, its mark, stands for every name in a list.
+
+    A mark passes through variables, pipes and `cd` like any text, so `"$f.bak"` in a loop over 100,000 files is
+    followed once.
+    """
+
+    def __init__(self, spend: Callable[[int], None]) -> None:
+        self.disk = Disk()
+        self.disk.left = _FIRST_ENTRIES
+        self.tests: dict[str, Callable[[str], bool]] = {}
+        self._spend = spend
+        self._lists: list[Callable[[], Sequence[str]]] = []
+        self._room = _FIRST_NAMES_IN_ALL
+        self._open = False
+
+    def open(self) -> None:
+        """The command has been followed. From now on only guards ask, and they get whole lists."""
+        self._open, self.disk.left = True, MAX_ENTRIES
+
+    def gathered(self, names: Callable[[], Iterable[str]], prefix: str = "") -> list[str]:
+        """The names if they are few and near, or else the first of them and a mark. All start with `prefix`."""
+        most = min(_FIRST_NAMES, max(self._room, 4))
+        self.disk.left = before = max(self.disk.left, _LATER_ENTRIES)
+        first: list[str] = []
+        try:
+            first += islice(names(), most + 1)
+            whole = len(first) <= most
+        except UncheckedError:
+            whole = False
+        self._room -= len(first)
+        self._spend(len(first) + (before - max(self.disk.left, 0)) // 32)
+        return first if whole else [*first, self.marked(names, prefix)]
+
+    def collapsed(self, names: Sequence[str]) -> list[str]:
+        """At most two words that stand for all the names: one for the relative, and one for the absolute."""
+        groups = [[name for name in names if os.path.isabs(name) == absolute] for absolute in (False, True)]
+        return [
+            group[0] if len(group) == 1 else self.marked(group.copy, _shared_folder(group)) for group in groups if group
+        ]
+
+    def changed(self, text: str, change: Callable[[str], str]) -> str:
+        """The text after `change`, which is given each name that it stands for."""
+        if not self.mark_in(text):
+            return change(text)
+        prefix = "/" if change(text).startswith("/") else ""
+        return self.marked(lambda: map(change, self.filled(text)), prefix)
+
+    def marked(self, names: Callable[[], Iterable[str]], prefix: str, test: Callable[[str], bool] = bool) -> str:
+        """A word for names that all start with `prefix`. `test` leaves out more, and is made only of guarded paths."""
+        if len(self._lists) >= _MAX_MARKS:
+            raise UncheckedError("it has too many lists of files; split it into several calls")
+        self._lists.append(cache(lambda: [name[len(prefix) :] for name in names()]))
+        self.tests[mark := chr(_FIRST_MARK + len(self._lists) - 1)] = test
+        return prefix + mark
+
+    def mark_in(self, text: str) -> str:
+        marks = () if text.isascii() else MARK.findall(text)
+        return next((mark for mark in marks if ord(mark) - _FIRST_MARK < len(self._lists)), "")
+
+    def filled(self, text: str) -> Iterator[str]:
+        """Each text that one with marks stands for."""
+        if not (mark := self.mark_in(text)):
+            yield text
+            return
+        if not self._open:
+            raise UncheckedError("it runs the text of too many files; split it into several calls")
+        names = self._lists[ord(mark) - _FIRST_MARK]()
+        self.disk.spend(len(names) * (1 + len(text) // 256))
+        for name in names:
+            if (each := text.replace(mark, name)).isascii():
+                yield each
+            else:
+                yield from self.filled(each)
+
+
+def _shared_folder(names: list[str]) -> str:
+    folders = zip(*(name.rstrip("/").split("/")[:-1] for name in names), strict=False)
+    return "".join(f"{same[0]}/" for same in takewhile(lambda level: len(set(level)) == 1, folders))

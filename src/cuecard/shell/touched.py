@@ -1,0 +1,141 @@
+"""The files that a line of shell touches, gathered as its folder changes."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from cuecard.shell.disk import FOLDER, LINK, Disk, locate_text, real_path
+from cuecard.shell.selections import MARK, Lists, Scope, Selection
+from cuecard.shell.words import Wild
+
+ROOT = "/" if os.sep == "/" else ""  # what every absolute path starts with
+_LONGEST_PATH = 4096  # no system call takes a longer one
+_DEVICES = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty", "/dev/zero")
+_PLAIN_FOLDERS = re.compile(r"/?(?:[^*?\[/]+/)*")
+
+
+@dataclass(frozen=True, slots=True)
+class Touched:
+    """Collects reads and writes, from names relative to `folder`. A name or the folder may hold marks of `lists`."""
+
+    folder: Path | None  # None after `cd` to somewhere unknown
+    spend: Callable[[int], None]  # told of the work done, and raises when that is too much
+    lists: Lists
+    reads: dict[Path, None] = field(default_factory=dict)
+    writes: dict[Path, None] = field(default_factory=dict)
+    selections: dict[object, Selection] = field(default_factory=dict)
+
+    @property
+    def disk(self) -> Disk:
+        return self.lists.disk
+
+    def within(self, *folders: str) -> "Touched":
+        files = self
+        for folder in folders:
+            files = replace(files, folder=next(map(Path, files.paths([folder])), None))
+        return files
+
+    def paths(self, names: Iterable[str]) -> list[str]:
+        """Names that start with an unknown value, or that no file can have, are left out."""
+        return [
+            locate_text(each, folder) for name in names if (folder := self.start_of(name)) for each in self.names(name)
+        ]
+
+    def start_of(self, name: str) -> str:
+        """The folder that a name starts from, or "" if it names no file that can be known."""
+        self.spend(1 + len(str(self.folder)) // 256)
+        if not 0 < len(name) < _LONGEST_PATH or name == "-" or name.startswith(("$", *_DEVICES)) or "\0" in name:
+            return ""
+        return "/" if name.startswith("/") else str(self.folder or "")
+
+    def names(self, word: str, skipped: str = "") -> list[str]:
+        """A word with its wildcards filled in, relative if it was."""
+        if not isinstance(word, Wild) or not (folder := self.start_of(word)):
+            return [word]
+        if self.lists.mark_in(folder + word):
+            # Each folder has its own matches, so these are absolute.
+            return [str(word), *self.located(lambda: self._matches_in_each(folder, word, skipped))]
+        plain = match[0] if (match := _PLAIN_FOLDERS.match(word.pattern)) else ""
+        return self.lists.gathered(lambda: self.disk.glob(word.pattern, folder, skipped), plain) or [str(word)]
+
+    def _matches_in_each(self, folder: str, word: Wild, skipped: str) -> Iterator[str]:
+        for each in self.lists.filled(f"{folder}\0{word.pattern}"):
+            start, _, pattern = each.partition("\0")
+            yield from (locate_text(name, start) for name in self.disk.glob(pattern, start, skipped))
+
+    def located(self, paths: Callable[[], Iterable[str]]) -> list[str]:
+        """Absolute paths, with a mark for them if they are many."""
+        return self.lists.gathered(paths, ROOT)
+
+    def each(self, path: str) -> Iterator[str]:
+        """The paths that one with marks stands for."""
+        return (locate_text(each, "/") for each in self.lists.filled(path))
+
+    def read(self, names: Iterable[str], *, existing: bool = False) -> None:
+        for path in self.paths(names):
+            if self.lists.mark_in(path):
+                self._defer("read", path, self._as_given, os.path.isfile if existing else None)
+            elif not existing or os.path.isfile(path):
+                self.reads[Path(path)] = None
+
+    def write(self, names: Iterable[str]) -> None:
+        """Change files. Given a folder, this changes something in it, not all of it."""
+        for path in self.paths(names):
+            if self.lists.mark_in(path):
+                self._defer("write", path, self._as_changed)
+            else:
+                self.writes[Path(self._changed(path))] = None
+
+    def write_trees(self, names: Iterable[str]) -> None:
+        for name in names:
+            for path in self.paths([name]):
+                if self.lists.mark_in(path):
+                    self._defer("write", path, self._as_tree)
+                else:
+                    # With a slash at its end, a link stands for the folder that it leads to.
+                    self.writes[Path(real_path(path) if name.endswith("/") and os.path.islink(path) else path)] = None
+
+    def select(self, selection: Selection, near: Iterable[str], key: object = None) -> None:
+        """`near` are the paths where its files start. Of selections with one `key`, one is kept."""
+        self.spend(100)
+        selection.near = tuple(dict.fromkeys(Path(MARK.split(path)[0]) for path in near))
+        self.selections[key or selection] = selection
+
+    def _defer(
+        self,
+        kind: str,
+        path: str,
+        touched: Callable[[str, Scope], Iterable[str]],
+        confirm: Callable[[str], bool] | None = None,
+    ) -> None:
+        def members(scope: Scope) -> Iterator[str]:
+            return (member for each in self.each(path) for member in touched(each, scope))
+
+        tests = (confirm or bool, self.lists.tests[self.lists.mark_in(path)])
+        selection = Selection(kind, members, touched == self._as_tree, lambda each: all(test(each) for test in tests))
+        self.select(selection, [path], (path, touched.__name__, confirm))
+
+    def _as_given(self, path: str, _: Scope) -> Iterable[str]:
+        return self.disk.spellings(path)
+
+    def _as_changed(self, path: str, _: Scope) -> Iterable[str]:
+        return self.disk.spellings(self._changed(path))
+
+    def _as_tree(self, path: str, scope: Scope) -> Iterator[str]:
+        yield from (spellings := self.disk.spellings(path))
+        if self.disk.kind(path) == FOLDER:
+            yield from (held for top in spellings for held, _ in self.disk.below(top, scope.reaches))
+
+    def _changed(self, path: str) -> str:
+        kind = self.disk.kind(path)
+        return os.path.join(path, "*") if kind == FOLDER or (kind == LINK and os.path.isdir(path)) else path
+
+    def texts(self, paths: Iterable[str]) -> Iterator[str]:
+        for path in (each for marked in paths for each in self.each(marked) if os.path.isfile(each)):
+            try:
+                self.disk.spend(10 + os.path.getsize(path) // 32)
+                yield Path(path).read_bytes().decode("utf-8", "replace")
+            except OSError:
+                continue

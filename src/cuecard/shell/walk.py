@@ -1,0 +1,365 @@
+"""What a line of shell would run, read and write, found by following it without running anything."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+
+from cuecard.shell import effects, options, powershell_syntax, syntax, words
+from cuecard.shell.action import Action, Command, program_name
+from cuecard.shell.disk import UncheckedError
+from cuecard.shell.find import PRINT, Find
+from cuecard.shell.options import ASSIGNMENT, unwrap
+from cuecard.shell.selections import Lists
+from cuecard.shell.syntax import TOO_DEEP, TOO_LONG, Step, Text, Variable, Word
+from cuecard.shell.touched import Touched
+
+_MAX_WORK = 120_000  # two or three for each word followed
+_MAX_DEPTH = 48
+_WORK_FOR_ROUNDS = 4000  # after so much, the remaining rounds of a loop are followed as one
+_SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
+_SCRIPT_FOLLOWS = re.compile(r"(?i)//?[ck]|--?c(?:o(?:m(?:m(?:a(?:nd?)?)?)?)?)?")  # Git Bash needs `//c` for `/c`
+
+# What a command prints, or None if unknown. Lazy, since few commands look at their input.
+Output = Callable[[], str | None]
+Parse = Callable[[str], syntax.Script]
+
+
+def of_command(text: str, folder: Path, parse: Parse = syntax.parse) -> Action:
+    """Never raises: of huge or deeply nested text, it gives what it could follow, and why that is not all."""
+    walk = _Walk()
+    files = Touched(Path(os.path.abspath(folder)), walk.spend, walk.lists)
+    try:
+        walk.script(parse(text), _Shell(files, {"HOME": os.path.expanduser("~")}), _unknown)
+    except UncheckedError as error:
+        walk.cut_short = str(error)
+    except RecursionError:
+        walk.cut_short = TOO_DEEP
+    walk.lists.open()
+    selections = tuple(files.selections.values())
+    return Action(tuple(walk.commands), tuple(files.reads), tuple(files.writes), walk.cut_short, selections)
+
+
+@dataclass(slots=True)
+class _Shell:
+    files: Touched
+    variables: dict[str, str]
+    previous: list[Touched] = field(default_factory=list)  # for `cd -` and `popd`
+
+    def child(self, *folders: str) -> "_Shell":
+        self.files.spend(len(self.variables) // 256)
+        return _Shell(self.files.within(*folders), dict(self.variables))
+
+
+def _unknown() -> None:
+    return None
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+        self.cut_short = ""
+        self.lists = Lists(self.spend)
+        self._work = 0
+        self._depth = 0
+
+    def script(self, script: syntax.Script, shell: _Shell, stdin: Output) -> Output:
+        self.cut_short = self.cut_short or script.cut_short
+        return self.steps(script.steps, shell, stdin)
+
+    def steps(self, steps: list[Step], shell: _Shell, stdin: Output) -> Output:
+        if self._depth >= _MAX_DEPTH:
+            self.cut_short = TOO_DEEP
+            return _unknown
+        self._depth += 1
+        outputs: list[Output] = []
+        for step in steps:
+            outputs.append(self._step(step, shell, outputs.pop() if step.piped and outputs else stdin))
+        self._depth -= 1
+        return cache(lambda: self._paid("".join(output() or "" for output in outputs)) or None)
+
+    def _step(self, step: Step, shell: _Shell, stdin: Output) -> Output:
+        self.spend(1)
+        for redirect in step.redirects:
+            stdin = self._redirect(redirect, shell) or stdin
+        if step.body is None:
+            return self._simple(step, shell, stdin)
+        if not step.variable:
+            return self.steps(step.body, shell.child() if step.subshell else shell, stdin)
+        values = [name for word in self._arguments(step.words, shell) for name in shell.files.names(word)]
+        outputs = []
+        for value in self._rounds(values or [f"${step.variable}"]):
+            shell.variables[step.variable] = value
+            outputs.append(self.steps(step.body, shell, stdin))
+        return lambda: self._paid("".join(output() or "" for output in outputs)) or None
+
+    def _rounds(self, values: Sequence[str]) -> Iterator[str]:
+        """Each value while there is time for it, and then marks for the rest."""
+        for at, value in enumerate(values):
+            if self._work > _WORK_FOR_ROUNDS:
+                self.spend(len(values) // 8)
+                # A flag or several words may change what a command does, so those get a round of their own.
+                plain = {each: each.split() == [each] and each[0] not in "-$" for each in values[at:]}
+                yield from (each for each in plain if not plain[each])
+                yield from self.lists.collapsed([each for each in plain if plain[each]])
+                return
+            yield value
+
+    def _redirect(self, redirect: syntax.Redirect, shell: _Shell) -> Output | None:
+        """Record it, and give the input that it supplies, if any."""
+        operator, files = redirect.operator, shell.files
+        if operator.startswith("<<"):
+            text = self._text(redirect.word, shell)
+            return (lambda: self._document(text, shell)) if redirect.unexpanded else (lambda: text)
+        names = self._arguments([redirect.word], shell)
+        if operator.endswith("&"):
+            names = [name for name in names if not name.rstrip("-").isdigit()]
+        if ">" in operator:
+            files.write(names)
+            return None
+        files.read(names)
+        return self._contents(names, files)
+
+    def _document(self, text: str, shell: _Shell) -> str:
+        word, cut_short = syntax.parse_document(text)
+        if cut_short:
+            raise UncheckedError(cut_short)
+        return self._text(word, shell)
+
+    def _simple(self, step: Step, shell: _Shell, stdin: Output) -> Output:
+        assigned: dict[str, str] = {}
+        count = 0
+        for first, *rest in step.words:
+            if not (isinstance(first, Text) and not first.quoted and (match := ASSIGNMENT.match(first.text))):
+                break
+            value = words.at_home(self._text([Text(first.text[match.end() :], False), *rest], shell))
+            assigned[match[1]] = self._paid(f"{shell.variables.get(match[1], '')} {value}" if match[2] else value)
+            count += 1
+        arguments = self._arguments(step.words[count:], shell)
+        cmdlet = self._command(self._arguments(step.written, shell), step.piped, None) if step.written else None
+        if not arguments:
+            shell.variables.update(assigned)
+            return _unknown
+        if assigned and program_name(arguments[0]) in _SHELLS:
+            shell = shell.child()
+            shell.variables.update(assigned)
+        return self._run(arguments, shell, stdin, step.piped, cmdlet)
+
+    def _command(self, line: Sequence[str], piped: bool, wrapper: Command | None) -> Command:
+        self.spend(len(line))
+        lists = self.lists if any(map(self.lists.mark_in, line)) else None
+        self.commands.append(Command(tuple(line), piped, wrapper, lists))
+        return self.commands[-1]
+
+    def _run(
+        self, line: Sequence[str], shell: _Shell, stdin: Output, piped: bool = False, command: Command | None = None
+    ) -> Output:
+        for _ in range(_MAX_DEPTH):
+            if not line:
+                return _unknown
+            command = self._command(line, piped, command)
+            if "/" in line[0] and not line[0].startswith("/"):
+                shell.files.read(line[:1], existing=True)
+            program = program_name(line[0])
+            if not (inner := unwrap(program, line[1:])):
+                return self._program(program, line[1:], shell, stdin)
+            line, shell = inner.words, shell.child(*inner.folders) if inner.folders else shell
+        self.cut_short = TOO_DEEP
+        return _unknown
+
+    def _program(self, program: str, given: Sequence[str], shell: _Shell, stdin: Output) -> Output:
+        if program in _SHELLS:
+            return self._shell(program, given, shell.child(), stdin)
+        if program.lower() in ("pwsh", "powershell", "cmd"):
+            return self._windows_shell(program.lower(), given, shell.child(), stdin)
+        if program == "eval":
+            return self._script(" ".join(given), shell, stdin)
+        if program == "watch":
+            return self._script(" ".join(options.read(program, given, leading=True).texts), shell.child(), stdin)
+        if program == "su":
+            return self._script("\n".join(options.read(program, given).values("-c", "--command")), shell.child(), stdin)
+        if program == "find":
+            return self._find(Find(given, shell.files), shell)
+        if program == "xargs":
+            self._xargs(given, shell, stdin)
+        elif program in ("source", "."):
+            self._source(given, shell, stdin)
+        elif program in ("cd", "pushd", "popd"):
+            _change_folder(program, options.read(program, given).texts, shell)
+        elif program in ("export", "declare", "local", "readonly", "typeset"):
+            shell.variables.update((m[1], word[m.end() :]) for word in given if (m := ASSIGNMENT.match(word)))
+        elif program in ("unset", "read"):
+            names = options.read(program, given).texts
+            for name in names:
+                shell.variables.pop(name, None)
+            if program == "read" and len(names) == 1 and (lines := _lines(stdin() or "")):
+                self.spend(len(lines) // 8)
+                absolute = [os.path.join(shell.files.folder or "", line) for line in lines]
+                mixed = len(values := self.lists.collapsed(lines)) > 1
+                shell.variables[names[0]] = (self.lists.collapsed(absolute) if mixed else values)[0]
+        else:
+            effects.record(program, given, lambda: self._paid(stdin() or ""), shell.files)
+        files = shell.files
+        if program == "cat" and list(given) not in ([], ["-"]):
+            return self._contents(given, files)
+        return lambda: self._printed(program, given, files, stdin)
+
+    def _shell(self, program: str, given: Sequence[str], shell: _Shell, stdin: Output) -> Output:
+        own = options.read(program, given, leading=True)
+        if own.has("-n"):  # only checks the syntax
+            shell.files.read([] if own.has("-c") else own.texts[:1])
+        elif own.has("-c") and own.texts:
+            shell.variables.update({str(at): word for at, word in enumerate(own.texts[1:])})
+            shell.variables["@"] = " ".join(own.texts[2:])
+            return self._script(own.texts[0], shell, stdin)
+        else:
+            self._source([] if own.has("-s") else own.texts, shell, stdin)
+        return _unknown
+
+    def _windows_shell(self, program: str, given: Sequence[str], shell: _Shell, stdin: Output) -> Output:
+        parse = powershell_syntax.parse_cmd if program == "cmd" else powershell_syntax.parse
+        for at, word in enumerate(given):
+            if _SCRIPT_FOLLOWS.fullmatch(word):
+                rest = given[at + 1 :]
+                return self._script(stdin() or "" if list(rest) == ["-"] else " ".join(rest), shell, stdin, parse)
+        if program == "powershell" and given and not given[0].startswith("-"):  # its operands are a command
+            return self._script(" ".join(given), shell, stdin, parse)
+        shell.files.read(given, existing=True)
+        return _unknown if given else self._script(stdin() or "", shell, _unknown, parse)
+
+    def _source(self, names: Sequence[str], shell: _Shell, stdin: Output) -> None:
+        if not names or names[0] in ("-", "/dev/stdin"):
+            self._script(stdin() or "", shell, _unknown)
+        elif names[0].startswith("/dev/fd/"):  # `<(...)`, followed by what it prints
+            self._script(names[0].removeprefix("/dev/fd/"), shell, stdin)
+        else:
+            shell.files.read(names[:1])
+            self._command(names, False, None)
+
+    def _script(self, text: str, shell: _Shell, stdin: Output, parse: Parse = syntax.parse) -> Output:
+        self.spend(len(text) // 64)
+        return self.script(parse(text), shell, stdin)
+
+    def _find(self, find: Find, shell: _Shell) -> Output:
+        find.record_deletions()
+        for action, line in find.commands.items():
+            self._run_on(line, "{}", find.found(action), shell)
+        return cache(lambda: "\n".join(find.found(PRINT)))
+
+    def _xargs(self, given: Sequence[str], shell: _Shell, stdin: Output) -> None:
+        own = options.read("xargs", given, leading=True)
+        marks = own.values("-I") or (["{}"] if own.has("-i", "--replace") else [])
+        text = stdin() or ""
+        self.spend(len(text) // 64)
+        items = _lines(text) if marks or own.has("-0", "--null", "-d") else text.split()
+        self._run_on(own.texts if marks else [*own.texts, "\0"], marks[0] if marks else "\0", items, shell)
+
+    def _run_on(self, line: Sequence[str], mark: str, items: Sequence[str], shell: _Shell) -> None:
+        """Run `line` with the items in place of `mark`."""
+        if self._depth >= _MAX_DEPTH:
+            self.cut_short = TOO_DEEP
+            return
+        self._depth += 1
+        if mark and items and any(mark in word and word != mark for word in line):
+            for item in self._rounds(items):
+                self.spend(len(item) * sum(word.count(mark) for word in line) // 256)
+                self._run([word.replace(mark, item) for word in line], shell.child(), _unknown)
+        else:
+            self.spend(len(items) * line.count(mark))
+            self._run([each for word in line for each in (items if word == mark else [word])], shell.child(), _unknown)
+        self._depth -= 1
+
+    def _printed(self, program: str, given: Sequence[str], files: Touched, stdin: Output) -> str | None:
+        if program == "echo":
+            flags = given[0] if given and re.fullmatch("-[neE]+", given[0]) else ""
+            text = " ".join(given[bool(flags) :]) + "\n"
+            return syntax.unescape(text) if "e" in flags else text
+        if program == "printf" and given:
+            return self._printf(syntax.unescape(given[0]), given[1:])
+        if program in ("tee", "cat", "sort", "uniq") and (program == "tee" or all(word[:1] == "-" for word in given)):
+            return stdin()
+        if program == "dirname" and len(given) == 1 and given[0][:1] != "$":
+            return self.lists.changed(given[0], lambda name: os.path.dirname(name.rstrip("/")) or ".")
+        if program == "basename" and 0 < len(given) < 3 and given[0][:1] not in "$-":
+            ending = "".join(given[1:])
+            return self.lists.changed(given[0], lambda name: os.path.basename(name.rstrip("/")).removesuffix(ending))
+        if program == "which":
+            return " ".join(given)
+        if program == "ls":
+            return (
+                "\n".join(name for word in given if isinstance(word, words.Wild) for name in files.names(word)) or None
+            )
+        if program == "pwd" and files.folder:
+            return str(files.folder)
+        if program == "git" and list(given) == ["rev-parse", "--show-toplevel"] and files.folder:
+            return next((str(f) for f in (files.folder, *files.folder.parents) if os.path.exists(f / ".git")), None)
+        return "\n".join(effects.listed(program, given, files)) or None
+
+    def _printf(self, template: str, values: Sequence[str]) -> str:
+        first, *rest = re.split("%[sb]", template)
+        printed = []
+        for start in range(0, max(1, len(values)), len(rest)) if rest else [0]:
+            filled = [*values[start : start + len(rest)], *[""] * len(rest)]
+            printed.append(self._paid(first + "".join(value + text for value, text in zip(filled, rest, strict=False))))
+        return "".join(printed)
+
+    def _contents(self, names: Sequence[str], files: Touched) -> Output:
+        """Only patches are opened: a guard has no business in other files."""
+        paths = files.paths(name for name in names if name.endswith((".patch", ".diff")))
+        return lambda: "".join(files.texts(paths)) or None
+
+    def _arguments(self, given: Sequence[Word], shell: _Shell) -> list[str]:
+        found: list[str] = []
+        for word in given:
+            pieces: list[Text | None] = []
+            for part in word:
+                value = self._value(part, shell)
+                if isinstance(part, Text) and not part.quoted:
+                    value = words.with_ranges_marked(value, self.lists)
+                pieces += [Text(value, part.quoted)] if isinstance(part, Text) or part.quoted else words.split(value)
+            expanded = words.arguments(pieces)
+            self.spend(len(expanded))
+            found += expanded
+        return found
+
+    def _text(self, word: Word, shell: _Shell) -> str:
+        return "".join(self._value(part, shell) for part in word)
+
+    def _value(self, part: Text | Variable | syntax.Substitution, shell: _Shell) -> str:
+        """An unknown value starts with `$`, which keeps it from being taken for a path."""
+        if isinstance(part, Text):
+            return self._paid(part.text)
+        if isinstance(part, Variable):
+            if part.name == "PWD" and shell.files.folder:
+                return str(shell.files.folder)
+            value = shell.variables.get(part.name, part.default)
+            if value and part.trim and value[0] != "$":
+                self.spend(len(value) ** 2 // 4096)
+                value = self.lists.changed(value, partial(words.trimmed, *part.trim))
+            return f"${part.name}" if value is None else self._paid(value)
+        printed = self.steps(part.steps, shell.child(), _unknown)()
+        return "$(...)" if printed is None else printed.rstrip("\n")
+
+    def _paid(self, text: str) -> str:
+        self.spend(len(text) // 512)
+        return text
+
+    def spend(self, work: int) -> None:
+        self._work += work
+        if self._work > _MAX_WORK:
+            raise UncheckedError(TOO_LONG)
+
+
+def _lines(text: str) -> list[str]:
+    return list(filter(None, re.split(r"\r?\n|\0", text)))
+
+
+def _change_folder(program: str, names: list[str], shell: _Shell) -> None:
+    here = shell.files
+    if program == "popd" or names == ["-"]:
+        shell.files = shell.previous.pop() if shell.previous else here.within("$OLDPWD")
+    else:
+        shell.files = here.within(names[0] if names else shell.variables.get("HOME", "$HOME"))
+        shell.previous.append(here)

@@ -1,0 +1,31 @@
+"""How long a text is, and how a count, a long text and a path are put in a message."""
+
+from pathlib import Path
+
+BYTES_PER_TOKEN = 4
+
+
+def size(text: str) -> int:
+    return len(text.encode())
+
+
+def tokens(text: str) -> int:
+    return -(-size(text) // BYTES_PER_TOKEN)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' if number != 1 else ''}"
+
+
+def shortened(text: str, limit: int) -> str:
+    """On one line, and cut at a word unless that would lose most of it, as in a script without spaces."""
+    text = " ".join(text.split())
+    if len(text) <= limit:
+        return text
+    head = text[:limit]
+    return (head.rsplit(" ", 1)[0] if " " in head[limit // 2 :] else head) + "…"
+
+
+def path_from(folder: Path, path: Path) -> str:
+    """Relative if it is inside the folder, else whole."""
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)

@@ -1,0 +1,173 @@
+"""Which project a folder belongs to, and where that project's vaults and private data are."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from cuecard.errors import CuecardError
+from cuecard.system import git, places
+from cuecard.system.config import PROJECT_FILE, Config, user_file
+from cuecard.system.files import is_inside
+from cuecard.system.project import private
+
+Scope = Literal["local", "project", "user", "shared", "team"]
+Layout = Literal["", "kb", "opencode", "claude-rules", "cursor-rules", "copilot-rules"]
+SCOPES: tuple[Scope, ...] = get_args(Scope)  # in the order that a bare id resolves
+WRITABLE: tuple[Scope, ...] = ("local", "project", "user")
+
+DEFAULT_VAULT = "knowledge"
+_OTHER_TOOLS_VAULTS = (".knowledge/notes", ".opencode/knowledge/vault")
+RULES: dict[Layout, str] = {
+    "claude-rules": ".claude/rules",
+    "cursor-rules": ".cursor/rules",
+    "copilot-rules": ".github/instructions",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Mount:
+    """A folder of notes, and the scope it is searched in."""
+
+    scope: Scope
+    root: Path
+    boundary: Path | None  # symlinks may not lead out of it; None for the user's own folders
+    layout: Layout = ""  # the other tool whose folder it is
+    name: str = ""  # a shared vault's
+    for_user: bool = False  # a shared vault that the user's own settings name
+
+    @property
+    def read_only(self) -> bool:
+        return self.scope not in WRITABLE
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    root: Path
+    git_dir: Path | None  # the one that all worktrees share
+
+    @classmethod
+    def around(cls, folder: Path) -> "Project":
+        """The nearest folder with a vault or settings of its own, else the checkout, else `folder` itself."""
+        folder = folder.resolve()
+        if not folder.is_dir():
+            raise CuecardError(f"{folder}: is not a folder. Give the folder of a project.")
+        upwards = [folder, *folder.parents]
+        checkout = git.checkout(folder)
+        markers = [str(PROJECT_FILE), *_OTHER_TOOLS_VAULTS]
+        if checkout is None:
+            markers.append(f"{DEFAULT_VAULT}/index.md")
+        else:
+            upwards = upwards[: upwards.index(checkout)]
+        marked = (parent for parent in upwards if any(os.path.exists(parent / name) for name in markers))
+        return cls(next(marked, checkout or folder), git.common_dir(checkout) if checkout else None)
+
+    @property
+    def has_notes(self) -> bool:
+        """Whether it has a vault in one of the usual places, or settings that may name one."""
+        return any(
+            os.path.exists(self.root / name)
+            for name in (str(PROJECT_FILE), DEFAULT_VAULT, *_OTHER_TOOLS_VAULTS, *RULES.values())
+        )
+
+    @property
+    def data_dir(self) -> Path:
+        """The private folder that the repository's clones share. It may not exist yet."""
+        return private.settle(self.root, self.git_dir).shared
+
+    @property
+    def clone_dir(self) -> Path:
+        """The private folder for what must not pass to another clone: permissions, and records of changed files."""
+        return private.settle(self.root, self.git_dir).own
+
+    def make_data_dir(self) -> Path:
+        """Create both private folders. Gives `data_dir`."""
+        return private.settle(self.root, self.git_dir, create=True).shared
+
+    def make_kb_vault(self, environ: Mapping[str, str]) -> None:
+        root = self._located(_kb_vault(environ))
+        if not is_inside(root, self.root) and not environ.get("KNOWLEDGE_DIR"):
+            raise CuecardError(f"{self.root / _kb_vault(environ)}: links outside the project. Make it a real folder.")
+        root.mkdir(parents=True, exist_ok=True)
+
+    @property
+    def name(self) -> str:
+        """The same in every worktree."""
+        return self.git_dir.parent.name if self.git_dir and self.git_dir.name == ".git" else self.root.name
+
+    @property
+    def branch(self) -> str:
+        """The one that is checked out, or being rebased. Empty without one."""
+        return git.branch(top) if (top := git.checkout(self.root)) else ""
+
+    def mounts(self, config: Config, environ: Mapping[str, str]) -> tuple[list[Mount], list[str]]:
+        """Every vault, the first of each scope being where new notes go; and what was wrong with any other."""
+        mounts = [Mount("local", self.data_dir.resolve() / "notes", None)]
+        users_own = [self._located(name) for name in config.user_vaults if _is_full_path(name)]
+        warnings = []
+        for name in (*self._own_vaults(config, environ), *config.settings.vaults):
+            root = self._located(name)
+            if is_inside(root, self.root):
+                mounts.append(Mount("project", root, self.root, _layout(name, environ)))
+            elif _named_by_user(name, environ):
+                mounts.append(Mount("project", root, None, _layout(name, environ)))
+            else:
+                if root not in users_own:
+                    warnings.append(
+                        f"{self.root}: the vault {name} is outside the project, so it is not read. "
+                        f"To use it, add '{root}' to `vaults` in {user_file()}."
+                    )
+                continue
+            if name in config.settings.vaults and not os.path.isdir(root):
+                source = "CUECARD_VAULTS" if environ.get("CUECARD_VAULTS") else self.root / PROJECT_FILE
+                warnings.append(f"{source}: the vault {name} is not a folder. Correct or remove it.")
+        for layout, name in RULES.items():
+            if os.path.isdir(self.root / name) and is_inside(root := self._located(name), self.root):
+                mounts.append(Mount("project", root, self.root, layout))
+        mounts.append(Mount("user", Path(places.data_dir()).resolve() / "notes", None))
+        for name in config.user_vaults:
+            root = self._located(name)
+            if _is_full_path(name):
+                mounts.append(Mount("user", root, None))
+                if not os.path.isdir(root):
+                    warnings.append(f"{user_file()}: the vault {name} is not a folder. Correct or remove it.")
+            elif is_inside(root, self.root):  # that folder of every project that has one
+                mounts.append(Mount("project", root, self.root))
+            else:
+                warnings.append(f"{user_file()}: the vault {name} leads out of the project. Give its full path.")
+        distinct: dict[Path, Mount] = {}
+        for mount in mounts:
+            distinct.setdefault(mount.root, mount)
+        return list(distinct.values()), warnings
+
+    def _located(self, name: str) -> Path:
+        return Path(os.path.realpath(self.root / os.path.expanduser(name.replace("\\", "/"))))
+
+    def _own_vaults(self, config: Config, environ: Mapping[str, str]) -> list[str]:
+        others, moved = [_kb_vault(environ), _OTHER_TOOLS_VAULTS[1]], environ.get("KNOWLEDGE_DIR")
+        if config.settings.folder:
+            return [config.settings.folder, *(name for name in others if os.path.isdir(self.root / name))]
+        set_up = not moved and os.path.exists(self.root / DEFAULT_VAULT / "index.md")
+        order = (DEFAULT_VAULT, *others) if set_up else (*others, DEFAULT_VAULT)
+        present = [name for name in order if os.path.isdir(self.root / name)]
+        return present or [others[0] if moved else DEFAULT_VAULT]
+
+
+def _is_full_path(name: str) -> bool:
+    return os.path.isabs(os.path.expanduser(name))
+
+
+def _named_by_user(vault: str, environ: Mapping[str, str]) -> bool:
+    listed = [name.strip() for name in environ.get("CUECARD_VAULTS", "").split(",")]
+    moved = environ.get("KNOWLEDGE_DIR")
+    return vault in (*listed, environ.get("CUECARD_FOLDER"), moved and f"{moved}/notes")
+
+
+def _kb_vault(environ: Mapping[str, str]) -> str:
+    moved = environ.get("KNOWLEDGE_DIR")
+    return f"{moved}/notes" if moved else _OTHER_TOOLS_VAULTS[0]
+
+
+def _layout(vault: str, environ: Mapping[str, str]) -> Layout:
+    return "kb" if vault == _kb_vault(environ) else "opencode" if vault == _OTHER_TOOLS_VAULTS[1] else ""

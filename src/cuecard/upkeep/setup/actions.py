@@ -1,0 +1,85 @@
+"""Init, uninstall and inspect, across the vault and every host."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from cuecard import hosts
+from cuecard.errors import CuecardError
+from cuecard.hosts.kit import exclusion
+from cuecard.hosts.kit.checks import Finding
+from cuecard.hosts.kit.plan import Form, Plan
+from cuecard.system import places, record
+from cuecard.system.project import Project
+from cuecard.upkeep.setup import vault
+
+_LOCK_SECONDS = 30
+
+
+def init(project: Project, names: Iterable[str], *, form: Form, ask: vault.Ask, apply: bool = False) -> Plan:
+    """Plan the set-up, and with `apply` make it. With no hosts named, those that are installed are set up."""
+
+    def fill(plan: Plan) -> None:
+        for name in dict.fromkeys(names) or _installed(plan):
+            hosts.every()[name].install(plan)
+        if form == "user":
+            plan.remark("In a project that was set up before, run `cuecard init` again so that no hook runs twice.")
+            return
+        vault.install(plan, ask)
+        exclusion.add_local_context(plan)
+        plan.record.root = str(plan.main)
+        if apply:
+            project.make_data_dir()
+
+    return _run(project, form, fill, apply)
+
+
+def uninstall(project: Project, *, user: bool = False, apply: bool = False) -> Plan:
+    """Plan the removal of what init added to the project or for the user, and with `apply` make it."""
+
+    def fill(plan: Plan) -> None:
+        for host in hosts.every().values():
+            host.uninstall(plan)
+        if not user:
+            vault.uninstall(plan)
+            exclusion.remove_local_context(plan)
+        if plan.spares_the_teams and not plan.record.files:  # while another worktree is set up, they stay
+            plan.remark("Uninstall again to clear the team's entries too.")
+
+    return _run(project, "user" if user else "private", fill, apply)
+
+
+def inspect(project: Project) -> list[Finding]:
+    found = {name: list(host.inspect(project)) for name, host in hosts.every().items()}
+    if not any(found.values()):
+        return [Finding(False, "hosts", "none is set up.", "Run `cuecard init`.")]
+    findings = [finding for each in found.values() for finding in each]
+    for name, host in hosts.every().items():
+        if not found[name] and host.is_installed:
+            findings.append(Finding(True, name, "installed, but not set up", f"Run `cuecard init --host {name}`."))
+    return findings
+
+
+def _installed(plan: Plan) -> list[str]:
+    if names := [name for name, host in hosts.every().items() if host.is_installed]:
+        plan.remark(f"Found {', '.join(names)}. To choose, pass --host.")
+    else:
+        plan.remark(
+            f"No agent was found on this machine, so {hosts.default().title} is set up. For another, pass --host."
+        )
+    return names or [hosts.default().name]
+
+
+def _run(project: Project, form: Form, fill: Callable[[Plan], None], apply: bool) -> Plan:
+    """Applying plans afresh under the lock, since a host may have written while the user read the plan."""
+    if not apply:
+        plan = Plan(project, form)
+        fill(plan)
+        return plan
+    # One lock for all projects, as they share the host's per-user file.
+    try:
+        with record.locked(Path(places.run_dir(), "setup.lock"), _LOCK_SECONDS):
+            plan = _run(project, form, fill, apply=False)
+            plan.apply()
+            return plan
+    except OSError as error:
+        raise CuecardError(f"{error.filename}: cannot be used ({error.strerror}). Check it.") from error

@@ -1,0 +1,120 @@
+"""Gives a project a place for its notes, and offers the docs that it has already."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from cuecard.errors import CuecardError
+from cuecard.hosts.kit import marked_lines
+from cuecard.hosts.kit.plan import Plan, inside
+from cuecard.notes.listings import ATTRIBUTES, ATTRIBUTES_FILE, INDEX, ROOT_INDEX
+from cuecard.notes.vault import Vault
+from cuecard.system import config
+from cuecard.system.config import PROJECT_FILE
+from cuecard.system.files import decode, is_inside
+from cuecard.system.project import DEFAULT_VAULT, RULES, Mount, Project
+
+Ask = Callable[[str], bool]
+
+_FIRST_FILES = {INDEX: ROOT_INDEX, ATTRIBUTES_FILE: ATTRIBUTES}
+_SPARE_VAULT = ".cuecard/knowledge"
+_DOCS_FOLDER = re.compile(
+    r"docs?|documentation|adrs?|architecture|decisions|guides|guidelines|handbook|notes|rfcs|runbooks"
+    r"|standards|wiki",
+    re.IGNORECASE,
+)
+_UNEDITED_SETTING = rf'folder = "{DEFAULT_VAULT}"|vaults = \[(?:"(?i:{_DOCS_FOLDER.pattern})"(?:, )?)+\]'
+_SPARE_SETTING = rf'folder = "{re.escape(_SPARE_VAULT)}"'
+
+
+def install(plan: Plan, ask: Ask) -> None:
+    root = plan.project.root
+    settings, mounts, warnings = _vaults(plan.project)
+    default = root / DEFAULT_VAULT
+    named = settings.folder or os.environ.get("KNOWLEDGE_DIR")
+    if named and not mounts:
+        raise CuecardError(warnings[0])
+    own = mounts[0] if mounts else Mount("project", default, root)
+    # A default folder that links outside has no mount, and one of the further vaults would take its place.
+    further = {Path(os.path.realpath(root / name)) for name in (DEFAULT_VAULT, *settings.vaults)}
+    is_default = not named and (not mounts or own.root in further)
+    if is_default and _may_be_something_else(default, root):
+        question = f"{DEFAULT_VAULT}/ has files but no index.md. Keep the project's notes there?"
+        adopt = default.is_dir() and is_inside(default, root) and ask(question)
+        name = DEFAULT_VAULT if adopt else _SPARE_VAULT
+        _set(plan, "folder", name)
+        mounts = [mount for mount in mounts if mount.root != Path(os.path.realpath(default))]
+        own = Mount("project", inside(root / name, root), root)
+    plan.vault = own.root
+    if not os.path.isdir(own.root) or not os.listdir(own.root):
+        for name, data in _FIRST_FILES.items():
+            plan.write(inside(own.root / name, root) if own.boundary else own.root / name, data)
+    if "vaults" not in _table(plan) and not any(map(_holds_notes, {own, *mounts})):
+        docs = _docs_folders(root)
+        if docs and ask(f"There are no notes yet. Also read the Markdown in {', '.join(docs)}?"):
+            _set(plan, "vaults", docs)
+
+
+def uninstall(plan: Plan) -> None:
+    """Notes need their index, and the setting that leads to the spare vault, so these go only from an empty vault."""
+    root = plan.project.root
+    _, mounts, _ = _vaults(plan.project)
+    settings = root / PROJECT_FILE
+    first = {mounts[0].root / name: data for name, data in _FIRST_FILES.items()} if mounts else {}
+    if has_notes := bool(mounts) and _holds_notes(mounts[0]):
+        plan.remarks.append(f"Your notes stay in {mounts[0].root}.")
+    else:
+        for path, data in first.items():
+            if plan.came_from_others(path) or path.is_symlink() or plan.read(path) != data:
+                break  # an index that stays keeps its attributes
+            plan.write(path, None)
+    if not plan.came_from_others(settings):
+        marked_lines.remove(plan, settings, _UNEDITED_SETTING + (f"|{_SPARE_SETTING}" if not has_notes else ""))
+    for path in (settings, *first):
+        plan.forget(path)
+
+
+def _vaults(project: Project) -> tuple[config.Settings, list[Mount], list[str]]:
+    loaded = config.load(project.root, os.environ)
+    mounts, warnings = project.mounts(loaded, os.environ)
+    return (
+        loaded.settings,
+        [mount for mount in mounts if mount.scope == "project" and mount.layout not in RULES],
+        warnings,
+    )
+
+
+def _may_be_something_else(folder: Path, root: Path) -> bool:
+    if not os.path.lexists(folder):
+        return False
+    if not folder.is_dir() or not is_inside(folder, root):
+        return True
+    return any(folder.iterdir()) and not (folder / "index.md").exists()
+
+
+def _holds_notes(mount: Mount) -> bool:
+    with closing(Vault(mount)) as vault:
+        return any(data not in (None, ROOT_INDEX) for _, data in vault.changes())
+
+
+def _docs_folders(root: Path) -> list[str]:
+    names = [name for name in sorted(os.listdir(root)) if _DOCS_FOLDER.fullmatch(name)]
+    folders = (root / name for name in names if (root / name).is_dir() and is_inside(root / name, root))
+    return [folder.name for folder in folders if _holds_notes(Mount("project", folder.resolve(), root))]
+
+
+def _table(plan: Plan) -> dict[str, object]:
+    text = decode(plan.read(plan.project.root / PROJECT_FILE) or b"").text
+    return {key.lower(): value for key, value in config.parse(text).items()}
+
+
+def _set(plan: Plan, key: str, value: str | list[str]) -> None:
+    path = inside(plan.project.root / PROJECT_FILE, plan.project.root)
+    if key in _table(plan):
+        raise CuecardError(f"{path}: `{key}` is empty. Remove that line, or name a folder in it.")
+    # After a [table] header, the key would belong to that table.
+    has_tables = bool(re.search(r"(?:^|[\r\n])\s*\[", decode(plan.read(path) or b"").text))
+    marked_lines.add(plan, path, f"{key} = {json.dumps(value)}", first=has_tables)

@@ -1,0 +1,123 @@
+"""A note's title, tags and type, from its headings and its own words."""
+
+import math
+import re
+from collections import Counter
+
+from cuecard.edits.filenames import slug
+from cuecard.index.query import STOP_WORDS
+from cuecard.index.terms import stems, terms
+from cuecard.system import redaction
+from cuecard.system.phrases import shortened
+from cuecard.upkeep.split import prose, rules, topics
+from cuecard.upkeep.split.descriptions import describe
+from cuecard.upkeep.split.document import Document, Section, Unit
+from cuecard.upkeep.split.groups import MAX_NAME, Cut
+from cuecard.upkeep.split.plan import Label
+
+POINTER_HEADING = "More notes"
+
+_WORD = re.compile(r"(?<![\w./-])[^\W\d_]{3,}(?![\w/-]|\.\w)")
+_WEAK_WORDS = STOP_WORDS | set(
+    """
+    about add additional advanced after all also always and any available basic basics before best both code common
+    core critical current default details development don each essential every example examples false file files first
+    following general get guide guidelines how important instead issues just key like main make management may more
+    must name need needs never new none not note notes one only optional other overview own pattern patterns per
+    practices project quick reference required rules run same section see set should specific start step steps system
+    than them then true two use used uses using via when will with without work working workflow your
+    """.split()  # noqa: SIM905
+)
+
+
+class Labeller:
+    def __init__(self, document: Document, cuts: list[Cut]) -> None:
+        self._document = document
+        self._cuts = cuts
+        self._spread = Counter(stem for cut in cuts for stem in set(stems(self._words(cut.units))))
+
+    def headings(self, section: Section) -> list[str]:
+        """From the main section down, without the file's own title."""
+        path = (each for each in section.path if each is not self._document.top and each.title != POINTER_HEADING)
+        return [name for each in path if (name := prose.brief(prose.masked(each.title)))]
+
+    def subject(self, cut: Cut) -> str:
+        """What the note is called within its folder."""
+        names = [found[-1] for section in cut.sections if (found := self.headings(section))]
+        if cut.is_part or not names:
+            is_start = bool(names) and not any(
+                other.sections == cut.sections for other in self._cuts[: self._cuts.index(cut)]
+            )
+            return names[0] if is_start else self._own_subject(cut, names)
+        if len(names) > 1 and cut.sections[0] in cut.sections[1].path[:-1] and self.headings(cut.sections[0]):
+            names = names[1:]  # its introduction is only a few words
+        names = list(dict.fromkeys(name for name in names if not topics.FILLER.fullmatch(name))) or names[:1]
+        shown = len(names)
+        while shown > 1 and len(prose.listed(names[:shown])) > MAX_NAME:
+            shown -= 1
+        return prose.listed(names[:shown]) if shown == len(names) else f"{', '.join(names[:shown])} and more"
+
+    def label(self, cut: Cut, subject: str, context: str) -> Label:
+        """`context` is what the note's folder is about."""
+        above = self.headings(cut.sections[-1])
+        above = above if cut.is_part else above[:-1]
+        context = next((name for name in reversed(above) if name != subject), context)
+        says_it = set(terms(context)) <= set(terms(subject))
+        title = subject if says_it else f"{context}: {subject}"
+        description, is_good = describe(self._document, cut, title)
+        tags = self._tags(cut, [subject, context, *above], description)
+        return Label(title=title, description=description, rewrite=not is_good, type=self._type(cut), tags=tags)
+
+    def _own_subject(self, cut: Cut, headings: list[str]) -> str:
+        """For text without a heading of its own."""
+        if cut.units[0].section is self._document.top and self._document.top.title and not cut.is_part:
+            return prose.brief(prose.masked(self._document.title)) if not self._document.is_untitled else "Introduction"
+        labels = topics.bold_labels(self._document, [piece for unit in cut.units for piece in unit.pieces[:1]])
+        labels = labels or topics.bold_labels(self._document, [piece for unit in cut.units for piece in unit.outermost])
+        names = [label.replace("`", "") for label in labels[:3]]
+        while len(names) > 1 and len(prose.listed(names)) > MAX_NAME:
+            names.pop()
+        subject = prose.listed(names) or self._unlabelled(cut, headings) or prose.listed(headings)
+        return subject or prose.brief(prose.masked(self._document.title)) or "Notes"
+
+    def _unlabelled(self, cut: Cut, headings: list[str]) -> str:
+        """Its first words. With no heading to add to them, they would not speak for several paragraphs."""
+        pieces = [piece for unit in cut.units for piece in unit.outermost if self._document.is_prose(piece)]
+        keywords = sorted(self._keywords(cut, "")[:3], key=self._words(cut.units).index)
+        if not headings and len(pieces) > 1 and len(keywords) == 3:
+            return prose.capitalised(prose.listed(keywords))
+        clause = topics.first_clause(next(filter(None, map(self._document.words, pieces)), "")).replace("`", "")
+        return prose.capitalised(topics.first_clause(shortened(clause, 44).rstrip("…")))
+
+    def _words(self, units: list[Unit]) -> list[str]:
+        pieces = (piece for unit in units for piece in unit.pieces)
+        text = " ".join(map(self._document.words, filter(self._document.is_prose, pieces)))
+        words = _WORD.findall(prose.CODE.sub(" ", text.replace(redaction.MASK, " ")).lower())
+        return [word for word in words if word not in _WEAK_WORDS and len(word) <= 20 and not prose.is_unspaced(word)]
+
+    def _keywords(self, cut: Cut, but_for: str) -> list[str]:
+        """The words that the note uses most and the rest of the file least."""
+        words = self._words(cut.units)
+        spelled = dict(zip(stems(words[::-1]), words[::-1], strict=True))
+        counts, known = Counter(stems(words)), set(terms(but_for))
+        ranked = sorted(
+            counts, key=lambda stem: -counts[stem] * math.log((len(self._cuts) + 1) / (self._spread[stem] or 1))
+        )
+        return [spelled[stem] for stem in ranked if stem not in known and counts[stem] > 1]
+
+    def _tags(self, cut: Cut, names: list[str], description: str) -> list[str]:
+        """A prompt that uses a tag counts for more, so a word is none merely for being frequent."""
+        words = [word for name in names for word in _WORD.findall(name.lower()) if word not in _WEAK_WORDS]
+        described = set(terms(description))
+        keywords = [word for word in self._keywords(cut, " ".join(names)) if described.issuperset(terms(word))]
+        words = [*words[:4], *keywords[:2]]
+        distinct = dict(zip(stems(words), words, strict=True))
+        return list(distinct.values())[:5] or [slug(names[0])]
+
+    def _type(self, cut: Cut) -> str:
+        pieces = [piece for unit in cut.units for piece in unit.pieces]
+        texts = [self._document.of(piece.lines) for piece in pieces if piece.kind != "CodeBlock"]
+        if texts and 3 * sum(bool(rules.strength(text)) for text in texts) >= len(texts):
+            return "standard"
+        whole = self._document.of(line for unit in cut.units for line in unit.lines)
+        return "guide" if re.search(r"^\s*(?:```(?:ba|z|power)?sh|3\. )", whole, re.MULTILINE) else "reference"

@@ -1,0 +1,148 @@
+"""A split in words."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cuecard.delivery import start as knowledge_map
+from cuecard.delivery.wording import BYTES_PER_TOKEN
+from cuecard.system.phrases import counted
+from cuecard.upkeep.split import plan
+from cuecard.upkeep.split.change import Outcome, Split
+
+_MAP_TOKENS = knowledge_map.MAX_BYTES // BYTES_PER_TOKEN
+
+
+class Line(NamedTuple):
+    text: str = ""
+    depth: int = 0
+    style: str = ""
+
+
+def of_plan(split: Split, tool_tokens: int) -> list[Line]:
+    """`tool_tokens` is the size of cuecard's MCP tools."""
+    pairs = zip(split.plan.files, split.outcomes, strict=True)
+    lines = [line for file, outcome in pairs for line in (*_file(file, outcome), Line())]
+    lines += _dependents(split.plan.dependents)
+    reasons = defaultdict(list)
+    for each in split.plan.left_alone:
+        reasons[each.why].append(each.path)
+    if reasons:
+        lines.append(Line("Left alone", style="heading"))
+        lines += [*(Line(f"{', '.join(paths)}: {why}.", 1) for why, paths in reasons.items()), Line()]
+    return [*lines, *_totals(split, _MAP_TOKENS + tool_tokens)]
+
+
+def of_result(split: Split) -> list[Line]:
+    tagged = f"The last commit is tagged {split.tag}, and the" if split.tag else "The"
+    return [
+        *([Line()] if split.moves_text else []),
+        Line("Done." + (" Read what stayed before you commit." if split.moves_text else ""), style="heading"),
+        Line(f"{tagged} files as they were are in {split.copies}."),
+        Line("To take it back: cuecard split --undo"),
+        *(Line(f"{path} was being edited and was left as it is. Check it.", style="warning") for path in split.missed),
+    ]
+
+
+def blocked_by(guard: plan.Guard) -> str:
+    return {"command": "running", "read": "reading", "write": "writing"}[guard.kind] + f" `{guard.pattern}`"
+
+
+def _file(file: plan.File, outcome: Outcome) -> Iterator[Line]:
+    if file.notes:
+        yield Line(f"{file.path}: {_change(outcome.tokens_before, outcome.tokens_after)}", style="heading")
+        yield Line("Stays always-on", 1, "heading")
+        yield from _kept(file.keep)
+        private = "" if file.scope == "project" else f", private in the {file.scope} scope"
+        yield Line(f"Moves to {counted(len(file.notes), 'note')} in {outcome.vault}/{private}", 1, "heading")
+    else:
+        yield Line(file.path, style="heading")
+    for note in file.notes:
+        cues = "; ".join(
+            f"{key} {', '.join(each)}" for key, each in (("on", note.paths), ("runs", note.commands)) if each
+        )
+        yield Line(
+            f"{note.name}.md  ({outcome.note_bytes[note.name] / 1000:.1f} KB{'; ' if cues else ''}{cues})", 2, "name"
+        )
+        yield Line(note.description + ("  [worth rewriting]" if note.rewrite else ""), 3)
+    for key, value in file.frontmatter.items():
+        yield Line(f"+ {key}: {value if isinstance(value, str) else ', '.join(value)}", 1)
+    for line in outcome.open_fences:
+        advice = "It moves whole. For smaller notes, close it first"
+        yield Line(f"The fence on line {line} seems never to close, and holds headings. {advice}.", 1, "warning")
+    guards = [f"{blocked_by(each)}{' (accepted)' if each.accept else ''}: {each.rule}" for each in file.guards]
+    for heading, items, style in (
+        ("Links adjusted", outcome.links_adjusted, ""),
+        ('A guard could block these (accept when asked, or set "accept" in a saved plan)', guards, ""),
+        ("These seem to be secrets. Take any real one out, and revoke it", outcome.secrets, "warning"),
+    ):
+        if items:
+            yield Line(heading, 1, "heading")
+            yield from (Line(item, 2, style) for item in items)
+
+
+def _kept(kept: list[plan.Kept]) -> Iterator[Line]:
+    reasons = defaultdict(list)
+    for each in kept:
+        if each.text or not each.why:  # else it is a blank line or a rule
+            reasons[each.why or "kept in the plan"].append(each)
+    for why, group in reasons.items():
+        yield Line(f"{why}:", 2, "name")
+        yield from (Line(f"{each.lines:<9} {each.text}", 3) for each in group)
+
+
+def _dependents(dependents: list[plan.Dependent]) -> Iterator[Line]:
+    if not dependents:
+        return
+    yield Line("Named elsewhere", style="heading")
+    naming = defaultdict(list)
+    for each in dependents:
+        if each.part:
+            fate = "stays" if each.stays else "may move: update this"
+            yield Line(
+                f'{each.place} needs "{each.part}" in {each.on}, which {fate}.', 1, "" if each.stays else "warning"
+            )
+        else:
+            naming[each.on].append(each.place)
+    for name, places in naming.items():
+        yield Line(f"{name} will still exist. It is named by {', '.join(places)}.", 1)
+    yield Line()
+
+
+def _totals(split: Split, added: int) -> Iterator[Line]:
+    notes = [note for file in split.plan.files for note in file.notes]
+    moved = [each for each in split.outcomes if each.note_bytes]
+    if split.is_empty:
+        found = split.plan.files or split.plan.left_alone
+        yield Line("Nothing to split." if found else "There is no CLAUDE.md, AGENTS.md, GEMINI.md or rules file here.")
+    if not moved:
+        return
+    starts = split.starts()
+    if starts:
+        yield Line(f"At start-up, with up to {added:,} tokens for cuecard's map and tools:", style="heading")
+    else:
+        yield Line("No host that cuecard serves loads this text at start-up here, so nothing is saved there.")
+    for host, (before, after) in starts.items():
+        yield Line(f"{host}: {_change(before, after + added)}", 1, "warning" if after + added > before else "")
+    yield Line("Notes cost more when they are delivered. `cuecard stats` shows the balance.")
+    proved, repeated = sum(each.lines_proved for each in moved), sum(each.lines_repeated for each in moved)
+    links = sum(len(each.links_adjusted) for each in moved)
+    but_for = f" but for {counted(links, 'link')}" if links else ""
+    yield Line(f"Proved: all {proved:,} lines still exist, word for word{but_for}.")
+    if repeated:
+        yield Line(
+            f"{counted(repeated, 'line')} will be in two places: headings, and rules from lists that move whole."
+        )
+    if weak := sum(note.rewrite for note in notes):
+        yield Line(f"Descriptions worth rewriting, and marked `needs_review`: {weak} of {len(notes)}.")
+    for each in moved:
+        if each.tokens_after > split.stub_budget:
+            advice = "Move some of it in a saved plan, or raise the setting"
+            yield Line(
+                f"What must stay in {each.path} is over stub_tokens ({split.stub_budget:,}). {advice}.", style="warning"
+            )
+    yield from (Line(text, style="warning") for text in split.warnings)
+
+
+def _change(before: int, after: int) -> str:
+    return f"{before:,} -> {after:,} tokens ({(after - before) / max(before, 1):+.0%})"

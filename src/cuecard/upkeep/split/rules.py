@@ -1,0 +1,122 @@
+"""How binding a piece of text is, judged by its wording in any of some thirty languages.
+
+A safety rule forbids something, or sets a condition on something dangerous. It is always kept. Other rules
+say what to do, and compete for the room that is left.
+"""
+
+import re
+from functools import lru_cache
+
+from cuecard.upkeep.split import prose
+
+SAFETY, FIRM, PLAIN, MILD = 4, 3, 2, 1
+
+_CLAUSE = r"(?:^|[.:;,!(—–|→-] ?|\b(?:and|but|so|or|then|please|you|we|agents?|claude) )"
+# "Never commit" is an order. "It never blocks" and "never used" describe.
+_BASE_VERB = r"(?![\w-]+(?:[^su\W]s|[^e\W]ed|ly)(?![\w-])(?<!embed)(?<!manually)(?<!directly)(?<!proactively)|been\b)"
+_FORBIDS = re.compile(
+    rf"{_CLAUSE}(?:never,? {_BASE_VERB}|(?:do not|don'?t) (?!(?:need|have to|worry|hesitate|know|forget)\b))"
+    r"|\b(?:(?:must|shall)(?: not|n't| never)|should never)\b"
+    r"|\b(?:forbidden|prohibited|banned|off[- ]limits|not (?:allowed|permitted)|under no circumstances?)\b"
+    rf"|{_CLAUSE}no \w[\w -]{{0,30}} (?:without|unless)\b"
+    rf"|{_CLAUSE}(?:(?:stay|keep) (?:out of|away from|off)|hands off|refrain from)\b"
+    rf"|{_CLAUSE}leave \S+(?: \S+){{0,4}} (?:alone|untouched)\b"
+    r"|(?:^|[.!] )(?:absolutely )?no (?:[\w-]+ ){0,2}(?:force[- ])?"
+    r"(?:push(?:es|ing)?|commit(?:s|ting)?|deploy(?:s|ing)?|edit(?:s|ing)|delet(?:es|ing)|merg(?:es|ing)|secrets)\b"
+    r"(?! (?:is|are|was|were|happens?|needed|required)\b)"
+    r"|\b(?:is|are)(?: not|n't) to be \w+ed\b|\bnot ever\b|\bat all costs\b",
+    re.IGNORECASE,
+)
+_SHOUTS = re.compile(r"\b(?:NEVER|DO NOT|[Dd]o NOT|DON'T)\b|^\W*(?:CRITICAL|DANGER|WARNING|CAUTION)\b|[⛔🚫🚨🛑⚠☠]")
+_ASIDE = re.compile(r"\([^()]*\)")
+_FORBIDS_ABROAD = re.compile(
+    r"禁止|严禁|嚴禁|不要(?![なでにだ。])|不得|切勿|请勿|請勿|[绝絕][对對]?不|永[远遠]不|不允[许許]|不准(?![确確备])|千万[别不]"
+    r"|厳禁|ないで(?:くだ|下|。|$)|ては(?:いけ|なら|なり)|ないこと|絶対に|決して"
+    r"|금지|절대|지 ?마[세십라]|지 ?말|안 ?됩니다|안 ?된다"
+    r"|ห้าม|कभी (?:भी )?(?:न|मत)|मत कर|ممنوع|أبد[اً]|يُ?حظر|يُ?منع|هرگز|אסור|לעולם"
+    r"|\b(?:niemals|nie(?= \w+en\b| [^.]*en[.!])|verboten|untersagt|keinesfalls|auf keinen fall"
+    r"|(?:darf|dürfen|darfst)\b[^.]{0,60}\b(?:nicht|nie|kein\w*)"
+    r"|jamais|interdite?s?|ne pas \w+|ne (?:doit|doivent|faut) pas|ne \w+ez pas"
+    r"|nunca|jamás|prohibid[oa]s?|proibid[oa]s?|no (?:se )?deb\w+|não (?:se )?dev\w+|bajo ningun\w+"
+    r"|non \w+ mai|mai \w+[aei]re|vietat[oa]|non (?:si )?dev\w+|nooit|verboden|mag niet|aldrig|aldri|förbjudet|forbudt"
+    r"|älä|kielletty|nigdy|nie wolno|zabronion\w+|zakaz\w*|nikdy|nesmí\w*|niciodată|interzis\w*"
+    r"|soha|tilos|asla|yasak\w*"
+    r"|никогда|нельзя|запрещ\w+|ни в коем|не \w+[йи]те|ніколи|заборон\w+|не можна|ποτέ|απαγορεύεται"
+    r"|không bao giờ|không được|tuyệt đối|cấm|jangan|dilarang)\b",
+    re.IGNORECASE,
+)
+_OBLIGES = re.compile(
+    r"\b(?:must|always|mandatory|important|instead of|make sure|be sure|should(?: not|n't)"
+    r"|immer|muss|müssen|unbedingt|toujours|doit|doivent|obligatoire|siempre|sempre|deben?|devem?|obligatorio|altijd"
+    r"|moet|alltid|zawsze|musi|vždy|всегда|обязательно|долж\w+|завжди|mutlaka|luôn|phải|selalu|harus|wajib)\b"
+    r"|必须|必須|务必|務必|始终|一定要|必ず|常に|반드시|항상|ต้อง|يجب|חובה",
+    re.IGNORECASE,
+)
+_ENGLISH = ("must", "always", "important", "instead of", "make sure", "be sure", "should not", "shouldn't", "mandatory")
+_INSISTS = re.compile(
+    rf"(?i:{_CLAUSE}always\b|\byou must\b|\b(?:every|any|all) (?:pr|change|commit|pull request)s?\b[^.]*\bmust\b)"
+    r"|\b(?:ALWAYS|MUST|MANDATORY|IMPORTANT)\b"
+)
+_ADVISES = re.compile(rf"{_CLAUSE}(?:avoid|prefer|use|keep|ensure|only|no)\b|\b(?:should|never|don't|do not)\b", re.I)
+_DANGER = re.compile(
+    r"\b(?:prod|production|secrets?|credentials?|passwords?|destructive|irreversibl[ey]|data loss|back ?ups?|destroys?"
+    r"|force[- ]push\w*|wipes?|approval|consent|sign-off|(?:ask|confirm|check with)\b.{0,50}\b(?:before|first)"
+    r"|(?:user|explicit)(?:'s)? (?:permission|confirmation))\b|生产|本番|密钥|备份|프로덕션|produ[ck]\w+n\b|продакш",
+    re.IGNORECASE,
+)
+_CONDITION = re.compile(
+    rf"\bonly (?:after|with|when|if)\b|\b(?:requires?|needs?) (?:\w+ ){{0,3}}(?:approval|consent|sign-off|confirmation)"
+    rf"|{_CLAUSE}(?:ask|avoid|back up|get|take|check with|confirm (?:with|before))\b|\b(?:may not|can ?not|can't) be\b",
+    re.IGNORECASE,
+)
+_SAFETY_HEADING = re.compile(
+    r"^(?:\S+ ){0,4}(?:safety|guardrails?|red lines|hard (?:rules|limits|constraints)|non-negotiables?)(?: rules)?$"
+    r"|\b(?:critical|golden|absolute|security) (?:rules|directives|constraints)|\b(?:don'ts|do not|not to do|danger)\b"
+    r"|^never\b|\b(?:forbidden|prohibited)\b|sicherheitsregeln|règles de sécurité|reglas de seguridad"
+    r"|禁止|安全[规規][则則]|红线|금지|правила безопасности",
+    re.IGNORECASE,
+)
+_GENERAL_HEADING = re.compile(
+    r"\b(?:rules|principles|constraints|directives|polic(?:y|ies)|protocol|guidelines|conventions|code style|general"
+    r"|important (?:notes|reminders)|always|preferences|requirements|personality|responsibility|workflow$"
+    r"|regeln|règles|reglas|regras|правила)\b"
+    r"|规则|規則|规范|原则|原則|约定|ルール|規約|注意事項|注意事项|重要|규칙",
+    re.IGNORECASE,
+)
+_EVERY_TASK = re.compile(
+    r"\b(?:appl(?:y|ies) to|on|for) (?:every|all) (?:session|task|change|work)s?\b|\bevery task\b", re.I
+)
+_COMMENT = re.compile(r"(?:#|//|--|/\*) .*")
+
+
+@lru_cache(maxsize=1 << 14)
+def strength(markdown: str) -> int:
+    uncoded = prose.CODE.sub("code", markdown)
+    text = prose.plain(uncoded, limit=None).replace("’", "'")
+    main = _ASIDE.sub("", text)
+    if _FORBIDS.search(main) or _FORBIDS_ABROAD.search(text) or _SHOUTS.search(text) or _SHOUTS.search(uncoded):
+        return SAFETY
+    for sentence in prose.sentences(text):
+        if _DANGER.search(sentence) and any(each.search(sentence) for each in (_OBLIGES, _CONDITION, _FORBIDS)):
+            return SAFETY
+    if obliges := _OBLIGES.search(main):
+        return FIRM if _INSISTS.search(text) or obliges[0].lower() not in _ENGLISH else PLAIN
+    return MILD if _ADVISES.search(text) else 0
+
+
+def claims_every_task(text: str) -> bool:
+    return bool(_EVERY_TASK.search(text))
+
+
+def strength_of_code(code: str) -> int:
+    """Only a comment that shouts makes a fence a rule."""
+    shouted = (re.search(r"\b(?:NEVER|DO NOT|DANGER)\b", comment) for comment in _COMMENT.findall(code))
+    return SAFETY if any(shouted) else 0
+
+
+def heads_safety_rules(heading: str) -> bool:
+    return bool(_SAFETY_HEADING.search(prose.name(heading).replace("’", "'")))
+
+
+def heads_general_rules(heading: str) -> bool:
+    return bool(_GENERAL_HEADING.search(heading))

@@ -1,0 +1,206 @@
+"""Choose what stays always-on.
+
+Safety rules, imports and whatever else cannot move stay whatever they cost. The opening, small tables and
+other rules then share what is left of an allowance. A list or table is never cut: it stays whole, or it moves
+whole and the stub repeats the items that are rules.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from cuecard.upkeep.split import prose, rules
+from cuecard.upkeep.split.document import Document, Piece, Section, Unit
+
+SAFETY_RULE = "safety rule"
+LITTLE_BYTES = 200  # too little to be worth a note
+
+_OPENING_BYTES = 600
+_TABLE_BYTES = 700
+_SHORT_UNIT_BYTES = 400
+_SCRAP_BYTES = 260
+_CONTEXT_BYTES = 500  # of the nested items or the example that a rule brings along
+_SAFETY_SECTION_BYTES = 2500
+_RESERVE_BYTES = 700  # for the firmest other rules, even when safety rules use up the allowance
+_OPENING = "says what this is"
+_EVERY_TASK = "rules for every task"
+_COMMANDS = re.compile(r"\bcommands\b|^build\b|命令|コマンド|명령", re.IGNORECASE)
+_OVERVIEW = re.compile(
+    r"(?:(?:project|repository|repo) )?(?:overview|about|purpose|introduction|what (?:this|it) is)"
+    r"|.{0,6}(?:概述|概要|简介|개요)",
+    re.IGNORECASE,
+)
+_REFERS_BACK = re.compile(
+    r"\W*(?:this|that|these|those|it|they|otherwise|instead|also|but|if (?:any|all|none|so|not))\b", re.IGNORECASE
+)
+
+
+@dataclass(slots=True)
+class Choice:
+    """One file's lines that stay, each with the reason."""
+
+    document: Document
+    why: dict[int, str] = field(default_factory=dict)
+
+    def keep(self, lines: Sequence[int], reason: str) -> None:
+        for line in lines:
+            self.why.setdefault(line, reason)
+
+    def holds(self, unit: Unit) -> bool:
+        return all(line in self.why for line in unit.lines)
+
+    def cost(self, lines: Sequence[int]) -> int:
+        """The bytes that these would add, with the headings above them."""
+        path = self.document.section_at(lines[0]).path
+        unseen = (section.heading for section in path if not any(line in self.why for line in section.lines))
+        return self.document.size(line for part in (lines, *unseen) for line in part if line not in self.why)
+
+
+@dataclass(frozen=True, slots=True)
+class _Offer:
+    worth: float
+    choice: Choice
+    lines: Sequence[int]
+    reason: str
+
+
+def choose(fixed: Mapping[Document, Mapping[int, str]], allowance: int, most: int) -> list[Choice]:
+    """For files that load together. `fixed` has the lines that cannot move, and why.
+
+    The stubs aim at `allowance` bytes, and pass `most` only if what must stay does so by itself.
+    """
+    choices = [Choice(document) for document in fixed]
+    offers: list[_Offer] = []
+    for choice in choices:
+        document = choice.document
+        for line, reason in fixed[document].items():
+            if line not in choice.why:
+                unit = document.unit_at(line)
+                choice.keep(unit.lines if unit else [line], reason)
+        _keep_safety_rules(choice)
+        for unit in _opening(document)[: None if choice is choices[0] else 1]:
+            choice.keep(unit.lines, _OPENING)
+        offers += _offers(choice)
+    used = sum(_size(choice) for choice in choices)
+    reserve = max(_RESERVE_BYTES, allowance // 6)
+    room = max(allowance - used, reserve if used > most else min(reserve, most - used))
+    for offer in sorted(offers, key=lambda offer: -offer.worth):
+        if (cost := offer.choice.cost(offer.lines)) <= room:
+            offer.choice.keep(offer.lines, offer.reason)
+            room -= cost
+    for choice in choices:
+        _tidy(choice)
+    return choices
+
+
+def _size(choice: Choice) -> int:
+    document = choice.document
+    sections = {above for line in choice.why for above in document.section_at(line).path}
+    return document.size({*choice.why, *(line for section in sections for line in section.heading)})
+
+
+def _strength(document: Document, piece: Piece) -> int:
+    text = document.of(piece.lines)
+    return rules.strength_of_code(text) if piece.kind == "CodeBlock" else rules.strength(text)
+
+
+def _keep_safety_rules(choice: Choice) -> None:
+    document = choice.document
+    for section in document.sections:
+        if section is not document.top and rules.heads_safety_rules(section.title):
+            small = document.size(section.lines) <= _SAFETY_SECTION_BYTES
+            choice.keep(section.lines if small else section.heading, SAFETY_RULE)
+            for unit in section.units:
+                choice.keep(unit.lines if "List" in unit.kinds else (), SAFETY_RULE)
+        elif section.level and rules.strength(document.of(section.heading).lstrip("# ")) == rules.SAFETY:
+            first = section.units[0].lines if section.units else range(0)
+            choice.keep([*section.heading, *(first if document.size(first) <= _TABLE_BYTES else ())], SAFETY_RULE)
+    for unit in document.units:
+        for piece in unit.pieces:
+            if _strength(document, piece) == rules.SAFETY:
+                choice.keep(_with_surroundings(document, unit, piece), SAFETY_RULE)
+
+
+def _with_surroundings(document: Document, unit: Unit, piece: Piece) -> Sequence[int]:
+    lines = list(unit.lines)
+    is_step = piece.kind == "Item" and document.of(piece.lines).lstrip()[:1].isdigit()  # "4." looks odd alone
+    if document.size(lines) > _SHORT_UNIT_BYTES * (2 if is_step else 1):
+        # "Never do these:" is nothing without its list.
+        dangles = document.of(piece.lines).rstrip("*_ \n").endswith((":", "："))
+        below = range(piece.lines.stop, piece.whole.stop)
+        is_example = document.of(below).lstrip().startswith(("```", "~~~"))
+        limit = _SAFETY_SECTION_BYTES if dangles and not is_example else _CONTEXT_BYTES if dangles else LITTLE_BYTES
+        own = piece.whole if document.size(below) <= limit else piece.lines
+        lines = [line for part in (*piece.leads, own) for line in part]
+    if piece is unit.pieces[0] and piece.kind == "Paragraph" and _REFERS_BACK.match(document.of(piece.lines)):
+        above = document.unit_at(unit.lines.start - 1)
+        if above and document.size(above.lines) <= 2 * _CONTEXT_BYTES:
+            lines = [*above.lines, *lines]
+    return lines
+
+
+def _offers(choice: Choice) -> Iterator[_Offer]:
+    document = choice.document
+    for section in document.sections:
+        size = document.size(section.lines)
+        opening = document.of(section.units[0].lines)[:200] if section.units else ""
+        if section.level and size <= _SAFETY_SECTION_BYTES and rules.claims_every_task(f"{section.title}. {opening}"):
+            yield _Offer(10, choice, section.lines, _EVERY_TASK)
+        elif _COMMANDS.search(section.title) and size <= _TABLE_BYTES:
+            yield _Offer(2.5, choice, section.lines, "everyday commands")
+    for unit in document.units:
+        size, path = document.size(unit.lines), [each for each in unit.section.path if each is not document.top]
+        # Under a deeper heading, even "rules" are the rules of something in particular.
+        is_general = len(path) <= 2 and any(rules.heads_general_rules(each.title) for each in path[:1])
+        # People put what matters most first.
+        weight = (1 + 1.5 * is_general) * (1.3 - 0.6 * unit.lines.start / len(document.lines)) / max(len(path), 1)
+        strengths = [_strength(document, piece) for piece in unit.pieces]
+        if "Table" in unit.kinds and size <= _TABLE_BYTES and size / len(unit.pieces) < 100:
+            yield _Offer(4 if size <= _SHORT_UNIT_BYTES else 1.5, choice, unit.lines, "small look-up table")
+        if (
+            is_general
+            and "List" in unit.kinds
+            and size <= (2500 if len(path) == 1 else 1500)
+            and (any(strengths) or len(path) == 1)
+        ):
+            yield _Offer(weight * (1 + sum(map(bool, strengths)) / len(strengths)), choice, unit.lines, _EVERY_TASK)
+        for piece, strength in zip(unit.pieces, strengths, strict=True):
+            if strength == rules.FIRM or (strength == rules.PLAIN and is_general and len(path) == 1):
+                lines = _with_surroundings(document, unit, piece)
+                worth = (weight + 0.7) * min(250 / document.size(lines), 1.5) * (1 if strength == rules.FIRM else 0.5)
+                yield _Offer(worth, choice, lines, _EVERY_TASK if is_general else "firm rule")
+
+
+def _opening(document: Document) -> list[Unit]:
+    """The first words of the file, and the first of an overview."""
+    sections = [each for each in (document.root, *document.root.children[:1]) if each.level <= 1]
+    chosen, room = [], _OPENING_BYTES
+    for unit in (unit for section in sections for unit in section.units):
+        room -= document.size(unit.lines)
+        if "CodeBlock" in unit.kinds or room < 0:
+            break
+        chosen.append(unit)
+    overview = next((each for each in document.sections[:12] if _OVERVIEW.fullmatch(prose.name(each.title))), None)
+    return chosen + [
+        unit for unit in (overview.units[:1] if overview else ()) if document.size(unit.lines) <= _TABLE_BYTES
+    ]
+
+
+def _tidy(choice: Choice) -> None:
+    """What has nearly all stayed stays altogether, which beats repeating it or leaving a scrap for a note."""
+    document = choice.document
+    rest: defaultdict[Section, list[Unit]] = defaultdict(list)
+    for unit in document.units:
+        reasons = [choice.why[line] for line in unit.lines if line in choice.why]
+        left = document.size(line for line in unit.lines if line not in choice.why)
+        if reasons and left <= max(80, document.size(unit.lines) // 4):
+            choice.keep(unit.lines, SAFETY_RULE if SAFETY_RULE in reasons else reasons[0])
+        if not choice.holds(unit):
+            rest[unit.section].append(unit)
+    for section, units in rest.items():
+        begun = len(units) < len(section.units) or section in (document.root, document.top)
+        if begun and sum(document.size(unit.lines) for unit in units) < _SCRAP_BYTES:
+            choice.keep([line for unit in units for line in unit.lines], "goes with the text beside it")
+        elif not any(document.shown(unit.lines).strip() for unit in units):
+            choice.keep([line for unit in units for line in unit.lines], "a comment")

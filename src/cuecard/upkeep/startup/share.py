@@ -1,0 +1,34 @@
+"""What cuecard itself adds to the start of a session."""
+
+import os
+
+from cuecard.delivery import pipeline, wording
+from cuecard.delivery.queries import Recipient
+from cuecard.delivery.start import with_local_context
+from cuecard.events import Audience, Caller, ContextId, Start
+from cuecard.hosts import every
+from cuecard.hosts.kit.startup import Startup
+from cuecard.system.project import Project
+from cuecard.workspace import WITHOUT_MODEL, Workspace
+
+
+def is_connected(host: str, project: Project) -> bool:
+    """Whether `init` has set it up. A fault in a settings file says nothing about that."""
+    return any(not finding.subject.endswith(" settings") for finding in every()[host].inspect(project))
+
+
+def opening_tokens(host: str, startup: Startup, workspace: Workspace) -> dict[str, int]:
+    """Each part of what the session-start hook would say. Nothing is recorded."""
+    root = startup.project.root
+    loaded = tuple(file.path.relative_to(root).as_posix() for file in startup.files if file.path.is_relative_to(root))
+    caller = Caller(str(startup.folder), ContextId(""), Audience(host, loaded=loaded))
+    start, _ = with_local_context(Start("start"), caller, startup.project, os.environ)
+    with workspace.current(WITHOUT_MODEL) as real, real.rehearsal() as view:
+        to = Recipient(ContextId("budget"), caller.audience, room=wording.HOOK_BYTES)
+        context = pipeline.deliver(view, start, to).context
+    parts = {f"note {note.id}": note.tokens for note in context.notes}
+    parts |= {each.title: each.tokens for each in context.observations}
+    parts["local context"] = wording.tokens(start.local_context)
+    return {
+        name: tokens for name, tokens in ({"map": context.tokens - sum(parts.values())} | parts).items() if tokens > 0
+    }
