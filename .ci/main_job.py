@@ -103,7 +103,7 @@ def main():
         hear_hooks()
         anyio.run(search_over_mcp)
         open_pages()
-        run(sys.executable, "-c", "import cuecard.team.app")
+        run(sys.executable, "-c", "import cuecard.doors.team.app")
         see_doctor()
         run(COMMAND, "uninstall", "--yes")
         assert not Path(".claude").exists()

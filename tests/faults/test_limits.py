@@ -18,7 +18,7 @@ CAPPED = """
 import json, resource, sys, time
 from click.testing import CliRunner
 from cuecard import CuecardError, Knowledge
-from cuecard.cli.main import cuecard
+from cuecard.doors.cli.main import cuecard
 
 CliRunner().invoke(cuecard, ["search", "loads the libraries"])
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()

@@ -205,8 +205,8 @@ def test_without_the_extra_only_the_servers_commands_ask_for_it(stub, project):
     script = """if True:
         import sys
         sys.modules.update(dict.fromkeys(("psycopg", "psycopg_pool", "prometheus_client")))
-        import cuecard.knowledge, cuecard.remote.pushing
-        from cuecard.cli.main import main
+        import cuecard.knowledge, cuecard.index.team.upload
+        from cuecard.doors.cli.main import main
         for line in ("team serve", "team token list", f"team login {sys.argv[1]}"):
             sys.argv[1:] = line.split()
             try:

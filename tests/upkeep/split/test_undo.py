@@ -134,7 +134,7 @@ def test_splits_are_undone_one_by_one_even_after_the_project_moves(fat, project,
 
 STOP_AT = """
 import itertools, os, sys
-from cuecard.cli.main import main
+from cuecard.doors.cli.main import main
 call, at, number = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 real, calls = getattr(os, call), itertools.count()
 def stopping(*arguments, **options):
