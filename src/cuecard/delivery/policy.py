@@ -42,7 +42,7 @@ class Bars:
     most_log_passages: float = 3.5
     few_passages: int = 200
     pointer: float = 0.8  # of the bar
-    near_miss: float = 0.6  # of the bar: the ledger keeps every note that reaches this
+    near_miss: float = 0.6  # of the bar: the ledger keeps every candidate that reaches this
     split_note: float = 0.85  # of the bar, for text that was always on until it was split: a miss there is a loss
     text_rival: float = 0.85  # of the best note's evidence
     pointer_rival: float = 0.72

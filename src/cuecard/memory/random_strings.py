@@ -7,7 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from cuecard.system import git
-from cuecard.system.redaction import MASK, OTHER_KEYS
+from cuecard.system.redaction import MASK
+from cuecard.system.redaction.values import OTHER_KEYS
 
 _RUN = re.compile(r"(?<![\w+/-])(?:(?<=\\)[nrt]|(?<=%)[2-3][0-9A-F])?([\w+/-]{16,}(?:={1,2}(?![\w=]))?)", re.ASCII)
 _WITH_SYMBOLS = re.compile(r"""(?<![^\s"'`=:(])[A-Za-z\d!@#$%^&*?~+_-]{12,64}(?=[.,;)]?(?:[\s"'`]|$))""")

@@ -13,6 +13,7 @@ from urllib.parse import quote, unquote
 from cuecard.memory import random_strings
 from cuecard.system import redaction
 from cuecard.system.files import decode
+from cuecard.system.redaction.values import OTHER_KEYS
 
 _SECRET_FILE = re.compile(
     r"""(?:^|[/\\=@])(?:\.env(?:rc|[.*_-][^/\\]*)?|[^/\\]*\.(?:env|pem|key|p12|pfx|jks|keystore|tfvars|tfstate|kdbx)
@@ -27,7 +28,7 @@ _ASSIGNMENT = re.compile(
 )
 _SECRET_NAME = re.compile(
     rf"""(?ix) pass(?:word|wd|phrase|code) | secret | (?<![a-z])(?:pass|pwd?)(?![a-z])
-    | ^(?!.*(?:{redaction.OTHER_KEYS})_?key).*(?:key|token|salt|pepper|credentials?|pass|(?<![a-z])(?:auth|pin|pat))
+    | ^(?!.*(?:{OTHER_KEYS})_?key).*(?:key|token|salt|pepper|credentials?|pass|(?<![a-z])(?:auth|pin|pat))
       (?:_?(?:\d+|base|prod|production|staging|dev|test|live|old|new))?$"""
 )
 # The last word of a name that describes something, even a secret, and holds none.

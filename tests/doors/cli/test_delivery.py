@@ -42,6 +42,18 @@ def test_why_explains_a_note_the_last_prompt_or_a_session(app):
     assert "The latest are: s1" in app.run("why", "--session", "s2", status=1).stderr
 
 
+def test_the_ledger_keeps_every_near_miss_with_its_features_and_why_lists_the_closest(project):
+    for number in range(30):
+        project.write(f"pallet-{number}.md", f"# Dock {number}\nPallets are wrapped twice at dock {number}.\n")
+    project.knowledge.context("How are pallets wrapped at the dock?", "s1")
+    told = project.knowledge.context("How are pallets wrapped at the dock?", "s1")
+    decisions = project.json("why")["decisions"]
+    withheld = [each for each in decisions if each["outcome"] == "withheld"]
+    assert len(withheld) > len(told.withheld) == 5
+    assert all(each["features"] and each["causes"] for each in decisions)
+    assert f"{len(withheld) - 5} more withheld" in project.run("why").stdout
+
+
 def test_the_ledger_is_exported_as_json_lines(app):
     assert app.json("ledger") == []
     for session in ("a", "b"):

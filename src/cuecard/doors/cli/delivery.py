@@ -12,6 +12,7 @@ from cuecard.doors.cli.console import indented, styled
 from cuecard.errors import NotFoundError
 from cuecard.results import Decision, Explanation, Record
 
+_MOST_WITHHELD = 5
 _OUTCOMES = {
     "note": "delivered",
     "excerpt": "excerpt",
@@ -152,8 +153,12 @@ def _show(record: Record) -> None:
     )
     if record.prompt:
         click.echo(styled(indented(" ".join(record.prompt.split())[:300]), bold=True))
+    further = [each for each in record.decisions if each.outcome == "withheld"][_MOST_WITHHELD:]
     for decision in record.decisions:
-        click.echo(_line(decision))
+        if decision not in further:
+            click.echo(_line(decision))
+    if further:
+        click.echo(f"  {len(further)} more withheld; --json lists them.")
     if record.event == "prompt" and not record.tokens:
         click.echo("  Nothing was delivered.")
     for remark in filter(None, ("" if record.decisions else record.reason, *record.notices)):
