@@ -31,7 +31,7 @@ def start(name: str, work: Callable[[], object]) -> threading.Thread:
 
 
 def give_way() -> None:
-    """To be called between small steps, with no lock held."""
+    """Pause briefly while callers are being answered. Call it between small steps, with no lock held."""
     time.sleep(0.001)  # locks are not fair: let a waiting thread in
     with _changed:
         _changed.wait_for(lambda: not _callers, _LONGEST_PAUSE)

@@ -1,4 +1,4 @@
-"""Work already done, stored under a hash of what it was done to.
+"""A disk cache of computed results, each stored under a hash of its input.
 
 An entry can be missing but never stale, so any fault here costs time and nothing else: a damaged or outdated
 file is replaced, a damaged entry is a miss, and without a writable disk nothing is kept.
@@ -26,7 +26,7 @@ def key_of(*parts: bytes) -> bytes:
 
 
 class Cache:
-    """Holds no connection between calls, so the file can be deleted at any time."""
+    """One SQLite cache file. No connection is held between calls, so the file can be deleted at any time."""
 
     def __init__(self, path: Path, format_version: int) -> None:
         self.path = path

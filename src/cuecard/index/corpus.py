@@ -34,7 +34,7 @@ class Bag:
 
     @classmethod
     def of(cls, passages: Sequence[tuple[list[str], list[str]]], chunks: Sequence[int]) -> "Bag":
-        """From each passage's terms: those in its text, and those in its place."""
+        """Build a bag from two term lists per passage: those in its text, and those in the headings above it."""
         terms, owners, in_text, in_place = list[str](), list[int](), list[int](), list[int]()
         for passage, (text_terms, place_terms) in enumerate(passages):
             text, place = Counter(text_terms), Counter(place_terms)
@@ -72,10 +72,10 @@ class Keywords:
 
 
 class Statistics(Protocol):
-    """All that scores take from a collection as a whole. A unit is a passage, a chunk or a note, by level."""
+    """The collection-wide counts that scoring needs. A unit is a passage, a chunk or a note, by level."""
 
     def counts(self, terms: Iterable[str]) -> dict[str, int]:
-        """How many passages hold each term. One that none holds is left out."""
+        """How many passages hold each term. A term that no passage holds is left out."""
 
     def totals(self, level: int) -> tuple[int, float]:
         """The number of units, and of the terms in them."""
@@ -85,10 +85,10 @@ class Statistics(Protocol):
 
 
 class Corpus:
-    """Notes are numbered as they are added. Removing one only marks it, until the owner starts afresh."""
+    """The terms and vectors of notes, numbered as added. Removed notes are only marked, until the owner rebuilds it."""
 
     def __init__(self, whole: Statistics | None = None) -> None:
-        """Given the statistics of a larger collection, it scores its notes exactly as a corpus of all would."""
+        """Start empty. With a larger collection's statistics as `whole`, it scores just as a corpus of all would."""
         self._whole = whole
         self._vocabulary: dict[str, int] = {}
         self._held_by: Array = np.zeros(0, np.int32)  # how many live passages, by term
@@ -171,7 +171,7 @@ class Corpus:
             self._inverse_norms[level][first : first + len(sums)] = _inverse_norms(sums)
 
     def directions(self, note: int) -> list[Array]:
-        """For each level, the vectors of the note's units. They are not of length one."""
+        """The vectors of the note's units, for each level. They are not of length one."""
         rows = self.passages_of(note)
         alone = self._vectors[rows].astype(np.float32)
         weighted = alone * (_inverse_norms(alone) * self._weights(rows))[:, None]
@@ -182,7 +182,7 @@ class Corpus:
         return [alone, *(np.add.reduceat(weighted, each - rows.start) for each in starts)]
 
     def cosines(self, query: Array) -> list[Array]:
-        """For each level and each passage; zero where there is no vector yet."""
+        """The query's cosine for every passage, at each level. It is zero where there is no vector yet."""
         alone = np.zeros(len(self.live), np.float32)
         if len(stored := self._vectors[: len(alone)]):
             dots = simsimd.cdist(query[None], stored, metric="dot", out_dtype="float32")
@@ -200,7 +200,7 @@ class Corpus:
         return found
 
     def counts(self, terms: Iterable[str]) -> dict[str, int]:
-        """How many passages hold each term. One that none holds is left out."""
+        """How many passages hold each term. A term that no passage holds is left out."""
         if self._whole:
             return self._whole.counts(terms)
         known = {term: self._vocabulary[term] for term in terms if term in self._vocabulary}
@@ -250,7 +250,7 @@ class Corpus:
         return len(alive), float(alive.sum(dtype=np.float64))
 
     def _weights(self, rows: slice) -> Array:
-        """A passage's share of its chunk's meaning grows with its length, but more slowly."""
+        """Each passage's weight in its chunk's and note's vector. It grows with the length, but more slowly."""
         weights: Array = np.sqrt(self._lengths[PASSAGE][rows] + 5)
         return weights
 

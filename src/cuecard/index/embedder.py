@@ -75,12 +75,12 @@ class Embedder:
         return self._run(ids if len(ids) <= _PASSAGE_TOKENS else [*ids[: _PASSAGE_TOKENS - 1], ids[-1]])
 
     def query(self, text: str) -> Array:
-        """A long prompt is read at its two ends, where people put what they want."""
+        """Embed a query. A long one is read at its two ends, where people put what they want."""
         ids, half = self._ids(text), _QUERY_TOKENS // 2
         return self._run_once(tuple(ids if len(ids) <= _QUERY_TOKENS else ids[:half] + ids[-half:]))
 
     def pieces(self, word: str) -> int:
-        """One for a common word; many for a name, a code or a typo."""
+        """How many tokens the model cuts a word into: one for a common word, many for a name, a code or a typo."""
         return len(self._tokenizer.encode(word, add_special_tokens=False).ids)
 
     def fluency(self, text: str) -> float:
@@ -93,7 +93,7 @@ class Embedder:
         return latin / max(latin + foreign, 1)
 
     def standard(self, cosines: Array) -> Array:
-        """Cosines on the default model's scale."""
+        """Convert cosines to the default model's scale."""
         related, unrelated = self._spread
         scaled: Array = (cosines - unrelated) * ((_RELATED - _UNRELATED) / max(related - unrelated, 1e-3))
         return scaled + _UNRELATED
@@ -156,14 +156,14 @@ class Loader:
             self._thread.start()
 
     def wait(self, loading: float | None = None, downloading: float | None = None) -> Embedder | None:
-        """Wait until so many seconds after it began, so a stuck download holds up one caller and not each."""
+        """Wait for the model. Limits count from the load's start, so a stuck download holds up one caller, not each."""
         seconds = downloading if self.downloading else loading
         if self._thread is not None and self.embedder is None:
             self._thread.join(None if seconds is None else max(0, self._started + seconds - time.monotonic()))
         return self.embedder
 
     def _files(self) -> float | None:
-        """Changes when `cuecard model pull` has been at work, in any process."""
+        """The weights' file time, which any process's `cuecard model pull` changes. None if absent, 0 on error."""
         try:
             files = model.locate(self.name)
             return files.weights.stat().st_mtime if files else None

@@ -67,7 +67,7 @@ class Entry:
 
     @property
     def key(self) -> str:
-        """Names the note in stores that outlive an edit."""
+        """The note's name in stores that outlive an edit: its scope and id."""
         return f"{self.mount.scope}:{self.content.id}"
 
     @property

@@ -17,7 +17,7 @@ from cuecard.system.project import SCOPES
 
 @dataclass(frozen=True, slots=True)
 class Filters:
-    """A note must fit every one that is given, and have at least one of the tags."""
+    """Conditions that narrow a search. A note must fit every one that is given, and have at least one of the tags."""
 
     tags: tuple[str, ...] = ()
     folder: str | None = None
@@ -79,7 +79,7 @@ def unknown_tag_notices(index: Searchable, tags: tuple[str, ...]) -> list[str]:
 
 
 def tag_advice(unknown: list[str], counts: dict[str, int]) -> list[str]:
-    """A notice for each tag, which names those that may have been meant."""
+    """A notice for each of the first ten unknown tags, naming the tags that may have been meant."""
     notices, common = list[str](), sorted(counts, key=lambda known: (-counts[known], known))
     for tag in unknown[:10]:
         wanted, stems = fold(tag)[:80], set(terms(tag))

@@ -32,7 +32,7 @@ ON_SUBJECT = 0.7  # of the best similarity
 
 
 class Ranked(list[Hit]):
-    """Hits by text. Their scores are relative, so these say how well the best fit, to compare with another index's."""
+    """The hits of a text search. Scores are relative, so it adds how well the best fit, to compare across indexes."""
 
     meaning = 0.0  # a cosine
     words = 0.0  # the share of the query's
@@ -137,7 +137,7 @@ class TextSearch:
             self.scores[entry.number] *= _OUTDATED_SHARE
 
     def _meaning_floor(self) -> float:
-        """What a note with none of the words must reach. Chance matches rise with the number of passages."""
+        """The similarity a note with none of the words needs. It rises with the passage count, as chance hits do."""
         query, embedder = self._signals.query, self._index.embedder
         words = [query.words[term] for term in query.weights]
         if embedder is None or (len(query.text.split()) == 1 and embedder.pieces(query.text) > 2):
@@ -171,7 +171,7 @@ def by_text(index: Searchable, text: str, filters: Filters, limit: int) -> list[
 
 
 def _by_literal(index: Searchable, text: str, filters: Filters, limit: int) -> list[Hit]:
-    """Text with no word in it, such as `?.`, `=>` or an emoji, is looked for as it stands."""
+    """Search for the text as it stands. This is for text with no word in it, such as `?.`, `=>` or an emoji."""
     return by_pattern(index, literal(text), filters, limit)
 
 
@@ -191,7 +191,7 @@ def _explain_literal(index: Searchable, text: str, entry: Entry) -> tuple[int | 
 
 
 def by_tags(index: Searchable, filters: Filters, limit: int) -> list[Hit]:
-    """Matched tags over the larger of the two tag counts. Descriptions that use the tags' words break ties."""
+    """Rank notes by matched tags over the larger of the two tag counts. Tag words in the description break ties."""
     matches = _matched_tags(index, filters.tags)
     words = {tag: set(terms(tag)) for tag in filters.tags}
     ranked = []
@@ -214,7 +214,7 @@ def by_tags(index: Searchable, filters: Filters, limit: int) -> list[Hit]:
 
 
 def compiled(pattern: str) -> Any:
-    """RE2, so time is linear in the text. Case is ignored unless the pattern starts with (?-i)."""
+    """Compile a pattern with RE2, so time is linear in the text. Case is ignored unless it starts with (?-i)."""
     import re2
 
     if len(pattern) > MAX_PATTERN:
@@ -259,7 +259,7 @@ def by_pattern(index: Searchable, pattern: str, filters: Filters, limit: int) ->
 
 
 def _tier(index: Searchable, entry: Entry) -> tuple[bool, bool]:
-    """Among exact matches, superseded notes come last, and shared ones after the user's own."""
+    """A sort key for tag and pattern hits: superseded notes come last, and shared ones after the user's own."""
     return entry in index.relations.successors, entry.mount.read_only
 
 

@@ -1,4 +1,4 @@
-"""The graph around a note, and its two written forms."""
+"""The link graph around a note, and its rendering as text or Mermaid."""
 
 import os
 import posixpath
@@ -51,7 +51,7 @@ def around(relations: Relations, centre: Entry, depth: int) -> Graph:
 
 
 def as_text(graph: Graph) -> str:
-    """A tree. Each note hangs under the one it is reached from, with the links between the two."""
+    """Render the graph as a tree. Each note hangs under the one it is reached from, with the links between the two."""
     lines: list[str] = []
     shown = {graph.nodes[0].id}
 

@@ -45,7 +45,7 @@ Progress = Callable[[int, int], None]
 
 
 class Index:
-    """Hold `lock` while reading it, but not while calling `refresh`, `embed` or `close`."""
+    """The searchable notes of some vaults. Hold `lock` to read it, but not to call `refresh`, `embed` or `close`."""
 
     def __init__(self, mounts: Sequence[Mount], project_root: Path, model: Loader) -> None:
         self.mounts = mounts
@@ -105,7 +105,7 @@ class Index:
         return sorted((*skipped, *problems), key=lambda problem: (problem.path, problem.line or 0))
 
     def shortfall(self) -> str:
-        """Why an answer given now is less than the index can give, if it is."""
+        """A notice of why answers are incomplete for now. Empty if they are not."""
         if self._reading is not None:
             return f"Notes are still being read: {len(self):,} so far."
         if not self.unembedded or self.model.name == NO_MODEL:

@@ -10,7 +10,7 @@ _FLUENT = 0.8
 
 
 class Meaning:
-    """Nothing is stored: prompts are private, and may be erased."""
+    """Compares texts by their vectors. Nothing is stored on disk: prompts are private, and may be erased."""
 
     def __init__(self, embedder: Embedder | None) -> None:
         self._embedder = embedder
@@ -20,7 +20,7 @@ class Meaning:
         return self._embedder is not None and self._embedder.fluency(text) > _FLUENT
 
     def cosines(self, texts: Sequence[str], others: Sequence[str]) -> Array:
-        """A row for each of `texts`. Zero where either cannot be read."""
+        """The cosine of each pair, with a row for each of `texts`. Zero where the model cannot read one of the two."""
         if self._embedder is None or not texts or not others:
             return np.zeros((len(texts), len(others)), np.float32)
         rows, columns = (np.array([self._vector(self._embedder, text) for text in side]) for side in (texts, others))

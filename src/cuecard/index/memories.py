@@ -25,12 +25,12 @@ _CORRECTS = re.compile(r"(?i)\b(?:switched|changed|moved|stopped|replaced|no lon
 
 
 def is_memory(entry: Entry) -> bool:
-    """What others remembered is only a note here."""
+    """Whether the note is one of the user's memories. One in a shared or team vault counts as a plain note."""
     return fold(entry.content.type) == TYPE and entry.mount.scope not in ("shared", "team")
 
 
 def saved_at(entry: Entry) -> str:
-    """In ISO 8601 and UTC; empty if the file has just gone."""
+    """When the memory was saved, in ISO 8601 and UTC. Empty if it states no time and its file has just gone."""
     seconds = next((time for text in listed(entry.content.fields, *TIME_KEYS) if (time := instant(text))), None)
     with suppress(OSError, ValueError, OverflowError):
         moment = datetime.fromtimestamp(seconds or os.stat(entry.path).st_mtime, UTC)
@@ -39,7 +39,7 @@ def saved_at(entry: Entry) -> str:
 
 
 def naming(index: Searchable, name: str) -> list[Entry]:
-    """The memories in which a file's name or a command stands."""
+    """The memories that mention this file name or command."""
     holders = min((index.corpus.holders(term) for term in terms.terms(name)), key=len, default=np.zeros(0, int))
     entries = (index.numbered[number] for number in np.unique(index.corpus.note_of[holders]).tolist())
     stands = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w/-]|\.\w)").search
@@ -47,7 +47,7 @@ def naming(index: Searchable, name: str) -> list[Entry]:
 
 
 def put_newer_first(index: Searchable, scores: Array, eligible: Array, query: Query) -> None:
-    """Among the best notes, memories on one subject trade scores so that the newest has the highest."""
+    """Swap scores among the best-ranked memories on one subject, so that the newest has the highest."""
     best = [entry for entry in rank.best_first(index, scores, eligible, _COMPARED) if is_memory(entry)]
     subjects = {entry: _subject(entry) for entry in recency.newest_first(best, TIME_KEYS)}
     while subjects:
@@ -60,17 +60,17 @@ def put_newer_first(index: Searchable, scores: Array, eligible: Array, query: Qu
 
 
 def _gives_way(older: set[str], newer: set[str], query: Query) -> bool:
-    """Not if it has a word of the query that the newer lacks: the staging port does not correct the dev port."""
+    """Whether both have one subject and no query word is only in the older: staging's port does not correct dev's."""
     return len(older & newer) >= _SAME_SUBJECT * len(older | newer) and (older - newer).isdisjoint(query.weights)
 
 
 def _is_corrected(older: set[str], newer: set[str], query: Query) -> bool:
-    """One that says that something has changed needs fewer words in common, if the query has one of them."""
+    """Whether a memory that tells of a change corrects the older. Fewer shared words suffice if one is in the query."""
     shared = older & newer
     return _gives_way(older, newer, query) or (3 * len(shared) >= len(older) and not shared.isdisjoint(query.weights))
 
 
 def _subject(entry: Entry) -> set[str]:
-    """Its words without its numbers, which are what a correction changes."""
+    """A memory's terms without stop words or numbers, since numbers are what a correction changes."""
     pairs = (pair for token in entry.content.body[:2000].split() for pair in terms.analyse(token))
     return {term for term, word in pairs if term.isalpha() and word not in STOP_WORDS}

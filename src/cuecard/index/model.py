@@ -108,7 +108,7 @@ def download(model: str, *, again: bool = False) -> ModelFiles:
 
 
 def _pinned_files(snapshots: Path) -> ModelFiles | None:
-    """Another commit may have the same files. Sizes pick it, and loading proves it."""
+    """Find the default model in any cached snapshot, as commits may share files. Sizes pick it; loading proves it."""
     for folder in (snapshots / _REVISION, *sorted(snapshots.glob("*"))):
         with suppress(OSError):
             if all((folder / name).stat().st_size == size for name, (size, _) in _PINNED.items()):

@@ -92,8 +92,7 @@ class Names:
         return self._entries.get((_OTHER, fold(text)), set())
 
     def meant_by(self, mount: Mount, folder: str, name: str) -> Entry | None:
-        """What a note in that folder means by a name. Its own vault comes first, then its own folder, and
-        a tie goes to the first in the alphabet, as in Foam."""
+        """The note that a name means in that folder. Ties go by own vault, own folder, then alphabet, as in Foam."""
         nearby = posixpath.normpath(posixpath.join(folder, name))
         tries = (nearby,) if name.startswith(("./", "../")) else (name, nearby)
         in_vault = (self._lookup(each, mount.name or mount.scope) for each in tries)
@@ -156,7 +155,7 @@ def _is_in(entry: Entry, scope: str | None) -> bool:
 
 
 def _own_first(found: list[Entry]) -> list[Entry]:
-    """The user's own notes, if there are any, so that mounting a shared vault makes no name ambiguous."""
+    """Keep only the user's own notes, if there are any, so that mounting a shared vault makes no name ambiguous."""
     return sorted([entry for entry in found if not entry.mount.read_only] or found, key=lambda entry: entry.path)
 
 

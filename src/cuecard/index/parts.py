@@ -18,7 +18,7 @@ class Parts:
         return sum(len(parts) - 1 for parts in self._by_origin.values())
 
     def beside(self, entry: Entry) -> set[Entry]:
-        """All from the same file, itself included. Empty for a note that is no part."""
+        """All notes split from the same file as this one, itself included. Empty for a note that is no part."""
         return self._by_origin.get(_origin(entry), set())
 
     def add(self, entry: Entry) -> None:

@@ -51,12 +51,12 @@ def cut(body: str, blocks: list[Block]) -> list[Passage]:
 
 
 def is_apparatus(text: str) -> bool:
-    """Link definitions and bare HTML tags: part of the file, but nothing that a reader sees."""
+    """Whether the text is only link definitions and bare HTML tags, which a reader does not see."""
     return text.lstrip().startswith(("[", "<")) and not _WORD.search(_APPARATUS.sub("", text))
 
 
 def heading_path(title: str, passage: Passage) -> tuple[str, ...]:
-    """The passage's headings, less a first one that only repeats the title."""
+    """The passage's headings, without a first one that only repeats the title."""
     return passage.headings[1:] if passage.headings[:1] == (title,) else passage.headings
 
 
@@ -70,7 +70,7 @@ def meaning(title: str, body: str, passage: Passage) -> str:
 
 
 def _without_gaps(body: str, blocks: list[Block], start: int, end: int) -> list[Block]:
-    """The parser gives no block for a link's definition, or for text after a fence in a tight list."""
+    """Add blocks for text that the parser gives none: a link's definition, or text after a fence in a tight list."""
     whole = []
     for block in [*blocks, Block("", end, end)]:
         if _WORD.search(body, start, block.start):

@@ -32,19 +32,19 @@ class _Segment:
         return self._starts[np.array((self._terms.searchsorted(terms), self._terms.searchsorted(terms, "right")))]
 
     def unpacked(self) -> list[Array]:
-        """The arguments that would make this segment."""
+        """The segment's terms and columns, as its constructor takes them."""
         return [np.repeat(self._terms, np.diff(self._starts)), *self.columns]
 
 
 class Postings:
-    """A posting is a term, a text that holds it, and any counts that the owner keeps with them."""
+    """An inverted index. A posting is a term, a text that holds it, and any counts that the owner keeps with them."""
 
     def __init__(self, *count_types: DTypeLike) -> None:
         self._empty = [np.zeros(0, kind) for kind in (np.int32, *count_types)]
         self._segments: list[_Segment] = []
 
     def add(self, terms: Array, texts: Array, *counts: Array) -> None:
-        """The texts are 32-bit integers, and the counts of the types that the index was made with."""
+        """Add postings. `texts` must be 32-bit integers, and `counts` of the types that the index was made with."""
         columns = [terms.astype(np.uint32, copy=False), texts, *counts]
         while self._segments and len(self._segments[-1]) <= 2 * len(columns[0]):
             columns = [np.concatenate(pair) for pair in zip(self._segments.pop().unpacked(), columns, strict=True)]

@@ -39,7 +39,7 @@ _PROSE = re.compile(r"[^\W\d_]+(?:[-/][^\W\d_]+){1,2}|\w(?:\.\w)+|[\d.:/-]{1,4}"
 
 class Vocabulary(Protocol):
     def counts(self, wanted: Iterable[str], /) -> dict[str, int]:
-        """How many texts hold each term. One that none holds is left out."""
+        """How many texts hold each term. A term that no text holds is left out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ class Query:
     fluency: float  # how much of the text the model can read
 
     def is_fragment(self, term: str) -> bool:
-        """A lone character of a longer word: it scores a little, but is no reason to give."""
+        """Whether the term is one character of a longer word. It scores a little, but is not listed as a match."""
         return self.weights[term] == _LETTER_WEIGHT
 
 
@@ -62,7 +62,7 @@ def content_terms(text: str) -> list[str]:
 
 
 def gist(text: str) -> str:
-    """The part of a text that is searched for. Of a long one: what was typed around a paste, and its ends."""
+    """The part of a text that is searched for. A long text loses its fenced pastes, then all but its two ends."""
     if len(text) > 2 * END_CHARACTERS:
         typed = _PASTED.sub("\n", text)
         text = typed if len(typed.split(maxsplit=3)) > 3 else text

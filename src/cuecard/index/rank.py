@@ -84,7 +84,7 @@ class Signals:
 
 
 def by_note(corpus: Corpus, scores: Array) -> Array:
-    """Each note's best passage's score. It is rounded, so that equal notes tie however the sums were ordered."""
+    """Score each note by its best passage. Scores are rounded, so that equal notes tie however sums were ordered."""
     best: Array = np.maximum.reduceat(scores, corpus.note_starts).astype(np.float64).round(4)
     return best
 

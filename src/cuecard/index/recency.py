@@ -22,7 +22,7 @@ def horizon() -> float:
 
 
 def times(entry: Entry, keys: tuple[str, ...]) -> tuple[float, float]:
-    """The time that a note states, since a checkout resets files' own, else the file's; and the file's."""
+    """The note's time and its file's. The first is the time it states, if any, since a checkout resets file times."""
     written, latest = 0.0, horizon()
     with suppress(OSError):
         written = os.stat(entry.path).st_mtime

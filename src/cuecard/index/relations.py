@@ -22,7 +22,7 @@ CORRECTIONS = ("supersedes", "superseded_by")
 
 
 class Relations:
-    """Links are resolved when asked, so one to a note not written yet starts to work once it is."""
+    """The links and corrections between notes. Links resolve on demand, so one works as soon as its note is written."""
 
     def __init__(self, names: Names, project_root: Path) -> None:
         self.names = names
@@ -101,7 +101,7 @@ class Relations:
         ]
 
     def mentioning(self, keys: set[str]) -> list[Entry]:
-        """The notes with a link that ends in one of these."""
+        """The notes with a link whose target ends in one of these keys."""
         return sorted({other for key in keys for other in self._mentions.get(key, ())}, key=lambda other: other.order)
 
     @property
@@ -126,7 +126,7 @@ class Relations:
         return self._successors
 
     def how_ended(self, entry: Entry) -> str:
-        """The word by which a note no longer holds, if any. It is superseded even if its successor is not here."""
+        """The word by which a note no longer holds, or "". A note is superseded even if its successor is not here."""
         own = entry.content
         if own.ended:
             return own.ended.word
@@ -191,14 +191,14 @@ def is_private(mount: Mount) -> bool:
 
 
 def _may_supersede(new: Mount, old: Mount) -> bool:
-    """A shared vault can silence only its own notes, and a cloned repository none that the user chose."""
+    """Whether `new` may supersede notes of `old`: a shared vault only its own, a clone none that the user chose."""
     if new.read_only:
         return (old.name, old.for_user) == (new.name, new.for_user)
     return is_private(new) or not is_private(old)
 
 
 def keys_of(entry: Entry) -> set[str]:
-    """What any link to the note ends in."""
+    """The last parts of all the note's names. Any link to the note ends in one of them."""
     own = entry.content
     names = (printable(entry.name), own.id, own.title, *own.aliases, *listed(own.fields, "permalink"))
     return {key for name in names for key in last_parts(name)}
@@ -209,6 +209,6 @@ def may_name(link: Link, keys: set[str]) -> bool:
 
 
 def last_parts(name: str) -> set[str]:
-    """With and without what may be a scope in front."""
+    """The folded last part of a name or path, both with and without what may be a scope in front."""
     last = fold(strip_suffix(name.replace("\\", "/").rpartition("/")[2]))
     return {last, last.partition(":")[2].strip() or last}

@@ -44,7 +44,7 @@ def is_only_small_talk(text: str) -> bool:
 
 
 def likeness(query: Query, embedder: Embedder, chance: float) -> float:
-    """How much closer to small talk the prompt is than chance would have it."""
+    """How much closer the prompt is to small talk than the cosine `chance`."""
     if query.vector is None:
         return 0.0
     cosines = embedder.standard(examples(embedder) @ unit(query.vector))

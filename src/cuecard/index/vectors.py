@@ -25,7 +25,7 @@ class _Job:
 
 
 class VectorQueue:
-    """Any thread may work on it. The newest notes go first, so an edit does not wait behind a first index."""
+    """Notes that await vectors, newest first, so an edit does not wait for a first index. Any thread may work on it."""
 
     def __init__(self, lock: threading.RLock, finish: Callable[[Entry, Array], None]) -> None:
         self._lock = lock  # the index's: held to change the queue, never while embedding

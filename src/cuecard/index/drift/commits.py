@@ -44,7 +44,7 @@ def cache_of(top: Path) -> Cache:
 
 
 def read(top: Path) -> Iterator[list[Commit]]:
-    """The main line, newest first. Each yield is a longer start of it, and the last is all of it."""
+    """Yield ever longer lists of the main line's commits, newest first. The last list has all, up to `DEPTH`."""
     listed = git.output(top, "rev-list", "--first-parent", "--timestamp", "--parents", f"-n{DEPTH}", "HEAD", "--")
     rows = [line.split() for line in (listed or b"").splitlines()]
     times = {b" ".join(row[1:3]): int(row[0]) for row in rows}  # with its parent, which a shallow clone may gain
@@ -70,7 +70,7 @@ def text(name: bytes) -> str:
 
 
 def _fill(top: Path, batch: dict[bytes, Commit]) -> bool:
-    """False if git could not say all, so that it is asked again another time."""
+    """Fill in what each commit changed. Returns False if git failed, so that the batch is read again another time."""
     given, by_id = b"".join(key + b"\n" for key in batch), {commit.id: commit for commit in batch.values()}
     raw = git.output(top, *_DIFF, "-z", "-M", "-l1000", given=given)
     if raw is None:  # a partial clone lacks old contents, but can still tell a file that moved unchanged

@@ -19,7 +19,7 @@ def saved(path: Path) -> float:
 
 
 def digests(path: Path) -> tuple[str, ...]:
-    """The one that a stamp records, then each id that git may have for these contents."""
+    """The digest that a stamp records, then each id that git may have for the file. Empty if large or unreadable."""
     try:
         status = path.stat()
         is_small = stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_BYTES

@@ -18,7 +18,7 @@ class _Stored(msgspec.Struct):
 
 
 def finding_id(*parts: str) -> str:
-    """From what a finding is about, never from its line, so that it outlives edits around it."""
+    """A finding's id. It hashes what the finding is about, never its line, so that it outlives edits around it."""
     return hashlib.sha256(os.fsencode("\0".join(parts))).hexdigest()[:8]
 
 

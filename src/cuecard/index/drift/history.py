@@ -55,7 +55,7 @@ class Tree:
 
 class History:
     def __init__(self, top: Path, line: Sequence[Commit], tree: Tree) -> None:
-        """`line` is the commits, newest first."""
+        """Replay the commits in `line`, which lists them newest first."""
         self.head, self.tree = line[0].id, tree
         self.age = {commit.id: at for at, commit in enumerate(line)}  # times tie, and can run backwards
         self.born: dict[str, Commit] = {}
@@ -77,7 +77,7 @@ class History:
         self.words = {max(WORD.findall(name.rpartition(".")[0] or name), key=len, default="") for name in names}
 
     def ending_in(self, ending: str) -> Gone | None:
-        """The latest path to go that ends so, unless one that is still there does too."""
+        """The most recently lost path with this ending. None if a path that still exists has the ending too."""
         found = [
             gone for gone in self._by_last_part.get(posixpath.basename(ending), ()) if _ends_with(gone.name, ending)
         ]
@@ -102,7 +102,7 @@ class History:
             table_of_gone |= {name: Gone(kind, name, new, commit, file) for name, (file, new) in names.items()}
 
     def _path_now(self, path: str) -> str:
-        """Follows one rename after another."""
+        """Follow a path's renames to its present name. Empty if it is gone."""
         passed = set()
         while path in self.paths and path not in passed:
             passed.add(path)
@@ -111,7 +111,7 @@ class History:
         return path if self.tree.has(path) else ""
 
     def _namesake(self, gone: Gone) -> str:
-        """Git takes a file that was moved and rewritten at once for one removed and another added."""
+        """The only file of this name, if the same commit added it. Git misses a move that also rewrites the file."""
         alike = self.tree.by_last_part.get(posixpath.basename(gone.name), [])
         return alike[0] if len(alike) == 1 and self.born.get(alike[0]) is gone.commit else ""
 
@@ -128,7 +128,7 @@ class History:
             yield Gone("folder", folder, homes.most_common(1)[0][0], last)
 
     def _drop_living_scripts(self, top: Path) -> None:
-        """A note seldom says which package it means, so a script counts as gone only if none has it."""
+        """Forget gone scripts that some manifest still defines, since a note seldom says which package it means."""
         families = {script.partition(" ")[0] for script in self.scripts}
         manifests = {
             path: blob for path, blob in self.tree.blobs.items() if families and scripts.family(path) in families

@@ -34,7 +34,7 @@ class Drift:
 
 
 class Monitor:
-    """Use it under the index's lock."""
+    """Finds the drift under a project's notes. Use it under the index's lock."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -45,7 +45,7 @@ class Monitor:
         self._dismissed: set[str] | None = None
 
     def begin(self, project: Project, timeout: float | None) -> None:
-        """Start a call that may wait so many seconds for git in all, or with None as long as it takes."""
+        """Start a call that may wait `timeout` seconds for git in all. None waits as long as it takes."""
         self._project, self._dismissed = project, None
         if self._repository is None and (top := git.checkout(self._project.root)):
             self._top, self._repository = top, Repository(top)
@@ -63,7 +63,7 @@ class Monitor:
         return history
 
     def shortfall(self) -> list[str]:
-        """Why some drift may go unseen, if it may."""
+        """Notices of why some drift may go unseen: no repository, no commit, or a shallow clone."""
         if self._top is None or (history := self.history()) is None:
             cause = "Git shows no commit here" if self._top else "This is not a git repository"
             return [f"{cause}, so renamed and removed code is not looked for."]

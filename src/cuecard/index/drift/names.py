@@ -79,7 +79,7 @@ def _paths(text: str, code: list[str]) -> Iterator[str]:
 
 
 def _symbols(text: str, code: list[str], fenced: bool) -> Iterator[str]:
-    """A plain word counts only if it is all there is to a code span, or is called."""
+    """The words in a line that may name a symbol. A plain word counts only if it fills a code span, or is called."""
     for name in _SYMBOL.findall(text):
         spans = [span for span in code if name in span]
         if (
@@ -101,7 +101,7 @@ class Outdated:
 
 
 def candidates(entry: Entry, history: History, top: Path, root: Path) -> list[Outdated]:
-    """What follows from the note and the history alone, and so can be kept while both stay the same."""
+    """The note's mentions of gone things, unconfirmed. They can be kept while the note and history stay the same."""
     content = entry.content
     words = {*WORD.findall(f"{content.body} {content.fields}"), *([""] if not content.body.isascii() else [])}
     if words.isdisjoint(history.words) or _CHRONICLE.search(entry.name):
@@ -148,7 +148,7 @@ def _meant(mention: Mention, history: History, bases: list[str]) -> Gone | None:
 
 
 def _is_news(entry: Entry, history: History, top: Path, mention: Mention, gone: Gone) -> bool:
-    """Whether the note was there first, and does not tell of the change itself."""
+    """Whether the note is older than the change, within a grace period, and does not tell of the change itself."""
     path = Path(entry.path)
     own = path.relative_to(top).as_posix() if path.is_relative_to(top) else ""
     blob, first, last = history.tree.blobs.get(own), history.born.get(own), history.changed.get(own)

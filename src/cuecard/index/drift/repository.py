@@ -34,24 +34,24 @@ class Repository:
         self._given_up = 0.0  # the timeout that ran out on the work under way, so that no such caller waits again
 
     def begin(self, timeout: float | None) -> None:
-        """Start a call that will wait so long in all. If history was needed before, new commits are read at once."""
+        """Start a call that waits `timeout` in all. If history was needed before, new commits are read at once."""
         self.timeout, self._checked, self._waiting_since = timeout, False, None
         if self._stamp is not None:
             self._follow()
 
     def history(self) -> History | None:
-        """As much as was read in time, which may be an earlier commit's. None without git or commits."""
+        """The history, as far as it was read in time. It may be an earlier commit's. None without git or commits."""
         if not self._checked:
             self._follow()
         self._wait(self._loaded)
         return self._history
 
     def lacks(self, history: History, symbol: str) -> bool:
-        """Whether it is known that no code has the word, outside comments."""
+        """Whether the symbol is known to be absent from all code, outside comments."""
         return self._ask((history.head, "lacks", symbol), partial(self._lacks, history.head, symbol))
 
     def would_track(self, history: History, path: str) -> bool:
-        """Whether it is known not to be ignored. A file taken out of git to be ignored is still in use."""
+        """Whether git is known not to ignore the path. A file taken out of git to be ignored is still in use."""
         inside = Path(path, "_") if history.paths[path].kind == "folder" else Path(path)
         return self._ask((history.head, "tracks", path), lambda: not git.is_ignored(self.top, inside))
 

@@ -51,7 +51,7 @@ def family(path: str) -> str:
 
 
 def defined(path: str, data: bytes) -> dict[str, str] | None:
-    """Each script with what it runs. None if the manifest cannot be read, which is not the same as empty."""
+    """Map a manifest's scripts to what they run. None if it cannot be parsed, which is not the same as empty."""
     text, kind = decode(data).text, family(path)
     if kind in ("make", "just"):
         return {f"{kind} {name}": " ".join(recipe.split()) for name, recipe in _TARGET.findall(text)}
@@ -63,7 +63,7 @@ def defined(path: str, data: bytes) -> dict[str, str] | None:
 
 
 def removed(before: dict[str, str], after: dict[str, str]) -> dict[str, str]:
-    """Each script that is gone, with the new one that runs the same or is named much the same, if any."""
+    """Map each removed script to a new one that runs the same or is named much the same, or else to ""."""
     added = {name.partition(" ")[2]: after[name] for name in after if name not in before}
     found = {}
     for script in before.keys() - after.keys():

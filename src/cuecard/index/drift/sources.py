@@ -23,7 +23,7 @@ _COPY_SECONDS = 60  # files that were copied or unpacked together differ in time
 
 @dataclass(frozen=True, slots=True)
 class Stamp:
-    """`seen` is cuecard's addition: each source's digest, and the names known to be gone.
+    """One `verified` entry of a note. cuecard adds `seen`: each source's digest, and the names known to be gone.
 
     Times alone cannot tell an edit that was verified and then committed from one made after the check.
     """
@@ -45,7 +45,7 @@ def latest(fields: dict[str, Value]) -> Stamp | None:
 
 
 def sources(fields: dict[str, Value]) -> dict[str, str]:
-    """Each resource, with its `last_modified` or nothing."""
+    """Map each resource in a note's `sources` to its `last_modified`, or to ""."""
     listed = _mappings(fields.get("sources"), "resource")
     return {each["resource"]: str(each.get("last_modified", "")) for each in listed if _is_text(each.get("resource"))}
 
@@ -69,7 +69,7 @@ def _is_text(value: Value) -> bool:
 
 
 def _mappings(value: Value, main_key: str) -> list[dict[str, Value]]:
-    """A lone mapping is a list of one, and plain text stands for the one key that matters."""
+    """Read a value as a list of mappings. A lone mapping is a list of one, and plain text is `main_key`'s value."""
     items = split_list(value) if isinstance(value, str) else value if isinstance(value, list) else [value]
     return [item if isinstance(item, dict) else {main_key: item} for item in items if item]
 
@@ -82,7 +82,7 @@ class Sources:
     history: History | None
 
     def seen(self) -> dict[str, str]:
-        """Each that is a file with its digest, and each that git shows to be gone."""
+        """Map each source that is a file to its digest, and each that git shows to be gone to `GONE`."""
         found = {}
         for resource in sources(self.entry.content.fields):
             if (path := self._file(resource)) and (digests := disk.digests(path)):
@@ -92,7 +92,7 @@ class Sources:
         return found
 
     def changed(self, stamp: Stamp | None) -> Iterator[tuple[str, str]]:
-        """Each, with what happened to it."""
+        """Yield each source that changed since the stamp, or else the note's last edit, with what happened to it."""
         for resource, stated in sources(self.entry.content.fields).items():
             if stamp and (moment(stated) or 0) > stamp.time:
                 yield resource, f"changed on {stated[:10]}, by its `last_modified`"
@@ -135,7 +135,7 @@ class Sources:
         return self.history.tree.blobs[own] in digests and (last is None or age[commit.id] < age[last.id])
 
     def _last_commit(self, path: Path) -> Commit | None:
-        """That changed it. Its arrival does not count: it may be an import, or the edge of a shallow clone."""
+        """The last commit to edit the path. Adding it is no edit: that may be an import or a shallow clone's edge."""
         if (history := self.history) is None:
             return None
         name = self._name(path)

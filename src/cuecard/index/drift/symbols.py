@@ -53,7 +53,7 @@ def is_comment(line: str) -> bool:
 
 
 def _defined(hunk: str, sign: str) -> dict[str, str]:
-    """Each with its text, as far as the hunk has it."""
+    """Map each name defined on one side of a hunk to its definition's text, as far as the hunk has it."""
     found, name = {}, ""
     for line in (line[1:].rstrip() for line in hunk.split("\n") if line[:1] == sign):
         match = _DEFINITION.match(line) if len(line) < _LONGEST_LINE else None
@@ -65,7 +65,7 @@ def _defined(hunk: str, sign: str) -> dict[str, str]:
 
 
 def _successor(name: str, old: dict[str, str], new: dict[str, str], added: dict[str, str]) -> str:
-    """A new definition in the same file that differs only by its name, or else one with a like name."""
+    """The name that replaced this one: a new definition in the file that differs only by name, or has a like name."""
     in_place = [other for other in new if other in added]
     others = list(dict.fromkeys([*in_place, *added]))[:_MOST_COMPARED]
     for other in others:

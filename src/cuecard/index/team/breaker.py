@@ -50,7 +50,7 @@ def reset() -> None:
 
 
 class Pending(Generic[_Answer]):
-    """A question on its own thread, since no socket option bounds a name lookup or an answer that trickles."""
+    """A request to the server. It has a thread, since no socket option bounds a name lookup or a trickling answer."""
 
     def __init__(self, login: Login, ask: Callable[[float], _Answer]) -> None:
         self.why = "Its answer could not be read."  # of no meaning once there is an answer
@@ -71,7 +71,7 @@ class Pending(Generic[_Answer]):
         threading.Thread(target=self._run, args=(ask,), name="team", daemon=True).start()
 
     def answer(self, within: float = float("inf")) -> _Answer | None:
-        """`within` is the caller's own limit in seconds. Reaching that is not held against the server."""
+        """Wait for the answer, or give None. Reaching the caller's limit, `within` seconds, is not a server failure."""
         left = self._until - time.monotonic()
         if self._awaited and not self._done.wait(max(min(left, within), 0)):
             self.why = self._too_slow() if left <= within else "There was no time left to wait for it."

@@ -25,7 +25,7 @@ class ServerError(CuecardError):
 
 
 class UnavailableError(ServerError):
-    """As `ServerError`, but it may pass by itself."""
+    """The server could not be used, for a cause that may pass by itself."""
 
 
 class ConflictError(CuecardError):
@@ -33,7 +33,7 @@ class ConflictError(CuecardError):
 
 
 def call(login: Login, route: str, question: msgspec.Struct, kind: type[_Answer], seconds: float) -> _Answer:
-    """`seconds` bounds each wait on the socket, not their sum."""
+    """Post a question to the server and decode its answer. `seconds` bounds each wait on the socket, not their sum."""
     status, body = _post(login, route, msgspec.json.encode(question), seconds)
     try:
         if status == 200:

@@ -54,7 +54,7 @@ class Team:
     def merged(
         self, index: Index, own: list[Hit], notices: Sequence[str], asked: Pending[wire.Hits], limit: int
     ) -> Hits:
-        """The local hits and the team's in one list, less team notes that this checkout has itself."""
+        """Merge the local hits and the team's into one list, dropping team notes that this checkout has itself."""
         if (found := asked.answer()) is None:
             return Hits(own, (*notices, left_out(asked.why)))
         with index.lock:
@@ -76,7 +76,7 @@ class Team:
         return Pending(self._login, ask)
 
     def fetch(self, names: Sequence[str]) -> tuple[list[TeamEntry], str]:
-        """The notes for those names that are the team's; or, among local names, why there are none."""
+        """Fetch the team notes among these names. If some names are local, a failure is returned, not raised."""
         asked = wire.Named([_sent(name) for name in names if spaces.is_team(name)][: wire.MAX_NAMES])
         if len(asked.names) == len(names):
             return list(map(_entry, self._patiently("notes", asked, wire.Sources).notes)), ""
@@ -105,7 +105,7 @@ class Team:
 
 
 def joined(local: Relations, entries: Sequence[TeamEntry], absence: str = "") -> Relations:
-    """Names and relations for the local notes and these together."""
+    """Build the names and relations of the local notes and these team notes together."""
     names = TeamNames(local.names, absence)
     relations = TeamRelations(names, local)
     for entry in entries:
@@ -132,7 +132,7 @@ def _weights(own: list[Hit], found: wire.Hits) -> tuple[float, float]:
 
 
 def _joined_notices(own: Sequence[str], found: wire.Hits) -> list[str]:
-    """A tag is unknown only if it is to both sides, and then the local advice will do."""
+    """Merge both sides' notices. A tag is reported as unknown only if it is to both, and with the local advice."""
     unknown = found.unknown_tags or {}
     kept = [each for each in own if not isinstance(each, UnknownTag) or each.tag in unknown]
     return kept + [each for each in found.notices if each not in unknown.values()]

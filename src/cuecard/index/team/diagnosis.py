@@ -10,7 +10,7 @@ _SECONDS = 3
 
 
 def findings() -> Iterator[tuple[bool, str, str]]:
-    """Whether it is well, what was seen, and the fix. A server that is well again is used again at once."""
+    """Check the server: yield whether it is well, what was seen, and the fix. A healthy one is used again at once."""
     if (chosen := login.load()) is None:
         return
     try:

@@ -5,6 +5,6 @@ from cuecard.system.project import Project, identity
 
 
 def name_of(project: Project) -> str:
-    """`host/owner/name`, by its origin; else the folder's name."""
+    """The repository's name: `host/owner/name` from its origin, or else the folder's name."""
     origin = identity.remotes(project.git_dir).get("origin") if project.git_dir else None
     return origin or printable(project.name)

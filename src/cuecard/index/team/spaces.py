@@ -41,7 +41,7 @@ def is_team(name: str) -> bool:
 
 
 def split(name: str) -> tuple[str, str]:
-    """What would be the space, and the rest, of an id or a path."""
+    """Split a team id or path into what would be its space, and the rest."""
     space, _, rest = name.strip().removeprefix(PREFIX).replace("\\", "/").lstrip("/ ").partition("/")
     return space, rest
 
@@ -54,13 +54,13 @@ class TeamNames(Names):
     reaches_team = True
 
     def __init__(self, local: Names | None = None, absence: str = "") -> None:
-        """`absence` says why the server's notes could not be had, if that is so."""
+        """Start with no team notes. `absence` says why the server's notes could not be fetched, if that is so."""
         super().__init__(Path())
         self._local, self._absence = local, absence
         self._spaces: dict[str, Names] = {}
 
     def fetch(self, space: str | None, name: str) -> None:
-        """Called before a name is looked up in one space or in all, for a subclass that adds notes on demand."""
+        """Let a subclass add notes on demand. It is called before a name is looked up in one space or in all."""
 
     def add(self, entry: Entry) -> None:
         super().add(entry)
@@ -124,7 +124,7 @@ class TeamRelations(Relations):
         return None if found and link.kind in CORRECTIONS and found.mount != mount else found
 
     def places(self, mount: Mount, folder: str, link: Link) -> list[str]:
-        """Never outside the space, so that a link cannot ask what is on this machine's disk."""
+        """The paths that a link may lead to. None is outside the space, so a link cannot probe this machine's disk."""
         paths = (posixpath.normpath(posixpath.join("/", base, link.target)) for base in (folder, ""))
         return [str(mount.root / path.lstrip("/").replace("\0", "").replace("\\", "_")) for path in paths]
 

@@ -42,7 +42,7 @@ class Commit:
         return re.sub(r"[^a-z0-9._-]+", "-", self.head.repository.rpartition("/")[2].lower()).strip("._-")[:100]
 
     def follows(self, head: wire.Head) -> bool:
-        """Whether it is that commit or a later one."""
+        """Whether this commit is the one that the space mirrors, or a later one."""
         if not re.fullmatch(r"[0-9a-f]+", head.commit):
             return True
         common = (git.output(self.root, "merge-base", "HEAD", head.commit) or b"").decode().strip()
@@ -52,7 +52,7 @@ class Commit:
 
 
 def read(project: Project, mounts: list[Mount]) -> Commit:
-    """The committed notes of the project's own vaults. Those after the first keep their folder in their names."""
+    """Read the committed notes of the project's vaults. Names from any vault but the first start with its folder."""
     root = project.root
     latest = git.checkout(root) and git.text(
         root, "log", "-1", "--no-show-signature", "--format=%H %ct", "--ignore-missing", "HEAD", "--"
@@ -103,7 +103,7 @@ def _refuse_changes(root: Path, folder: str) -> None:
 def push(
     login: Login, space: str, commit: Commit, *, force: bool = False, say: Callable[[str], None] = lambda _: None
 ) -> wire.Published | None:
-    """None if the space has a later commit, as when two CI jobs finish out of order."""
+    """Mirror the commit into a space. None if the space has a later commit, as when CI jobs finish out of order."""
 
     def step(route: str, question: msgspec.Struct, kind: type[_Answer]) -> _Answer:
         for pause in _PAUSES[:4] if route == "plan" else _PAUSES:  # a wrong URL should not take a minute to show
