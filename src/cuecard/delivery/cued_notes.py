@@ -1,4 +1,4 @@
-"""Notes that must arrive, whatever a search would say: those for always, or for this file, command or word."""
+"""Find the notes that must arrive whatever a search says: those cued always, or by a file, command or keyword."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -69,7 +69,7 @@ def _reasons(
 
 
 def _phrase_finder(prompt: str) -> Callable[[str], bool]:
-    """Whole words in any case; near the prompt's ends, in any inflection too."""
+    """Make a test for a phrase in the prompt: whole words in any case, and near its ends in any inflection too."""
     folded, stemmed = " ".join(fold(prompt).split()), f" {' '.join(terms(gist(prompt)))} "
 
     def says(phrase: str) -> bool:

@@ -19,7 +19,7 @@ class Exclusions:
         self._read_guards = guard_notes.forbidding_reads(view.index)
 
     def of(self, entry: Entry) -> Reason:
-        """Empty if the note may be delivered."""
+        """The reason why this note is never delivered to the recipient. Empty if it may be."""
         audience, root, path = self._to.audience, self._root, Path(entry.path)
         if entry.content.why_withheld:
             return Why.UNFIT(fault=entry.content.why_withheld)

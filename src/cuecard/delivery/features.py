@@ -21,7 +21,7 @@ _REFERS_BACK = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Features:
-    """Each array has one value for every passage."""
+    """How well each passage fits one prompt. Each array has one value for every passage."""
 
     signals: Signals
     meaning: Array | None  # the cosine with the prompt; None without the model

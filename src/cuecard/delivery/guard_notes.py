@@ -64,7 +64,7 @@ class Block:
 
 
 def guarded_notes(index: Index) -> list[Guarded]:
-    """Guards cannot wait for a first index, so while one runs they are read from the files."""
+    """The notes that have guards. Guards cannot wait for a first index, so during one they are read from the files."""
     if index.reading:
         return list(read_from(index.mounts))
     return _indexed(index)
@@ -95,7 +95,7 @@ def read_from(mounts: Sequence[Mount]) -> Iterator[Guarded]:
 
 
 def block_for(notes: Iterable[Guarded], action: Action, root: Path, audience: Audience | None) -> Block | None:
-    """Without an audience, guards for any agent count."""
+    """Find the first note whose guard forbids the action. Without an audience, guards for any agent count."""
     roots: list[Path] = []
     for each in notes:
         if audience is None or audience.is_among(each.cues.agents):
@@ -139,7 +139,7 @@ def by_index(index: Index, action: Action, root: Path, audience: Audience | None
 
 
 def _on_notes(action: Action, names: Names) -> Action:
-    """The files that cuecard's own commands would read or change, which name them by id."""
+    """The note files that the action's `cuecard` commands would read or change. Those commands name notes by id."""
     reads, writes = list[Path](), list[Path]()
     for command in action.commands:
         if command.program == "cuecard":

@@ -56,7 +56,7 @@ class Holding:
         return self.position is not None and self.position <= conversation.dropped_at and not self.is_in(conversation)
 
     def is_missing(self, conversation: Conversation) -> bool:
-        """Only for use between turns: during one, the transcript lags behind."""
+        """Whether the transcript has passed this delivery without it. Ask only between turns: during one, it lags."""
         passed = self.position is not None and self.position <= conversation.spoken_at
         return passed and bool(self.marks) and not self.hook and not self.is_in(conversation)
 

@@ -24,7 +24,7 @@ class Hook:
     is_retry: bool = False  # a daemon that has died may have recorded an answer for it
     has_model: bool = True  # only a daemon keeps the model loaded
     room: int = wording.HOOK_BYTES  # what is left of the bytes that the host passes on
-    ledgers: list[Ledger] = field(default_factory=list)  # those that wait for that word
+    ledgers: list[Ledger] = field(default_factory=list)  # those that wait to hear whether the host got the answer
 
     def said(self, text: str, ledger: Ledger) -> None:
         """Take note of text that this ledger has recorded for the host."""
@@ -42,7 +42,7 @@ class Hook:
     def follow(self, ledger: Ledger, caller: Caller, event: Event) -> tuple[list[Event], Receipt]:
         """Bring the ledger into line with the conversation.
 
-        Gives the earlier events whose answers it turns out to lack, and the receipt for what is delivered now.
+        Returns the earlier events whose answers it turns out to lack, and the receipt for what is delivered now.
         """
         conversation = caller.conversation() if takes_text(event) else None
         receipt = Receipt(self.process, conversation.position if conversation else 0)

@@ -26,7 +26,7 @@ def line(caller: Caller, event: Event, root: Path, faults: Iterable[str]) -> str
 
 
 def _is_news(session: str, fault: str, at_start: bool) -> bool:
-    """A file in the cache remembers it, since the fault may keep the ledger from opening."""
+    """Whether the session is yet to hear of this fault. A cache file records the telling, as the ledger may fail."""
     name = hashlib.sha256(f"{session} {fault}".encode(errors="replace")).hexdigest()[:32]
     mark = Path(places.cache_dir(), "told", name)
     if os.path.exists(mark):

@@ -113,7 +113,7 @@ class Ledger:
     ) -> Delivery:
         """Decide and record in one transaction, so that two hooks at once cannot both deliver a note.
 
-        `began` is when the hook did, if one is waiting.
+        `began` is when the hook started, if one is waiting.
         """
 
         def work(connection: sqlite3.Connection) -> Delivery:
@@ -144,7 +144,7 @@ class Ledger:
         return self._run(work, create=True)
 
     def settle(self, hook: int, *, received: bool) -> None:
-        """Record whether the host got what this hook process was given for it."""
+        """Record whether the host got the deliveries of this hook process, and take them back if it did not."""
 
         def work(connection: sqlite3.Connection) -> None:
             select = "SELECT DISTINCT session, agent, at, marks, position, hook FROM given WHERE hook AND hook = ?"
@@ -161,7 +161,7 @@ class Ledger:
     ) -> bool:
         """Stop counting what the conversation does not hold, and count what it has inherited.
 
-        Gives whether a rewind took anything out.
+        Returns whether a rewind took anything out.
         """
         who, shown = _who(context_id), conversation or Conversation()
 
@@ -187,7 +187,7 @@ class Ledger:
         return self._run(work)
 
     def has_lost(self, context_id: ContextId, opening: str) -> bool:
-        """Whether the context had a start, and does not hold what that gave."""
+        """Whether the context had a start, but no longer holds the `opening` that was delivered then."""
         select = f"""SELECT 1 FROM records WHERE {MINE} AND event IN ('start', 'compact', 'clear')
             AND NOT EXISTS (SELECT 1 FROM given WHERE {MINE} AND revision = ?3) LIMIT 1"""
         return self._run(lambda connection: bool(connection.execute(select, (*_who(context_id), opening)).fetchall()))
@@ -244,7 +244,7 @@ class Ledger:
     def erase(
         self, scope: str, note_id: str, revisions: set[str], titles: set[str], *, with_prompts: bool = True
     ) -> None:
-        """Take a note out. `with_prompts` also empties each record whose prompt fitted it, as that may quote it."""
+        """Erase a note. `with_prompts` also empties each record whose prompt fitted it, as that may quote it."""
         ids = (note_id, f"{scope}:{note_id}")
 
         def work(connection: sqlite3.Connection) -> None:
@@ -278,7 +278,7 @@ class Ledger:
         return [each for each in named if any(d.id in names and d.outcome != "withheld" for d in each.decisions)]
 
     def forget(self, is_forgotten: Callable[[Record], bool], names: Sequence[str]) -> None:
-        """Empty the records that are forgotten. From the others, take only the decisions about these ids."""
+        """Empty the records that `is_forgotten` picks. From the others, remove only the decisions about these ids."""
 
         def work(connection: sqlite3.Connection) -> None:
             update = "UPDATE records SET prompt = ?, decisions = ?, reason = ? WHERE number = ?"
@@ -337,7 +337,7 @@ class Ledger:
                 return work(self._copy_to_memory())
 
     def _save_readable_mutes(self) -> None:
-        """For a ledger that was damaged before a copy of its mutes was made."""
+        """Copy the mutes out of a damaged ledger, if they can be read and no copy was made before."""
         with suppress(sqlite3.Error, OSError, UnicodeDecodeError, TypeError):
             with closing(database.open_unwritable(self.path, FORMAT_VERSION)) as damaged:
                 muted = _muted(damaged)
@@ -345,7 +345,7 @@ class Ledger:
                 mutes.save(self.path, muted)
 
     def _copy_to_memory(self) -> sqlite3.Connection:
-        """With what the file holds, if that can be read, so that mutes still count."""
+        """Move to a ledger in memory. It starts with what can be read of the file, so that mutes still count."""
         self.close()
         memory, self._last_stored = self._connect(None), 0
         with suppress(sqlite3.Error, OSError), closing(database.open_unwritable(self.path, FORMAT_VERSION)) as file:
@@ -373,7 +373,7 @@ class Ledger:
         self.fault = ""
 
     def _change(self, work: Callable[[sqlite3.Connection], object], *, create: bool = False) -> None:
-        """One that the user asked for, and that is worth nothing in memory alone."""
+        """Run a change that the user asked for. Raises if the ledger is only in memory, where it would not last."""
 
         def in_file(connection: sqlite3.Connection) -> None:
             if self.fault:
@@ -409,7 +409,7 @@ class Ledger:
 
 
 def _unused_time(connection: sqlite3.Connection, context_id: ContextId) -> str:
-    """Now. A delivery is known by its record's time, so no two of a context share one."""
+    """The current time, once it differs from the context's last record's: a delivery is known by its time."""
     select = f"SELECT at FROM records WHERE {MINE} ORDER BY number DESC LIMIT 1"
     last = connection.execute(select, _who(context_id)).fetchone()
     while ((now := datetime.now(UTC).isoformat(timespec="milliseconds")),) == last:

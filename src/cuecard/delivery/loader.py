@@ -1,4 +1,4 @@
-"""Notes on request: by name, with what they require, a section or a page at a time."""
+"""Load notes on request: by name, with what they require, a section or a page at a time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Request:
 
 
 def load(relations: Relations, request: Request, given: AlreadyDelivered) -> Delivery:
-    """One bad name does not stop the others; if all are bad, their errors are raised."""
+    """Load the named notes and what they require. One bad name does not stop the rest; if all are bad, it raises."""
     if not 0 < len(request.names) <= _MAX_NAMES:
         raise CuecardError(f"Name from 1 to {_MAX_NAMES} notes, by id or path.")
     names = relations.names

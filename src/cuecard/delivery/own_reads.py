@@ -40,7 +40,7 @@ def _lines(entry: Entry, first_line: int, lines: int) -> list[Span]:
 
 
 def _printed(entry: Entry, output: str) -> list[Span]:
-    """Only what the output shows: `cat` reads a note, `wc` and `git add` do not."""
+    """The spans of the note that a command's output shows: `cat` reads a note, but `wc` and `git add` do not."""
     if entry.content.body.strip() and entry.content.body.strip() in output:
         return [_all(entry)]
     return [(p.start, p.end) for p in entry.analysis.passages[:2000] if p != LABEL and entry.text(p) in output]

@@ -44,7 +44,7 @@ class _Piece:
 
 
 class Packer:
-    """Found text is chosen as if the context were empty, and what it holds is then taken out.
+    """Fills one event's budget. Found text is chosen as if the context were empty; what it holds is then taken out.
 
     So a repeated prompt gets silence, and not the next-best passages. The text `before` counts against what the host
     passes on, and that `after` against the budget too.
@@ -76,7 +76,7 @@ class Packer:
     def notes(
         self, cued: Sequence[Candidate], found: Sequence[Candidate], confidence: float, quotable: Set[str] | None
     ) -> Delivery:
-        """Cued notes have first call on the budget, and those that a search found share the rest."""
+        """Pack the notes. Cued notes have first call on the budget, and those that a search found share the rest."""
         due = self._wanted(cued)
         due += self._required([candidate.entry for candidate in due])
         self._place_cued(due)
@@ -85,7 +85,7 @@ class Packer:
         return self._delivery([*cued, *found], quotable)
 
     def observations(self, recalled: Sequence[Recalled], notes: Context, prompt: str) -> Delivery:
-        """They get what the notes leave of the budget. Once the session's is spent, only fixes do."""
+        """Pack observations into what the notes leave of the budget. Once the session's budget is spent, only fixes."""
         settings = self._settings
         if self._given.tokens + notes.tokens + settings.recall_tokens > settings.session_tokens:
             recalled = [each for each in recalled if each.step.draft.parts]
@@ -106,7 +106,7 @@ class Packer:
         return Delivery(Context(wording.past(pieces), observations=tuple(decisions)), spans)
 
     def _observation(self, recalled: Recalled, age: str, room: int) -> str:
-        """Its text, shortened to fit if that leaves enough of it. Else empty."""
+        """An observation's text for the model, shortened to fit. Empty if too little of it would be left."""
         draft = recalled.step.draft
         piece = wording.observation(draft.id, draft.source, age, draft.text)
         if (excess := size(piece) - room) < 0:
@@ -164,7 +164,7 @@ class Packer:
         self._point_to([each for each in (*pointed.values(), *near_misses) if each.entry not in self._pieces])
 
     def _wanted(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """Those that may be delivered, without copies. The rest are withheld."""
+        """The candidates that may be delivered, without copies. The rest are recorded as withheld."""
         wanted: dict[str, Candidate] = {}
         for candidate in candidates:
             entry = candidate.entry
@@ -239,7 +239,7 @@ class Packer:
         ]
 
     def _unseen(self, piece: _Piece) -> _Piece | None:
-        """The piece less what the context holds, or None if that is all of it."""
+        """Remove from a piece what the context already holds. If nothing is left, withhold it and return None."""
         entry = piece.candidate.entry
         if all(span == POINTED_TO for span in self._given.spans.get(entry.revision, ())):
             return self._rendered(piece)
@@ -286,7 +286,7 @@ class Packer:
         return sum(size(text) + 1 for text in texts)
 
     def _delivery(self, candidates: Sequence[Candidate], quotable: Set[str] | None) -> Delivery:
-        """The text, and a decision for each note. Here the reasons are put into words."""
+        """Build the delivery: its text, and a decision for each note with the reason put into words."""
 
         def decision(candidate: Candidate, outcome: Outcome, text: str = "") -> Decision:
             entry, reason = candidate.entry, candidate.reason

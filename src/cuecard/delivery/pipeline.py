@@ -1,4 +1,4 @@
-"""From any event to what the agent is told: queries, sources, features, scorer, verdict, packing, record."""
+"""Turn any event into what the agent is told: queries, sources, features, scorer, verdict, packing, record."""
 
 import time
 from collections.abc import Set
@@ -96,7 +96,7 @@ def _pack(
     policy: Policy,
     quotable: Set[str] | None,
 ) -> Delivery:
-    """Fit it into the budget, less what the context has: an opening, then notes, observations and any request."""
+    """Pack an opening, notes, observations and any request to save into the budget. Skip what the context has."""
     first = last = Delivery(Context())
     if isinstance(event, Start):
         first = start.of(view, event, given, to.context_id)

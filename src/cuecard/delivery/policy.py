@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, slots=True)
 class Weights:
-    """A note's evidence is the sum of its features, each times the weight of the same name."""
+    """The weight of each feature, by its name. A note's evidence is the weighted sum of its features."""
 
     meaning: float = 1.0
     rare_words: float = 0.25
@@ -56,7 +56,7 @@ class Bars:
     passages: int = 48  # of one note; more than any budget holds
 
     def for_vault(self, notes: int, passages: int) -> float:
-        """The bar. It rises with the vault, since the best of many unrelated passages beats the best of few."""
+        """The bar for a vault. It rises with size: the best of many unrelated passages beats the best of few."""
         for_notes = self.per_log_notes * min(math.log(notes), self.most_log_notes)
         log_passages = min(max(math.log(passages / self.few_passages), 0), self.most_log_passages)
         return self.base + for_notes + self.per_log_passages * log_passages
@@ -77,7 +77,7 @@ class PassageOrder:
 
 @dataclass(frozen=True, slots=True)
 class Sizes:
-    """In bytes, unless it says otherwise."""
+    """Limits on the size of a delivery and its parts. In bytes, unless a comment says otherwise."""
 
     least_allowance: int = 1500  # for a match that barely clears the bar
     short_note: int = 1500  # up to this a note goes whole, and up to twice this if the prompt is on its topic
@@ -100,7 +100,7 @@ class Sizes:
 
 @dataclass(frozen=True, slots=True)
 class Recall:
-    """For observations. Their bar is higher, since nobody chose to write them down."""
+    """The numbers for recalling observations. Their bar is higher than notes', as nobody chose to write them down."""
 
     bar: float = 0.48
     bar_per_log: float = 0.03

@@ -26,7 +26,7 @@ class Recipient:
     context_id: ContextId | None = None  # without one nothing is recorded, and nothing counts as already given
     audience: Audience = field(default_factory=Audience)
     team: Team | None = None
-    began: float = 0  # when the hook did
+    began: float = 0  # when the hook started
     deadline: float = math.inf  # after this the hook has left, so nothing must count as given
     room: int = 1 << 30  # the bytes that the host passes on
     receipt: Receipt = field(default_factory=Receipt)
@@ -43,7 +43,7 @@ class Queries:
     is_tool: bool = False
 
     def searched(self, text: str) -> tuple[str, str]:
-        """What is searched for of this form of the prompt, and of the prompt before."""
+        """The texts to search for: the gist of `text` and the previous prompt (empty if the same), without masks."""
         current, previous = (each.replace(redaction.MASK, " ") for each in (gist(text), self.previous))
         return current, "" if previous == current else previous
 

@@ -9,7 +9,7 @@ from cuecard.system.redaction import MASK
 
 
 class Why(Enum):
-    """Each value is the cause's wording. One that starts with a comma or a space runs on from the one before."""
+    """A cause of a decision, with its wording. A wording that starts with a comma or a space continues the last."""
 
     # Cues
     ALWAYS = "marked always"
@@ -63,7 +63,7 @@ class Why(Enum):
 
     @property
     def label(self) -> str:
-        """Its name in the ledger."""
+        """The cause's name in the ledger."""
         return self.name.lower()
 
     def __call__(self, *quoted: str, **values: object) -> "Reason":
@@ -96,7 +96,7 @@ class Reason:
         return tuple(cause.why.label for cause in self.causes)
 
     def words(self, stored: Set[str] | None = None) -> str:
-        """`stored` are the terms of the prompt as it is kept. With them, no other word of the prompt is quoted."""
+        """Put the reason into words. Given `stored`, the terms of the prompt as kept, other quoted words are masked."""
         text = ""
         for cause in self.causes:
             quoted = (word if _may_quote(cause.why, word, stored) else MASK for word in cause.quoted)

@@ -49,7 +49,7 @@ class Recalled:
 
 
 def find(view: View, asked: Queries, to: Recipient, policy: Policy) -> list[Recalled]:
-    """The fixes for its errors, then what fits its prompt, then what was said of its files."""
+    """Find an event's observations: fixes for its errors, matches for its prompt, then what was said of its files."""
     past, recall, settings = view.past, policy.recall, view.settings
     is_start = asked.prompt is None and not asked.is_tool
     if is_start or to.is_visitor or not (settings.max_recalled and settings.recall_tokens):
@@ -117,7 +117,7 @@ def _for_error(past: History, causes: Sequence[str], recall: Recall) -> list[Rec
 
 
 def _over_the_bar(ranking: Ranking, past: History, policy: Policy) -> dict[int, Reason]:
-    """The positions of the observations with enough evidence, best first. As for notes, that is absolute."""
+    """The positions of the observations with enough evidence, best first. The bar is absolute, as it is for notes."""
     index, embedder, query, recall = ranking.index, past.model.embedder, ranking.query, policy.recall
     if smalltalk.has_no_subject(query):
         return {}
@@ -140,13 +140,13 @@ def _over_the_bar(ranking: Ranking, past: History, policy: Policy) -> dict[int, 
 
 
 def _is_news(step: Step) -> bool:
-    """An old question or task tells nothing, unless it also says how things are to be done."""
+    """Whether a step is worth recalling. An old question or task is not, unless it also says how to do things."""
     text = step.draft.text
     return step.draft.source != PROMPT or _STANDING.search(text) is not None or _TASK.match(text) is None
 
 
 def _is_empty_answer(step: Step, least_terms: int) -> bool:
-    """Whether it says little more than that the work is done."""
+    """Whether the step is an answer that says little more than that the work is done."""
     draft = step.draft
     if draft.source != ANSWER:
         return False

@@ -7,7 +7,7 @@ from cuecard.index.relations import Relations
 
 
 def with_requirements(relations: Relations, entries: Iterable[Entry]) -> dict[Entry, Entry | None]:
-    """The notes and all they require, each after its own requirements, and with the note that led to it."""
+    """Map the notes, and all that they require, to the note that required each. Requirements come first."""
 
     def needs(entry: Entry) -> Iterator[Entry]:
         named = (relations.names.meant_by(entry.mount, entry.folder, name) for name in entry.content.requires)

@@ -26,7 +26,7 @@ class Scores:
     tags: dict[Entry, str]  # those that the prompt uses
 
     def features_of(self, entry: Entry) -> dict[str, float]:
-        """Those of its best passage, for the ledger."""
+        """The features of a note's best passage, for the ledger."""
         own, rows = self.features, self.features.signals.corpus.passages_of(entry.number)
         best = rows.start + int((own.rare_words if own.meaning is None else self.by_passage)[rows].argmax())
         values = {

@@ -74,7 +74,7 @@ def _line(label: str, counts: Counter[str], room: int) -> str:
 
 
 def of(view: View, start: Start, given: AlreadyDelivered, context_id: ContextId | None) -> Delivery:
-    """Each part that the context does not have yet."""
+    """Build a context's opening from the parts that it does not have yet."""
     is_subagent = context_id is not None and bool(context_id.agent)
     is_compacted = start.cause == "compact" or (start.standing and given.since > 0)
     given = AlreadyDelivered() if start.standing else given
@@ -102,7 +102,7 @@ def _part(name: str, text: str) -> Delivery:
 
 
 def _handoff(view: View, given: AlreadyDelivered) -> list[Delivery]:
-    """Only the latest counts, so a handoff with nothing pending closes the ones before it."""
+    """Deliver the pending work of this branch's latest handoff. One with nothing pending closes those before it."""
     for entry in recency.latest_handoffs(view.index, view.project.name, view.project.branch)[:1]:
         handoff = recency.handoff(view.index, entry)
         text = _pending(handoff, view.settings.handoff_tokens * wording.BYTES_PER_TOKEN)
@@ -114,7 +114,7 @@ def _handoff(view: View, given: AlreadyDelivered) -> list[Delivery]:
 
 
 def _pending(handoff: Handoff, room: int) -> str:
-    """The pending work has first call on the room, then the summary, then the decisions."""
+    """Write a handoff in `room` bytes: pending work, then summary, then decisions. Empty if nothing is pending."""
 
     def text(lines: list[str]) -> str:
         shown = min(len(lines), len(handoff.pending))
@@ -130,7 +130,7 @@ def _pending(handoff: Handoff, room: int) -> str:
 
 
 def _working_state(view: View, session: str, is_compacted: bool) -> list[Delivery]:
-    """This session's own after a compaction, else that of the last session on this branch."""
+    """Deliver the working state: this session's after a compaction, else that of the last session on this branch."""
     store, room, text = view.past.store, view.settings.handoff_tokens * wording.BYTES_PER_TOKEN, ""
     try:
         if is_compacted:
@@ -149,7 +149,7 @@ def _working_state(view: View, session: str, is_compacted: bool) -> list[Deliver
 def with_local_context(
     start: Start, caller: Caller, project: Project, variables: Mapping[str, str]
 ) -> tuple[Start, tuple[str, ...]]:
-    """Also gives what the user must be told about it."""
+    """Add the local context to a start event. Also returns the problems that the user must be told of."""
     session = "" if caller.context_id.session == "unknown" else caller.context_id.session
     is_inside = os.path.isdir(caller.folder) and Project.around(Path(caller.folder)).root == project.root
     folder = Path(caller.folder) if is_inside else project.root

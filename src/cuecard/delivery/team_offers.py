@@ -1,4 +1,4 @@
-"""The team server's offers as candidates, which share one budget and one ledger with the local ones and come after."""
+"""Turn the team server's offers into candidates. They follow the local ones, and share their budget and ledger."""
 
 import time
 from dataclasses import dataclass
@@ -26,13 +26,13 @@ class Offered:
     notices: tuple[str, ...] = ()
 
     def among(self, local: list[Candidate]) -> list[Candidate]:
-        """All the candidates. The offers come before the local misses, since the first is reported as the closest."""
+        """Merge the offers with the local candidates, ahead of their misses: the first is reported as the closest."""
         passing = max((place for place, each in enumerate(local, 1) if each.verdict != "nothing"), default=0)
         return [*local[:passing], *self.candidates, *local[passing:]]
 
 
 def offered(asked: Pending[tuple[wire.Offers, list[TeamEntry]]], index: Index, to: Recipient, behind: float) -> Offered:
-    """The server's answer, if it comes in time. `behind` is added to the worth of each of its passages."""
+    """Make candidates of the server's answer, if it comes in time. `behind` is added to each passage's worth."""
     if to.team is None or (answer := asked.answer(to.deadline - time.time() - _DECIDING_SECONDS)) is None:
         return Offered(notices=(client.left_out(asked.why),))
     found, entries = answer
@@ -61,5 +61,5 @@ def explained(note_id: str, hits: Hits, context: Context) -> Explanation:
 
 
 def _passage(entry: TeamEntry, start: int, end: int) -> Passage:
-    """By overlap, since a server of another release may cut a note differently."""
+    """The note's first passage that overlaps this span: a server of another release may cut a note differently."""
     return next((each for each in entry.analysis.passages if each.start < end and start < each.end), LABEL)

@@ -39,14 +39,14 @@ class Judge:
 
     @classmethod
     def of(cls, index: Searchable, prompt: str, previous: str = "", policy: Policy = POLICY) -> Self:
-        """For a caller that wants verdicts, and no delivery."""
+        """Score a prompt and make its judge, for a caller that wants verdicts and no delivery."""
         return cls(
             index, scorer.score(index, features.measure(index, prompt, previous, policy.scoring), policy), policy
         )
 
     @property
     def confidence(self) -> float:
-        """From 0, barely over the bar, to 1. A doubtful match is given less of the budget."""
+        """How far the best note clears the bar, from 0 (barely) to 1. A doubtful match is given less of the budget."""
         margin = (self._best - self._scores.bar) / self._bars.sure_margin
         return math.pow(min(max(margin, 0), 1), self._bars.confidence_curve)
 
@@ -145,7 +145,7 @@ class Judge:
         return "nothing", reason
 
     def _by_keywords(self, entry: Entry) -> tuple[Verdict, Reason]:
-        """Shared words alone are too noisy to justify a note's text, unless the prompt names the note."""
+        """Judge by shared words alone, which are too noisy to justify a note's text unless the prompt names it."""
         query, strengths = self._signals.query, self._scores.strength
         typed = f" {' '.join(terms(query.text))} "
         for name in (entry.content.title, *entry.content.aliases):

@@ -33,7 +33,7 @@ def as_text(text: str) -> str:
 
 
 def fitting(lines: Iterable[str], render: Callable[[list[str]], str], room: int, *, may_skip: bool) -> list[str]:
-    """The lines that fit in `room` bytes once rendered. Without `may_skip`, none after the first that does not."""
+    """The lines that fit in `room` bytes once rendered. Without `may_skip`, it stops at the first that does not."""
     kept: list[str] = []
     for line in lines:
         if size(render([*kept, line])) <= room:
@@ -44,7 +44,7 @@ def fitting(lines: Iterable[str], render: Callable[[list[str]], str], room: int,
 
 
 def record(heading: str, lines: Iterable[str], room: int) -> str:
-    """As many of the lines as fit in `room` bytes, or nothing."""
+    """Wrap a heading and as many lines as fit in `room` bytes. Empty if none fits."""
 
     def render(kept: list[str]) -> str:
         return wrapped(as_text("\n".join((heading, *kept))))
@@ -81,7 +81,7 @@ def note(
     /,
     **attributes: str,
 ) -> str:
-    """A whole note, or the given stretch of it, under as much of its properties as there is room for."""
+    """Write a whole note, or the given stretch of it, under as much of its properties as there is room for."""
     own, note_id = entry.content, relations.names.id_of(entry)
     text = _closed_up(own, own.body.rstrip() if text is None else text).strip("\n") or own.description
     if memories.is_memory(entry):
@@ -93,7 +93,7 @@ def note(
 
 
 def excerpt(relations: Relations, entry: Entry, passages: Iterable[Passage]) -> str:
-    """Passages in their order in the note, under their headings, with what introduces them."""
+    """Write passages as an excerpt: in their order in the note, under their headings, with what introduces them."""
     body, title, note_id = entry.content.body, entry.content.title, relations.names.id_of(entry)
     runs: list[str] = []
     closings: dict[int, list[str]] = {}  # by run: the tags that it leaves open
@@ -168,7 +168,7 @@ def _properties(own: Content, room: int) -> str:
 
 
 def _closed_up(own: Content, text: str) -> str:
-    """Without the blank lines that stand where comments and data did."""
+    """Collapse the runs of blank lines that are left where a note's comments and data were taken out."""
     return text if own.written is None else re.sub(r"\n(?:[ \t]*\n){3,}", "\n\n", text)
 
 

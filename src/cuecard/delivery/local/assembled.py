@@ -22,7 +22,7 @@ _DESCRIPTION = re.compile(r"""description:\s*(["']?)(.*)\1""")
 
 
 def resolved(resolver: Resolver, texts: Iterable[str], files: Iterable[Path]) -> list[str]:
-    """Only a line is ever withheld: the rest is the host's own prompt, or instructions that still hold."""
+    """Resolve the texts line by line. Only a line is withheld: the rest is the host's prompt, or still holds."""
     lines: dict[str, list[Path]] = {}
     descriptions: dict[str, list[Path]] = {}  # these are listed after their agent's name
     for path in islice(files, _MAX_FILES):

@@ -24,7 +24,7 @@ class _Stored(msgspec.Struct):
 
 
 def allowed(project: Project | None) -> set[str]:
-    """Those allowed in one project, or with None those allowed in every project."""
+    """The names of the variables allowed in one project or, given None, in every project."""
     stored = record.read(_folder(project) / _FILE, _Stored, _FORMAT, "Delete it, and allow the names again.")
     return set(stored.names if stored else ())
 

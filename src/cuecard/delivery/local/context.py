@@ -35,7 +35,7 @@ class LocalContext:
 
 
 def gather(reader: Reader, variables: Variables, most_bytes: int, tables: Iterable[Table] = ()) -> LocalContext:
-    """Never raises for a fault in the user's files or options: those are among the problems."""
+    """Read and resolve the local context. A fault in the user's files or options is listed as a problem, not raised."""
     try:
         project = Project.around(reader.folder)
         resolver = Resolver(project, options.load(project.root, tables), variables)
@@ -54,7 +54,7 @@ def gather(reader: Reader, variables: Variables, most_bytes: int, tables: Iterab
 
 
 def logged(problems: Iterable[str]) -> tuple[str, ...]:
-    """Not every host can show them, and `doctor` reads the log."""
+    """Log the problems and return them. Not every host can show them, and `doctor` reads the log."""
     problems = tuple(problems)
     for problem in problems:
         _logger.warning("%s", problem)

@@ -44,12 +44,12 @@ class Options:
         return bool(self.from_project & {"context_dir", "general_file", "agent_file_pattern"})
 
     def file_name(self, agent: str) -> str:
-        """One agent's file, or with no agent the general one."""
+        """The name of one agent's file or, with no agent, of the general one."""
         return self.agent_file_pattern.replace(AGENT, agent) if agent else self.general_file
 
 
 def load(project_root: Path, further: Iterable[Table] = ()) -> Options:
-    """The user's settings, under the project's, under any further tables. Raises for what is not understood."""
+    """Read the options: the user's, overridden by the project's, then by further tables. Raises for a bad option."""
     options = Options()
     for table in (*config.load(project_root, {}).local_context, *further):
         values = _checked(table)

@@ -42,7 +42,7 @@ class Resolver:
         self._refused: dict[Source, set[str]] = {}
 
     def resolved(self, text: str, source: Source) -> str | None:
-        """None if the text is withheld. A name that is not allowed stays as it was written."""
+        """Fill in a text's placeholders, or return None if it is withheld. A name not allowed stays as written."""
         names = set(PLACEHOLDER.findall(text)) if self.options.interpolate else set()
         if not names:
             return text

@@ -44,7 +44,7 @@ def files_for(project: Project, folder: Path, options: Options, agent: str) -> l
 
 
 def read(path: Path, report: Callable[[str], None] | None = None) -> str:
-    """The text, or nothing if it is not a regular file: a pipe would never end."""
+    """Read a file's text. Empty if it is not a regular file, since a pipe would never end."""
     try:
         if not path.is_file():
             return ""
@@ -58,7 +58,7 @@ def read(path: Path, report: Callable[[str], None] | None = None) -> str:
 
 
 def _bases(project: Project, folder: Path, options: Options) -> Iterator[tuple[Path, Path]]:
-    """Each with the folder that its files must stay in."""
+    """The folders to look under, in order, each with the folder that its files must stay in."""
     if options.root == "directory":
         yield folder, git.checkout(project.root) or project.root
         return
