@@ -67,7 +67,7 @@ class Capture:
     settings: Settings
 
     def record(self, event: Event, now: Sighting) -> bool:
-        """Whether anything new was stored."""
+        """Store what is worth keeping of an event. Returns whether anything new was stored."""
         if isinstance(event, Prompt):  # even one that is not worth keeping
             self.past.store.end_hush(now)
         seen = unkept.of_session(self.root, now.session)
@@ -93,24 +93,24 @@ class Capture:
         return False
 
     def keeps(self, source: str) -> bool:
-        """False if `skip_tools` names this source or tool."""
+        """Whether this source or tool is recorded, which it is unless `skip_tools` names it."""
         return not _is_among(source, self.settings.skip_tools)
 
     def keeps_result(self, tool: str) -> bool:
-        """True if `keep_tools` names it."""
+        """Whether `keep_tools` names this tool, so that its results are recorded."""
         return _is_among(tool, self.settings.keep_tools)
 
     def excludes(self, call: ToolCall) -> bool:
-        """Whether the settings forbid recording it."""
+        """Whether the settings forbid recording this call."""
         return not self.keeps(call.tool) or self._is_excluded(call.action(), call)
 
     def clean(self, text: str, call: ToolCall | None = None, files: Iterable[Path] = ()) -> str:
-        """Masked while it is whole, since half a secret would not be recognised."""
+        """Mask a text, and remove what the host or cuecard added. Pass it whole: half a secret is not recognised."""
         own = _HOSTS_OWN.sub("", without_deliveries(text))
         return privacy.masked(own, self.root, Path(call.folder) if call else self.root, files).replace("\0", "")
 
     def failure_lines(self, event: AfterTool, action: Action) -> list[str] | None:
-        """What a command printed, if it failed."""
+        """The lines that a failed command printed. None if it did not fail, only looked, or was cuecard's own."""
         call, failed = event.call, event.failed
         unsure = failed is None or commands.may_hide_failure(call.command)
         if not (failed or unsure) or commands.is_ours(action) or not action.commands:
@@ -151,7 +151,7 @@ class Capture:
                 seen.hold(_start_of(path))
 
     def _showed_data(self, now: Sighting) -> bool:
-        """Whether a command of this turn may have. Only the process that saw its output knows what that was."""
+        """Whether a command of this turn may have shown data. Only the process that saw its output knows what."""
         lines = (
             step.draft.command for step in self.past.store.turn_before(now) if step.draft.source in (COMMAND, FAILURE)
         )
@@ -159,7 +159,7 @@ class Capture:
         return not all(commands.shows_no_data(line, ToolCall(str(self.root), line).action(), kept) for line in lines)
 
     def _unrepeated(self, text: str, now: Sighting) -> str:
-        """Without what it repeats from output that was not kept."""
+        """Mask what a text repeats from output that was not kept."""
         return unkept.of_session(self.root, now.session).masked(text, self._private(self.root))
 
     def _output(self, event: AfterTool, action: Action) -> str:
@@ -235,7 +235,7 @@ class Capture:
         )
 
     def _called(self, event: AfterTool, now: Sighting) -> bool:
-        """A web tool, or another server's. Its arguments can be as private as its result."""
+        """Record a call to a web tool or another server's, if `keep_tools` names it: arguments can be private too."""
         call, failed = event.call, bool(event.failed)
         if call.reads or not self.keeps_result(call.tool) or "cuecard" in call.tool:
             return False
@@ -289,7 +289,7 @@ class Capture:
 
 
 def name_in(root: Path, path: Path) -> str:
-    """The same in every worktree."""
+    """A path's name from the project's root, which is the same in every worktree. A path outside it stays whole."""
     inside = [each.relative_to(root) for each in paths.spellings(path, root) if each.is_relative_to(root)]
     return (inside[0] if inside else path).as_posix()
 

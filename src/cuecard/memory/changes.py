@@ -31,7 +31,7 @@ def undoes(later: Draft, edit: Draft) -> bool:
 
 
 def lasting(steps: Iterable[Step]) -> list[Step]:
-    """Without each edit that a later one of them undid, and without that one if it did nothing else."""
+    """Drop each edit that a later step undid, and that later step too if it did nothing else."""
     kept: list[Step] = []
     for step in steps:
         undone = next((each for each in kept[:-50:-1] if undoes(step.draft, each.draft)), None)
@@ -43,7 +43,7 @@ def lasting(steps: Iterable[Step]) -> list[Step]:
 
 
 def was_made(edit: Draft, root: Path, when: Sighting) -> bool:
-    """Whether this work tree is where it happened. Only then does its absence say that it was taken back."""
+    """Whether the edit was made in this work tree. Only then does its absence show that it was taken back."""
     with suppress(OSError, ValueError):
         rewritten = max((root / name).stat().st_mtime for name in edit.files) > when.at
         return rewritten or not _is_undone(*_net([edit]), _content(root, edit.files))
@@ -51,7 +51,7 @@ def was_made(edit: Draft, root: Path, when: Sighting) -> bool:
 
 
 def undone_files(edits: Iterable[Step], root: Path | None = None) -> set[str]:
-    """Those that no longer hold what these edits, taken together, made of them."""
+    """The files that no longer hold what these edits, taken together, made of them."""
     by_files = defaultdict(list)
     for checkout, steps in _by_checkout(edits, root).items():
         for step in steps:
@@ -65,7 +65,7 @@ def undone_files(edits: Iterable[Step], root: Path | None = None) -> set[str]:
 
 
 def is_reverted_in_git(edits: Sequence[Step]) -> bool:
-    """Whether a tracked file has lost one of them. An untracked one may just be missing, as in a new checkout."""
+    """Whether a tracked file has lost one of the edits. An untracked one may just be missing, as in a new checkout."""
     return any(
         git.output(checkout, "--literal-pathspecs", "ls-files", "--", *names, seconds=_GIT_SECONDS)
         for checkout, steps in _by_checkout(edits, None).items()
@@ -74,7 +74,7 @@ def is_reverted_in_git(edits: Sequence[Step]) -> bool:
 
 
 def uncommitted_files(edits: Sequence[Step], root: Path, committed_at: float) -> set[str]:
-    """As git tells. Where it cannot, those that were edited after the session's own last commit."""
+    """The edited files that git shows as uncommitted. Where git cannot tell, those edited after `committed_at`."""
     found = {name for step in edits if step.sighting.at > committed_at for name in step.draft.files}
     for checkout, steps in _by_checkout(edits, root).items():
         names = {name for step in steps for name in step.draft.files if not Path(name).is_absolute()}
@@ -90,7 +90,7 @@ def last_commit_at(root: Path) -> float:
 
 
 def _by_checkout(edits: Iterable[Step], root: Path | None) -> dict[Path, list[Step]]:
-    """Those whose work tree is still there, and on the same branch. `root` stands in where 0.1.0 recorded none."""
+    """Group edits by work tree, if it still exists on their branch. `root` stands in where 0.1.0 recorded none."""
     found = defaultdict(list)
     for step in edits:
         draft = step.draft
@@ -102,7 +102,7 @@ def _by_checkout(edits: Iterable[Step], root: Path | None) -> dict[Path, list[St
 
 
 def _net(edits: Iterable[Draft]) -> tuple[set[str], set[str]]:
-    """The lines that they add and remove in all, as far as their texts show them."""
+    """The lines that the edits add and remove in all, as far as their texts show them."""
     added, removed = set[str](), set[str]()
     for edit in edits:
         plus, minus = (
@@ -115,7 +115,7 @@ def _net(edits: Iterable[Draft]) -> tuple[set[str], set[str]]:
 
 
 def _is_undone(added: set[str], removed: set[str], content: str | None) -> bool:
-    """Judged by the longest lines, since short ones stand anywhere. A change that was built on is not undone."""
+    """Whether the content has lost a change, by its longest lines (short ones recur). One built on is not undone."""
     if content is None:
         return bool(added)
     if not added:
@@ -126,7 +126,7 @@ def _is_undone(added: set[str], removed: set[str], content: str | None) -> bool:
 
 
 def _content(root: Path, files: Sequence[str]) -> str | None:
-    """None if they are all gone."""
+    """The files' text, without what a formatter may change. None if they are all gone."""
     texts = []
     for path in (root / name for name in files):
         with suppress(OSError, ValueError):

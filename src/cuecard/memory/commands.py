@@ -29,7 +29,7 @@ _HIDES_STATUS = re.compile(r"[|;\n]")
 
 
 def only_looks(action: Action) -> bool:
-    """What it shows is in the project, and can be looked at again."""
+    """Whether the action only shows what is in the project, and can be looked at again."""
     printing = all(command.program in _PRINTING for command in action.commands)
     return not action.writes and not printing and all(map(_only_asks, _working(action)))
 
@@ -44,7 +44,7 @@ def shows_environment(action: Action) -> bool:
 
 
 def shows_no_data(line: str, action: Action, kept: Sequence[str]) -> bool:
-    """Whether it prints only harmless results, the project's own files and history, or the state of services."""
+    """Whether a line prints only harmless results, the project's own files and history, or the state of services."""
 
     def is_ordinary(command: Command) -> bool:
         verbs = {command.program, *tasks.arguments(command).texts[:2]}
@@ -62,7 +62,7 @@ def is_ours(action: Action) -> bool:
 
 
 def runs(action: Action, folder: Path, root: Path) -> list[Run]:
-    """One for each program that does the work, with the folder that it runs in."""
+    """A run for each program that does the action's work, with the folder that it runs in."""
     working = _working(action) or [command for command in action.commands if command.program != "cd"][:1]
     found = []
     for command in action.commands:
@@ -77,19 +77,19 @@ def runs(action: Action, folder: Path, root: Path) -> list[Run]:
 
 
 def names(action: Action) -> list[str]:
-    """What a person would call each: `pytest`, but `git push` and `npm run build`."""
+    """What a person would call each command that does work: `pytest`, but `git push` and `npm run build`."""
     split = (_key(command).split() for command in _working(action))
     return [" ".join(words[: 1 + (words[0] in _LAUNCHERS) + (words[1:2] == ["run"])]) for words in split if words]
 
 
 def hides_errors(text: str, action: Action) -> bool:
-    """Then its silence is no success."""
+    """Whether a command line filters or discards its errors, so that silence does not show success."""
     filtered = any(command.piped and command.program in ("head", "grep", "wc") for command in action.commands)
     return filtered or (may_hide_failure(text) and re.search(r"[2&]> ?/dev/null|/dev/null 2>&1", text) is not None)
 
 
 def may_hide_failure(text: str) -> bool:
-    """The status of `pytest | tail` is that of `tail`."""
+    """Whether a line's exit status may hide a failure: that of `pytest | tail` is the status of `tail`."""
     return _HIDES_STATUS.search(text.strip()) is not None
 
 

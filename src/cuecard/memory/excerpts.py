@@ -21,7 +21,7 @@ def cut(text: str, room: int) -> str:
 
 
 def output(lines: list[str], room: int, *, failed: bool) -> str:
-    """A failure's errors and where they arose, then the last lines, where programs sum up."""
+    """Cut output to `room`, keeping a failure's errors and where they arose, and the last lines, which sum up."""
     statements = failures.statements(lines)[:6] if failed else []
     errors = [at for own in statements for at in own]
     around = [at for own in statements[:2] for at in (own[0] - 1, own[0] - 2, own[-1] + 1) if 0 <= at < len(lines)]
@@ -30,14 +30,14 @@ def output(lines: list[str], room: int, *, failed: bool) -> str:
 
 
 def failure_in_brief(text: str) -> str:
-    """Of a stored failure, only its command and its errors."""
+    """Cut a stored failure down to its command and its errors."""
     head, *lines = (line for line in text.split("\n") if line != GAP)
     errors = _chosen(lines, (at for own in failures.statements(lines) for at in own), 300)
     return f"{cut(head, 160)}\n{errors}".strip()
 
 
 def prose(text: str, room: int) -> str:
-    """Its opening and its close, then what decides something, then the rest in order."""
+    """Cut prose to `room`, keeping first its opening and close, then what decides something, then the rest in order."""
     if len(text := text.strip()) <= room:
         return text
     lines = failures.lines_of(_SENTENCE_END.sub("\n", text))
@@ -57,7 +57,7 @@ def diff(edits: Iterable[tuple[str, str]]) -> list[str]:
 
 
 def changed_lines(lines: Iterable[str]) -> list[str]:
-    """Those of a diff that add or remove text."""
+    """The lines of a diff that add or remove text."""
     changed = [f"{line[0]} {line[1:].strip()}"[:200] for line in lines if line[:1] in "+-" and line[1:].strip()]
     return [line for line in changed if not line.startswith(("+ ++ ", "- -- "))]
 

@@ -27,7 +27,7 @@ def plain(text: str) -> str:
 
 
 class Fact:
-    """Its particular words are its numbers, its names, and the words that the model has to spell in pieces."""
+    """A text to forget. Its particular words are its numbers, its names, and words that the model spells in pieces."""
 
     def __init__(self, text: str, embedder: Embedder | None) -> None:
         self.text = text
@@ -46,11 +46,11 @@ class Fact:
 
     @property
     def marks(self) -> set[str]:
-        """Each repeats the fact, if said by someone who had it from nowhere else."""
+        """The codes, coined words and pairs that each repeat the fact, if the speaker had them from nowhere else."""
         return self.codes | self.coined_words | self.pairs
 
     def is_quoted_in(self, text: str) -> bool:
-        """Whether the text holds the whole of it, word for word."""
+        """Whether the text holds the whole fact, word for word. Never true of a fact with few terms."""
         return len(self.terms) >= FEW_TERMS and self._longest in text.lower() and self._stems in _stems(text)
 
     def is_marked_in(self, text: str) -> bool:
@@ -65,7 +65,7 @@ class Fact:
         return 2 * len(self.shared_with(text)) > len(self.terms)
 
     def is_partly_in(self, text: str) -> bool:
-        """Whether the text holds any of it. One short, everyday word does not count."""
+        """Whether the text holds any of the fact. One short, everyday word does not count."""
         shared = self.shared_with(text)
         is_telling = any(len(term) > _SHORT_WORD or term in self.particular_terms for term in shared)
         return is_telling or len(shared) > 1 or self.is_marked_in(text)

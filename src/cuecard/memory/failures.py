@@ -85,7 +85,7 @@ _WORD = re.compile(r"[^\W_](?:[\w.+/-]*\w)?|[^\w\s](?=['’`])")
 
 
 def lines_of(output: str) -> list[str]:
-    """As a terminal would show them, without the empty ones."""
+    """Split output into lines as a terminal would show them, without the empty ones."""
     lines = output.split("\n")
     lines = lines if len(lines) <= 2 * _END_LINES else lines[:_END_LINES] + lines[-_END_LINES:]
     plain = (_TERMINAL_CODES.sub("", line.rstrip().rpartition("\r")[2][:2000]).rstrip() for line in lines)
@@ -93,7 +93,7 @@ def lines_of(output: str) -> list[str]:
 
 
 def has_failed(lines: list[str], command: str) -> bool:
-    """For when there is no exit status. A run that ends by saying that it passed may have logged errors on the way."""
+    """Whether output shows a failure, for lack of an exit status. Errors before a report of passing do not count."""
     quoted = [text for _, text in _QUOTED.findall(command[:2000])]  # such as a commit's message, which is printed again
     errors = [at for at in error_lines(lines) if not any(text in lines[at] for text in quoted)]
     return bool(errors) and not any(_PASSED.search(line) for line in lines[errors[-1] :])
@@ -108,7 +108,7 @@ def ran_nothing(lines: list[str]) -> bool:
 
 
 def only_errors(lines: list[str], programs: set[str]) -> list[str]:
-    """Of output that may hold anything: the lines that state an error, without the records that they quote."""
+    """Cut output that may hold anything to the lines that state an error, without the records that they quote."""
 
     def is_error(line: str) -> bool:
         speaker, sign = line.partition(": ")[0], _ERROR.search(line)
@@ -124,7 +124,7 @@ def is_row(line: str) -> bool:
 
 
 def digest(cause: str) -> str:
-    """Stands for a cause whose words may not be stored."""
+    """A hash that stands for a cause whose words may not be stored."""
     return hashlib.sha256(cause.encode(errors="replace")).hexdigest()[:16]
 
 
@@ -133,7 +133,7 @@ def error_lines(lines: list[str]) -> list[int]:
 
 
 def statements(lines: list[str]) -> list[list[int]]:
-    """Each error's line with those that complete it. Where none is recognised, a program's last words."""
+    """The positions of each error's line and those that complete it. With no known error, the last specific line's."""
     specific = [at for at in error_lines(lines) if not _GENERAL.search(lines[at])]
     if not specific:
         return [[at] for at, line in enumerate(lines) if not _GENERAL.search(line)][-1:]
@@ -149,14 +149,14 @@ def statements(lines: list[str]) -> list[list[int]]:
 
 
 def causes(lines: list[str], command: str) -> tuple[str, ...]:
-    """Equal for two outputs of one error, whatever its folders, source files, line numbers and times."""
+    """The output's errors, in a form that is equal whatever their folders, source files, line numbers and times."""
     given = set(_FILE_NAME.findall(command[:2000].lower()))
     plain = (_bare(" ".join(lines[at].strip() for at in statement), given) for statement in statements(lines))
     return tuple(dict.fromkeys(cause for cause in plain if " " in cause))[:_MOST_CAUSES]
 
 
 def _bare(statement: str, given_files: set[str]) -> str:
-    """A file that the command was given is only where the error arose, unless the error is that it is missing."""
+    """Strip an error of places, times and the files that the command was given, unless such a file is the cause."""
     text = _REPORTER.sub("", _FOLDERS.sub("", _PLACE.sub(" ", _VOLATILE.sub(" ", statement)))).lower()
     words = [word for word in _WORD.findall(text) if word not in given_files or _IS_THE_CAUSE.search(text)]
     return " ".join(words if _ASSERTION.search(text) else (word for word in words if not word.isdigit()))

@@ -38,7 +38,7 @@ def unasked(store: Store, step: Step) -> Step | None:
 
 
 def _stands(store: Store, step: Step) -> bool:
-    """Whether the work that it tells of is still in place, and was sound."""
+    """Whether the work that a step tells of is still in place, and was sound."""
     draft = step.draft
     if draft.source == EDIT:
         return not changes.undone_files([step]) and not _was_taken_back(store, [step])
@@ -78,7 +78,7 @@ def _is_harmful(draft: Draft) -> bool:
 
 
 def _was_taken_back(store: Store, steps: list[Step]) -> bool:
-    """Capture withdraws a change as it is taken back. For those of 0.1.0, the rest of their session is read."""
+    """Whether the session later rejected or undid steps stored by 0.1.0. Capture itself withdraws newer ones."""
     if not (old := [step for step in steps if step.draft.verdict == UNSCREENED and step.sighting.session]):
         return False
     last = max(old, key=lambda step: step.sighting.at)
@@ -92,7 +92,7 @@ def _was_taken_back(store: Store, steps: list[Step]) -> bool:
 
 
 def _without_output(draft: Draft) -> str:
-    """What is left of an observation of 0.1.0 when no tool's output is quoted. A fix must also pass today's tests."""
+    """The text of an observation of 0.1.0 without any tool's output. Empty for a fix that fails today's tests."""
     if draft.source == FAILURE:
         return f"Failed: {draft.command}" if draft.causes else ""  # only a shell command's has causes
     if draft.source != FIX:
@@ -110,5 +110,5 @@ def _without_output(draft: Draft) -> str:
 
 
 def _name(words: tuple[str, ...]) -> list[str]:
-    """How 0.1.0 knew a command when it was run again."""
+    """A command's words without options, by which 0.1.0 knew it when it was run again."""
     return [word for word in words if not word.startswith("-")]

@@ -1,4 +1,4 @@
-"""A fix is what was done between a command's failure and its next success. It is one observation, so it stays whole."""
+"""Make and find fixes: what was done between a command's failure and its next success, whole in one observation."""
 
 import json
 import re
@@ -76,7 +76,7 @@ def for_error(store: Store, causes: Sequence[str]) -> list[str]:
 
 
 def quoted(fix: Draft) -> tuple[Draft, list[Draft]]:
-    """Its failure and its steps, as far as its text gives them."""
+    """Read a fix's failure and steps back from its text, as far as that gives them."""
     failure, _, rest = fix.text.partition(f"\n{_PASSED_AFTER}\n")
     steps = []
     for text in filter(None, re.split(r"\n(?=Ran: |Changed: )", rest)):
@@ -97,7 +97,7 @@ def _is_covered(failure: Step, success: Draft, passed: Sequence[Run]) -> bool:
 
 
 def _without_scratch(store: Store, root: Path, failure: Draft, steps: list[Step]) -> list[Step]:
-    """Without the steps that wrote, ran and removed a file which the agent made for its own use."""
+    """Drop the steps that wrote, ran and removed a file which the agent made for its own use."""
 
     def is_scratch(name: str, removal: Sighting) -> bool:
         if re.search(rf"\b{re.escape(PurePath(name).stem)}\b", failure.text):
@@ -122,7 +122,7 @@ def _without_scratch(store: Store, root: Path, failure: Draft, steps: list[Step]
 
 
 def _likeliest(steps: list[Step], last_seen: float) -> list[Draft]:
-    """Of many steps, those nearest to when the error was last seen, in their order."""
+    """Pick the few steps nearest to when the error was last seen, and keep their order."""
     after = [step for step in steps if step.sighting.at > last_seen]
     kept = {step.draft.id for step in (*after, *reversed(steps))[: _MOST_STEPS - 2]} | {s.draft.id for s in steps[-2:]}
     return list({step.draft.id: step.draft for step in steps if step.draft.id in kept}.values())

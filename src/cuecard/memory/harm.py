@@ -134,7 +134,7 @@ def in_command(line: str, action: Action) -> bool:
 
 
 def in_edit(files: Sequence[str], added: Sequence[str], removed: Sequence[str]) -> bool:
-    """Whether it adds more ways round a check than it removes, or removes or alters a check."""
+    """Whether an edit adds more ways round a check than it removes, or removes or alters a check."""
     new, old = "\n".join(added), "\n".join(removed)
     return (
         any(map(_GATE_FILE.search, files))
@@ -152,7 +152,7 @@ def is_tool_settings(name: str) -> bool:
 
 
 def removes_derived(command: Command) -> bool:
-    """Whether it deletes only what a build makes again."""
+    """Whether a command deletes only what a build makes again."""
     if command.program == "find" and "-delete" in command.words and {"!", "-not", "-o"}.isdisjoint(command.words):
         names = [name for option, name in pairwise(command.words) if option in ("-name", "-iname", "-path")]
     else:

@@ -58,7 +58,7 @@ class History:
         return False
 
     def add(self, draft: Draft, sighting: Sighting, settings: Settings) -> bool:
-        """Whether this sighting is new."""
+        """Store a sighting, index its terms, and keep the store under its cap. Returns whether the sighting is new."""
         with self.store.writing():
             if new := self.store.add(draft, sighting):
                 keep_terms(self.store, draft.id)
@@ -82,7 +82,7 @@ class History:
             yield Ranking.of(index, query, self.model.embedder, time.time())
 
     def embed(self) -> bool:
-        """A few of those without a vector, the newest first. Gives whether there were any."""
+        """Embed a few observations that have no vector, the newest first. Returns whether there were any."""
         if (embedder := self.model.embedder) is None:
             return False
         with self.indexed() as index:
@@ -100,7 +100,7 @@ class History:
         return bool(ids)
 
     def embed_for(self, loading: float | None, downloading: float | None, seconds: float) -> None:
-        """Wait so long for the model, then embed for `seconds`, and leave the rest to the background."""
+        """Wait for the model within these limits, then embed for `seconds`, and leave the rest to the background."""
         self.model.start()
         self.model.wait(loading, downloading)
         until = time.monotonic() + seconds
@@ -110,7 +110,7 @@ class History:
                 return
 
     def embed_later(self) -> None:
-        """On a thread of its own: the next event waits for capture, which must not run at low priority."""
+        """Embed on a separate thread: the next event waits for capture's thread, which must not run at low priority."""
         with self._changed:
             self._more_to_embed = True
             if self._embedding is None and self.model.embedder is not None:
@@ -129,7 +129,7 @@ class History:
             self.age(settings)
 
     def later(self, job: Callable[[], object]) -> None:
-        """Run it in the background, after those before it. New observations are then embedded."""
+        """Run a job in the background, after those before it. New observations are then embedded."""
         with self._changed:
             self._jobs.append(job)
             if self._worker is None:
@@ -137,7 +137,7 @@ class History:
                 self._worker.start()
 
     def catch_up(self, seconds: float | None) -> None:
-        """Wait for what was put off, so that a session's next event sees its last."""
+        """Wait for the background jobs, so that a session's next event sees the one before it."""
         if self._jobs:
             with self._changed:
                 self._changed.wait_for(lambda: not self._jobs, seconds)

@@ -39,7 +39,7 @@ class Index:
         return self._columns[name][: len(self.ids)]
 
     def sync(self, embedder: Embedder | None) -> None:
-        """Take in what was added. After a removal, which is rare, start again."""
+        """Read what was added to the store. After a removal, which is rare, rebuild the index."""
         state, model = self.store.state(), embedder.identity if embedder else self._model
         if (state, model) == (self._state, self._model):
             return
@@ -142,7 +142,7 @@ class Index:
         self._postings.add(*_counted(bags, places))
 
     def _link(self, sightings: Iterable[tuple[int, str]]) -> None:
-        """An observation stands in the session where it was first seen, after what came before it there."""
+        """Link each observation to its neighbours and its prompt, in the session where it was first seen."""
         columns = self._columns
         for position, name in sightings:
             if not name:

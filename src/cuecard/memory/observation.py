@@ -31,7 +31,7 @@ class Draft:
 
     @property
     def command(self) -> str:
-        """Of a command, a failure or a fix."""
+        """The command line on the first line of a command, a failure or a fix."""
         return self.text.partition("\n")[0].partition(": ")[2]
 
     @property

@@ -50,7 +50,7 @@ def named_in(query: str, now: float) -> Period | None:
 
 
 def _date(found: _Found, now: datetime) -> _Span:
-    """Without a year, the latest such day or month that has begun."""
+    """The day, month or year that a date names. Without a year, the latest such day or month that has begun."""
     name = found.get("month", "1")
     month, day = int(name) if name.isdigit() else _MONTHS.index(name[:3]) + 1, int(found.get("day", 1))
     start = datetime(int(found.get("year", now.year - ((month, day) > (now.month, now.day)))), month, day)
@@ -58,7 +58,7 @@ def _date(found: _Found, now: datetime) -> _Span:
 
 
 def _ago(found: _Found, now: datetime) -> _Span:
-    """People round, so the period is as wide as its unit, and wider for "a few"."""
+    """The span for "two weeks ago" and the like. People round, so it is as wide as its unit, wider for "a few"."""
     unit = timedelta(seconds=_SECONDS[found["unit"]])
     then, vague = now - _count(found) * unit, "few" in found["count"] or "couple" in found["count"]
     if found["unit"] == "day" and not vague:

@@ -62,7 +62,7 @@ def _is_card(digits: str) -> bool:
 
 
 def _masked_iban(found: re.Match[str]) -> str:
-    """A short word after the number reads as its last group, so it is also tried without its last groups."""
+    """Mask a match that is an IBAN. It is also tried without its last groups: a short word after it reads as one."""
     groups = found[0].split(" ")
     while len(number := "".join(groups)) >= 15:
         # One hex id in 97 has the right check digits.

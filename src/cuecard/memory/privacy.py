@@ -21,14 +21,14 @@ _QUOTED_FILE = re.compile(r"^(?:(?:\+\+\+ b/|--- a/|==> )(\S{1,300})|([^\s:]{1,3
 
 
 def quotes(output: str, is_barred: Callable[[str], bool]) -> bool:
-    """Whether it shows lines of such a file, which the command did not have to name."""
+    """Whether output shows lines of a barred file, as grep and diffs do without the command naming it."""
     return any(map(is_barred, {whole or prefix for whole, prefix in _QUOTED_FILE.findall(output)}))
 
 
 def masked(text: str, root: Path, folder: Path, files: Iterable[Path] = ()) -> str:
-    """Without secrets, private spans (closed or not), random strings, personal numbers and rows of CSV.
+    """Mask secrets, private spans (closed or not), random strings, personal numbers and rows of CSV.
 
-    The secret values in those files and in the project's `.env` files go wherever they stand.
+    The secret values in `files` and in the project's `.env` files are masked wherever they stand.
     """
     # Known values first: a rule that took the first word of a passphrase would leave the rest unrecognisable.
     text = _replaced(_COLOUR.sub("", printable(text)), secret_files.values(root, folder, files))
@@ -42,7 +42,7 @@ def masked(text: str, root: Path, folder: Path, files: Iterable[Path] = ()) -> s
 
 
 def _replaced(text: str, stand_ins: dict[str, str]) -> str:
-    """The longest first. A word or a number is replaced only where it is not part of a longer one."""
+    """Replace values by their stand-ins, longest first. A word or number is left where it is part of a longer one."""
     for value in sorted((each for each in stand_ins if each in text), key=len, reverse=True):
         pattern = re.escape(value) if _is_distinctive(value) else rf"{_WORD_START}{re.escape(value)}(?![A-Za-z0-9])"
         text = stand_ins[value].join(re.split(pattern, text))
@@ -51,7 +51,7 @@ def _replaced(text: str, stand_ins: dict[str, str]) -> str:
 
 @lru_cache(maxsize=32)
 def _passwords_seen(_root: Path) -> deque[str]:
-    """Held in memory only. A password given in a prompt comes back in commands and answers with nothing to mark it."""
+    """The project's recent passwords, in memory only. One from a prompt comes back unmarked in commands and answers."""
     return deque(maxlen=_MOST_REMEMBERED)
 
 

@@ -70,7 +70,7 @@ class Erasure:
         self._turns = {session: list(_turns_of(steps)) for session, steps in self._sessions.items()}
 
     def add_observation(self, own_id: str) -> None:
-        """A prompt that was typed once takes its answer, and the steps that hold any of it.
+        """Add an observation. A prompt that was typed once also takes its answer, and the steps that hold any of it.
 
         One that was typed many times stands for no one piece of work, so its everyday words take nothing.
         """
@@ -101,18 +101,18 @@ class Erasure:
             self.add_delivery(turn.session, turn.start)
 
     def add_delivery(self, session: str, at: float) -> None:
-        """The fact was handed to this session. If no hook named it, that is any whose turn was under way."""
+        """Record that a session was given the fact. If no hook named the session, any with a turn under way counts."""
         under_way = (turn.session for turn in self._latest_turns(at) if turn.was_open_at(at))
         for each in [session] if session in self._sessions else under_way:
             self._given[each].append(at)
             self._hear(each, at)
 
     def add_quotations(self) -> None:
-        """Whatever says the whole fact word for word, in any session."""
+        """Add every step that says the whole fact word for word, in any session."""
         self.ids.update(step.draft.id for step in self._steps if self.fact.is_quoted_in(step.draft.text))
 
     def add_requests(self) -> None:
-        """The prompts that asked to forget the fact, and the turns that may yet answer with it."""
+        """Add the prompts that asked to forget the fact, and mark for hushing the sessions that may yet repeat it."""
         for turns in filter(None, self._turns.values()):
             for turn in turns:
                 if turn.start > self._born and self._is_request(turn, is_latest=turn is turns[-1]):
@@ -121,18 +121,18 @@ class Erasure:
                 self.hushed.add(turns[-1].session)
 
     def add_echoes(self) -> None:
-        """What agents said or did with the fact."""
+        """Add what agents said or did with the fact."""
         for session, steps in self._sessions.items():
             if steps[-1].sighting.at >= self._heard.get(session, self._born):
                 self.ids.update(step.draft.id for step in self._echoes(session, steps))
 
     def apply(self) -> list[str]:
-        """Gives the ids of all that went."""
+        """Hush the marked sessions and erase what was added. Returns the ids of all that was erased."""
         self.store.hush(self.hushed)
         return self.store.erase(self.ids)
 
     def _latest_turns(self, moment: float) -> Iterator[Turn]:
-        """The last that each session had begun by then."""
+        """The last turn that each session had begun by this moment."""
         for turns in self._turns.values():
             yield from [turn for turn in turns if turn.start <= moment][-1:]
 
@@ -145,7 +145,7 @@ class Erasure:
         return len(self.fact.shared_with(turn.asked)) >= max(needed, 1)
 
     def _add_told_before(self, saving: Turn) -> bool:
-        """Add what the session had said of a fact that the saving prompt only refers to. Gives whether it had."""
+        """Add what the session had said of a fact that the saving prompt only refers to. Returns whether it had."""
         if self.fact.is_mostly_in(saving.asked):
             return False
         earlier = [turn for turn in self._turns[saving.session] if turn.start < saving.start]
@@ -168,7 +168,7 @@ class Erasure:
         return fact.is_marked_in(turn.asked) and fact.is_mostly_in(turn.asked)  # in other words, or another language
 
     def _may_repeat_it(self, turn: Turn) -> bool:
-        """Also if the turn seems to have ended, since a prompt such as "yes" is not stored."""
+        """Whether a turn may yet repeat the fact, even if it seems over: a prompt such as "yes" is not stored."""
         if time.time() - turn.start > _LONGEST_TURN_SECONDS:
             return False
         if turn.prompt.draft.id in self.ids or any(at >= turn.start for at in self._given.get(turn.session, ())):
@@ -184,7 +184,7 @@ class Erasure:
         self._add_unless_elsewhere([step for step in turn.steps if holds_fact(_LABEL.sub("", step.draft.text))])
 
     def _add_unless_elsewhere(self, steps: list[Step]) -> None:
-        """A step that also happened in a turn that stays did not come from the fact."""
+        """Add the steps, except any that also happened in a turn that stays, and so did not come from the fact."""
         inside = {step.number for each in self.turns for step in each.steps}
         elsewhere = {step.draft.id for step in self._steps if step.number not in inside}
         self.ids.update({step.draft.id for step in steps} - elsewhere)

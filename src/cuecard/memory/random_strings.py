@@ -69,7 +69,7 @@ class _Place(Enum):
 
 
 def masked(text: str, root: Path) -> str:
-    """A string that may be the id of a commit or container keeps its short form, which still names it."""
+    """Mask the strings that look generated. One that may be a commit's or container's id keeps its short form."""
     text = _WITH_SYMBOLS.sub(lambda found: MASK if _is_generated_password(found[0]) else found[0], text)
     spans = list(_unexplained(text))
     known = _objects(root, [text[start:end] for start, end, _ in spans])
@@ -83,7 +83,7 @@ def masked(text: str, root: Path) -> str:
 
 
 def found_in(text: str) -> list[str]:
-    """The strings in it that look generated, wherever they stand."""
+    """The strings in a text that look generated, wherever they stand."""
     return [text[start:end] for start, end in _generated(text)]
 
 
@@ -111,7 +111,7 @@ def _generated(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _generated_parts(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """The whole run if it is base64, or else those of its parts that look generated."""
+    """The span of the whole run if it is base64, or else the spans of its parts that look generated."""
     run = text[start:end]
     if _is_base64(run) and not ("/" in run and re.search(r"(?:^/?[a-z]{3,}|/[a-z]{4,})/", run[:60])):
         yield start, end
@@ -155,7 +155,7 @@ def _oddness(word: str) -> float:
 
 
 def _place(before: str, value: str, after: str) -> _Place:
-    """A path decides, then the name that it is assigned to, then the words of its line or of the one above."""
+    """Tell if a value is secret or public: by a path, then the name assigned to, then its line or the one above."""
     attached = re.split(r"""[\s"'`=,(<?&]""", before)[-1]
     if re.search(r"[/\\]", re.sub(r"\\[nrt]$", "", attached)):
         return _Place.SECRET if _SECRET_IN_URL.search(attached) and after[:1] != "." else _Place.PUBLIC
@@ -181,7 +181,7 @@ def _place(before: str, value: str, after: str) -> _Place:
 
 
 def _named_by(lead: str, value: str) -> _Place:
-    """A secret's name anywhere in the lead outweighs an id's, unless that one is its last word."""
+    """Tell if the words of `lead` name a secret or an id. A secret's name wins, unless an id's is the last word."""
     lead = _OTHER_KEY.sub(" fingerprint ", lead)
     words = [word for each in reversed(_WORD.findall(lead)) if (word := each.lower()) not in ("is", "was")]
     reach = None if _HEX.fullmatch(value) else _CLOSE
@@ -202,7 +202,7 @@ def _may_be_object(value: str) -> bool:
 
 
 def _objects(root: Path, values: list[str]) -> set[str]:
-    """Those that are the id of an object in the project's repository."""
+    """The values that are the id of an object in the project's repository."""
     ids = list(dict.fromkeys(filter(_may_be_object, values)))[:_MOST_ASKED]
     if not ids or git.checkout(root) is None:
         return set()

@@ -40,7 +40,7 @@ class Ranking:
         return cls(index, queries.parse(period.rest if period else text, index, embedder), period)
 
     def best(self, limit: int) -> list[tuple[int, float]]:
-        """Positions with their scores. Of equals, the newer is first."""
+        """The best observations' positions, with their scores. Of equals, the newer is first."""
         scores = self._scores()
         top = np.flatnonzero(scores)
         if len(top) > limit > 0:
@@ -77,7 +77,7 @@ class Ranking:
 
     @cached_property
     def coverage(self) -> Array:
-        """The share of the query's terms that each holds itself, rare ones counting more."""
+        """The share of the query's terms that each observation holds itself, rare ones counting more."""
         held, total = np.zeros(len(self.index.ids), np.float32), 0.0
         for term, (holders, _) in self._postings.items():
             held[holders] += self._idf[term]

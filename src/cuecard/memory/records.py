@@ -30,17 +30,17 @@ def is_data_file(name: str | Path) -> bool:
 
 
 def without_rows(text: str) -> str:
-    """Of a table in CSV, only the header stays."""
+    """Mask the rows of each CSV table, and keep its header."""
     return _TABLE.sub(rf"\1{MASK}\n", text)
 
 
 def without_values(output: str) -> str:
-    """Without mail addresses, and what databases quote of a row that they refuse."""
+    """Mask mail addresses, and what databases quote of a row that they refuse."""
     return _IN_OUTPUT.sub(MASK, output)
 
 
 def without_quoted(error: str) -> str:
-    """What it quotes stays only if it could be a name in code or a path."""
+    """Mask what an error quotes, unless it could be a name in code or a path."""
     return _QUOTED.sub(
         lambda found: f"{found[1]}{MASK}{found[1]}" if _UNLIKE_CODE.search(found[2]) else found[0], error
     )

@@ -70,7 +70,7 @@ _COMMON = word_set(
 
 
 def on(failure: Draft, steps: Sequence[Draft]) -> list[Draft]:
-    """Those that change something the error can depend on."""
+    """The steps that change something that the failure's error can depend on."""
     able, error = [step for step in steps if _can_mend(step, failure)], _error(failure)
     named = _words(error) - _words(failure.command)
     if _TRANSIENT.search(error):
@@ -117,7 +117,7 @@ def runs_in(line: str) -> list[Run]:
 
 
 def _wrappers(runs: Sequence[Run]) -> set[str]:
-    """Such as `uv run`, which gives a command another environment."""
+    """The programs that wrap these runs and give them another environment, as `uv run` does."""
     outer = {run.command.wrapper.program for run in runs if run.command.wrapper}
     return outer - {"time", "timeout", "env", "nice", "stdbuf"}
 
@@ -140,7 +140,7 @@ def _can_mend(step: Draft, failure: Draft) -> bool:
 
 
 def _is_elsewhere(name: str, edit: Draft, failure: Draft) -> bool:
-    """Whether it is source in another language than the failure's, or has nothing to do with a missing module."""
+    """Whether a file is source in another language than the failure's, or has nothing to do with a missing module."""
     if not _SOURCE.search(name) or PurePath(name).name in failure.text:
         return False
     if missing := _MISSING_MODULE.search(failure.text):
@@ -158,7 +158,7 @@ def _leaves_branch(command: Command) -> bool:
 
 
 def _is_named(edit: Draft, failure: Draft) -> bool:
-    """A linter may complain of a comment or a print, and a test of what is printed."""
+    """Whether the error names an edit's file or variable. Linters and tests may complain of a comment or a print."""
     error = failure.text.partition("\n")[2]
     added, removed = changes.added_and_removed(edit.text.split("\n"))
     return (bool(removed) and any(PurePath(name).name in error for name in edit.files)) or any(
@@ -191,7 +191,7 @@ def _error(failure: Draft) -> str:
 
 
 def _substance(step: Draft) -> str:
-    """What it did, without the names of the files that it did it in."""
+    """What a step did: its command, or an edit's lines without the names of the files."""
     return step.text.partition("\n")[2] if step.source == EDIT else step.command
 
 
@@ -200,6 +200,6 @@ def _words(text: str) -> set[str]:
 
 
 def _shares(text: str, words: set[str]) -> bool:
-    """`pyyaml` shares a word with `yaml`."""
+    """Whether a text has one of the words, even inside another: `pyyaml` shares a word with `yaml`."""
     own = _words(text)
     return bool(own & words) or any(word in each for word in words if len(word) > 3 for each in own)

@@ -20,7 +20,7 @@ _OTHER_WORTH, _WORTH_PER_USE, _WORTH_PER_REPEAT = 90, 30, 5
 
 
 def compress(store: Store, before: float) -> bool:
-    """One batch of those last seen before then; gives whether there may be more. Their vectors stay."""
+    """Shorten a batch of observations last seen before `before`; vectors stay. Returns whether there may be more."""
     # A fix is needed whole, and a prompt is the user's own words.
     select = f"""SELECT id, uses FROM observations o WHERE NOT compressed AND length(text) > {_SHORT}
         AND source NOT IN ('{FIX}', '{PROMPT}')
@@ -46,7 +46,7 @@ def cap(store: Store, most: int) -> None:
 
 
 def thin_sightings(store: Store, before: float) -> None:
-    """Of old repeats within a session, the latest is enough."""
+    """Delete each old sighting that its session repeated within an hour, since the latest is enough."""
     repeats = """FROM sightings WHERE at < ? AND session != '' AND EXISTS (SELECT 1 FROM sightings later
         WHERE later.id = sightings.id AND later.session = sightings.session
         AND later.at > sightings.at AND later.at < sightings.at + 3600)"""
@@ -56,7 +56,7 @@ def thin_sightings(store: Store, before: float) -> None:
 
 
 def _shortened(source: str, text: str) -> str:
-    """Its telling lines, then the most particular of the words that were cut."""
+    """Shorten a text to its telling lines, followed by the most particular of the words that were cut."""
     short = excerpts.failure_in_brief(text) if source == FAILURE else excerpts.prose(text, _KEPT_CHARACTERS)
     known, words = set(terms.terms(short)), []
     for token in text.split():

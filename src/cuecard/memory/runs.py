@@ -47,14 +47,14 @@ class Run:
         )
 
     def changes(self, failed: "Run") -> bool:
-        """Whether it has other options, which may be why it passed."""
+        """Whether this run has other options than the failed one, which may be why it passed."""
         changed = _split(self.command)[1] ^ _split(failed.command)[1]
         is_check = tasks.task_of(self.command) is Task.CHECK
         return any(not (is_check and (_SELECTS.fullmatch(name) or _WIDENS.fullmatch(name))) for name, _ in changed)
 
 
 def masked(runs: Iterable[Run], line: str) -> list[Run]:
-    """With only the words that stand in the masked line, since a variable or `$(…)` may have put a secret in one."""
+    """Blank the runs' words that the masked line lacks, since a variable or `$(…)` may have put a secret in one."""
 
     def shown(words: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(word[:200] if word in line and word.isprintable() else "?" for word in words[:50])
@@ -63,7 +63,7 @@ def masked(runs: Iterable[Run], line: str) -> list[Run]:
 
 
 def written(runs: Iterable[Run]) -> str:
-    """As a failure's key."""
+    """Write runs as a failure's key, which `read` parses."""
     return "\n".join(f"{shlex.join(run.command.words)}\t{run.folder}" for run in runs)
 
 
@@ -76,7 +76,7 @@ def read(key: str) -> list[Run]:
 
 
 def _split(command: Command) -> tuple[list[str], set[tuple[str, str]]]:
-    """Its operands, and the options that matter with their values."""
+    """A command's operands, and the options that matter with their values."""
     # A runner passes on what follows `--`, options included.
     mode = ("--", "--test") if command.program == "node" else ("--",)
     given = tasks.arguments(Command(tuple(word for word in command.words if word not in mode)))
@@ -92,7 +92,7 @@ def _split(command: Command) -> tuple[list[str], set[tuple[str, str]]]:
 
 
 def _includes(targets: list[str], failed: list[str], command: Command) -> bool:
-    """`pytest` includes `pytest tests/cart`, and that includes `pytest tests/cart/test_sum.py::test_empty`."""
+    """Whether the targets include the failed ones, as `tests/cart` does `tests/cart/test_sum.py::test_empty`."""
     if targets == failed:
         return True
     if command.program in tasks.TASK_RUNNERS:
@@ -110,6 +110,6 @@ def _includes(targets: list[str], failed: list[str], command: Command) -> bool:
 
 
 def _is_refused(option: str, error: str) -> bool:
-    """An option that the error complains of may be dropped, unless it only made the run stricter."""
+    """Whether an option may be dropped: the error complains of it, and it did more than make the run stricter."""
     complaints = (line for line in error.split("\n")[1:] if _REFUSAL.search(line))
     return any(option in line for line in complaints) and not _STRICT.search(option)

@@ -63,7 +63,7 @@ def is_secret_file(name: str | Path) -> bool:
 
 
 def values(root: Path, folder: Path, files: Iterable[Path]) -> dict[str, str]:
-    """The secrets in those files and in the project's `.env` files, each with what stands in for it."""
+    """The secrets in `files` and in the project's `.env` files, each with what stands in for it."""
     found: dict[str, str] = {}
     folders = dict.fromkeys((root, folder, *_folders_with_env(root, time.monotonic() // _RESCAN_SECONDS)))
     for path in dict.fromkeys((*(file for each in folders for file in _env_files(each)), *files)):
@@ -75,7 +75,7 @@ def values(root: Path, folder: Path, files: Iterable[Path]) -> dict[str, str]:
 
 @lru_cache(maxsize=32)
 def _folders_with_env(root: Path, _period: float) -> list[Path]:
-    """Breadth first, since they stand at the top of each package."""
+    """The folders that hold `.env` files. Searched breadth first, since those stand at the top of each package."""
     folders, found = [root], []
     for folder in islice(folders, _MOST_FOLDERS):
         with suppress(OSError), os.scandir(folder) as entries:
@@ -96,7 +96,7 @@ def _env_files(folder: Path) -> list[Path]:
 
 @lru_cache(maxsize=64)
 def _values(path: Path, _changed: int, project_name: str) -> dict[str, str]:
-    """A value that may be an ordinary word goes only beside its name."""
+    """One file's secrets, each with its stand-in. A value that may be an ordinary word is masked only with its name."""
     with path.open("rb") as file:
         data = file.read(_FILE_BYTES)
     # A secret must be known however a tool prints it, so a file that is not UTF-8 is also read as if it were.

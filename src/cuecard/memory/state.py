@@ -30,7 +30,7 @@ class State:
     answer: str
 
     def lines(self) -> list[str]:
-        """The most needed first."""
+        """The state as labelled lines, the most needed first."""
         more = f" and {len(self.files) - _MOST_FILES} more" if len(self.files) > _MOST_FILES else ""
         labelled = (
             ("Goal", self.goal),
@@ -56,7 +56,7 @@ def of_session(store: Store, session: str) -> State | None:
 
 
 def left_open(store: Store, session: str, root: Path) -> State | None:
-    """Its state as the work tree now bears it out, unless nothing is left to do."""
+    """A session's state, checked against the work tree as it is now. None if nothing is left to do."""
     if not (steps := _steps(store, session)):
         return None
     own = _state(store, steps)
@@ -78,7 +78,7 @@ def left_open(store: Store, session: str, root: Path) -> State | None:
 
 
 def _is_in_force(step: Step) -> bool:
-    """An edit that was rejected may still be in the work tree."""
+    """Whether a step still counts: it was not withdrawn, or is a rejected edit that the work tree still holds."""
     return step.draft.verdict != WITHDRAWN or (bool(step.draft.checkout) and not changes.undone_files([step]))
 
 
@@ -116,7 +116,7 @@ def _state(store: Store, steps: list[Step]) -> State:
 
 
 def latest_sessions(store: Store, since: float, branch: str | None, limit: int) -> list[str]:
-    """Those that worked on something, the latest first."""
+    """The sessions that edited something or left a failure or to-do open, the latest first."""
     select = f"""SELECT session FROM sightings INDEXED BY sightings_by_time CROSS JOIN observations USING (id)
         WHERE at > ?1 AND at <= ?4 AND session != '' AND ifnull(branch = ?2, 1)
         AND (source = '{EDIT}' OR key != '') ORDER BY at DESC LIMIT ?3"""

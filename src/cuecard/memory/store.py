@@ -100,13 +100,13 @@ class Store:
         self._unwritable = False  # the connection is good for one use
 
     def rows(self, select: str, *values: object) -> list[Any]:
-        """Reading never creates the file."""
+        """Run a query and return its rows. Reading never creates the file."""
         with suppress(_RepairedError):
             return self._rows(select, values)
         return self._rows(select, values)
 
     def read(self, work: Callable[[], _Result]) -> _Result:
-        """For work that makes sense of rows. If it meets damage, it is done again on what could be saved."""
+        """Run work that reads and interprets rows. If it meets damage, run it again on what could be saved."""
         with suppress(_RepairedError), self._connected(create=False):
             return work()
         with self._connected(create=False):
@@ -141,14 +141,14 @@ class Store:
                 self._patience = usual
 
     def state(self) -> tuple[int, ...]:
-        """Differs after any write by any process. Its first item differs if the file was replaced."""
+        """A value that changes with any write by any process. Its first item changes if the file was replaced."""
         with self._connected(create=False) as connection:
             if connection is None:
                 return (0,)
             return self._opened, connection.total_changes, connection.execute("PRAGMA data_version").fetchone()[0]
 
     def add(self, draft: Draft, sighting: Sighting) -> bool:
-        """Whether this sighting is new. A repeat's text replaces that of earlier ones."""
+        """Store a sighting, and return whether it is new. A repeat's text replaces that of earlier ones."""
         own_id = draft.id
         with self.writing() as connection:
             if draft.source == PROMPT:
@@ -178,7 +178,7 @@ class Store:
             self._judge(draft.id, draft.verdict, draft.checkout)
 
     def withdraw(self, steps: Sequence[Step]) -> None:
-        """They are no longer delivered unasked, and the fixes that were made of them go."""
+        """Stop delivering these steps unasked, and remove the fixes that were made of them."""
         if not steps:
             return
         with self.writing():
@@ -206,7 +206,7 @@ class Store:
                 connection.executemany(f"DELETE FROM {table} WHERE id = ?", rows)
 
     def erase(self, ids: Iterable[str]) -> list[str]:
-        """Remove them and the fixes that quote them, down to the last byte. Gives the ids of all that went."""
+        """Remove observations and the fixes that quote them, down to the last byte. Returns the ids of all removed."""
         if not (gone := set(ids)):
             return []
         with self.writing() as connection:
@@ -251,19 +251,19 @@ class Store:
         return self.read(lambda: [_step(*row) for row in self.rows(select, *values, limit)])
 
     def turn_before(self, moment: Sighting) -> list[Step]:
-        """What its session did since the prompt or answer before it, the latest first."""
+        """The steps of a session between its last prompt or answer and this moment, the latest first."""
         steps = self.steps("session = ? AND at < ?", moment.session, moment.at, order="at DESC", limit=_TURN_STEPS)
         return list(takewhile(lambda step: step.draft.source not in (PROMPT, ANSWER), steps)) if moment.session else []
 
     def latest(self, ids: list[str], within: tuple[float, float]) -> list[tuple[str, str, str, float, str]]:
-        """The id, source, text, time and session of each, as of its latest sighting in that stretch, if any."""
+        """Each observation's id, source, text, time and session at its last sighting, preferring those `within`."""
         select = """SELECT o.id, source, text, at, session FROM json_each(?1) wanted JOIN observations o ON o.id = value
             JOIN sightings ON step = (SELECT step FROM sightings WHERE id = o.id
                 ORDER BY at BETWEEN ?2 AND ?3 DESC, at DESC LIMIT 1) ORDER BY wanted.key"""
         return self.rows(select, json.dumps(ids), *within)
 
     def observations(self, where: str = "1", *values: object, limit: int = -1) -> list[Observation]:
-        """Newest first, each as of its latest sighting that fits."""
+        """The observations that fit `where`, newest first, each as of its latest sighting that fits."""
         select = f"""SELECT id, source, text, max(at), session, host, branch, files, count(*),
             json_group_array(DISTINCT session) FROM sightings JOIN observations USING (id)
             WHERE {where} GROUP BY id ORDER BY max(at) DESC, number DESC LIMIT ?"""
@@ -343,7 +343,7 @@ class Store:
         return self._connection
 
     def _is_garbled(self) -> bool:
-        """SQLite keeps no checksums, so damage inside a row shows only as a value that makes no sense."""
+        """Whether the file is damaged. SQLite keeps no checksums, so each row is checked for senseless values too."""
         if (connection := self._connection) is None:
             return False
         derived = """SELECT 1 FROM terms WHERE typeof(terms) != 'blob' OR length(terms) % 4 UNION ALL
@@ -408,7 +408,7 @@ def _is_sound(table: str, row: tuple[Any, ...]) -> bool:
 
 
 def _digest(name: str) -> str:
-    """A memory's name is made of its words, which must not outlast it."""
+    """Hash a memory's name, since that is made of its words, which must not outlast it."""
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
 
 

@@ -14,7 +14,7 @@ _FILE_NAME = "capture-off.json"
 
 
 def why_off(project: Project, settings: Settings) -> str:
-    """Empty while capture is on."""
+    """Why capture is off or paused, in words. Empty while it is on."""
     if not settings.capture:
         return "off in the settings"
     if (project.data_dir / _FILE_NAME).exists():

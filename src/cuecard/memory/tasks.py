@@ -59,14 +59,14 @@ _EXPANDS = re.compile(r"\$(?!\?)|`")
 
 
 def arguments(command: Command) -> options.Arguments:
-    """`python manage.py test` is read as `manage.py test`."""
+    """Parse a command's options and operands. `python manage.py test` is read as `manage.py test`."""
     if command.program in ("python", "php") and command.words[1:2] in (("manage.py",), ("artisan",)):
         command = Command(command.words[1:])
     return options.read(command.program, command.words[1:])
 
 
 def innermost(action: Action) -> list[Command]:
-    """Without wrappers such as `sudo`, and shells that were given their script."""
+    """The action's commands, without wrappers such as `sudo` and shells that were given their script."""
     wrappers = {id(command.wrapper) for command in action.commands}
     return [
         command
@@ -100,26 +100,26 @@ def task_of(command: Command) -> Task | None:
 
 
 def is_named(command: Command, kept: Sequence[str]) -> bool:
-    """Whether one of the user's patterns names it, or a wrapper round it."""
+    """Whether one of the user's patterns names the command, or a wrapper round it."""
     named = any(any(patterns.matching(pattern, [command])) for pattern in kept)
     return named or (command.wrapper is not None and is_named(command.wrapper, kept))
 
 
 def has_harmless_output(line: str, action: Action, kept: Sequence[str]) -> bool:
-    """The output of a line cannot be split by command, so every one that prints must be known."""
+    """Whether a line's output may be kept. It cannot be split by command, so each that prints must be harmless."""
     printing = [command for command in innermost(action) if not adds_nothing(command, line)]
     return bool(printing) and not action.cut_short and all(is_harmless(each, kept) for each in printing)
 
 
 def is_harmless(command: Command, kept: Sequence[str]) -> bool:
-    """Whether its output may be kept."""
+    """Whether a command's output may be kept."""
     runs_tasks = command.program in (*TASK_RUNNERS, "npm", "pnpm", "yarn", "bun", "deno", "composer")
     checks_data = runs_tasks and any(map(_CHECKS_DATA.match, arguments(command).texts))
     return (task_of(command) is not None and not checks_data) or is_named(command, kept)
 
 
 def _named(name: str) -> Task | None:
-    """`test:unit` and `assembleDebug` are known by their first word, unless the rest says that they show data."""
+    """The task that a name such as `test:unit` or `assembleDebug` begins with. None if the name says it shows data."""
     if _BUILT_FILE.fullmatch(name):
         return Task.BUILD
     first = re.split(r"[-_:]|(?=[A-Z])", name.rpartition(":")[2] if name.startswith(":") else name)[0]

@@ -31,7 +31,7 @@ _GIT_SECONDS = 0.5
 
 
 class Unkept:
-    """What one session has seen."""
+    """Hashes of what one session has seen: values that it must not repeat, and words that are harmless."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -52,7 +52,7 @@ class Unkept:
         _trim(self._harmless)
 
     def hold(self, output: str, *, failed: bool = False) -> None:
-        """Note its values, its short fields, and its phrases. The plain words of a failure's sentences are advice."""
+        """Remember an output's values, short fields and phrases, but not a failure's plain words, which are advice."""
         for line in _ESCAPE.sub("\n", _ends(output)).split("\n"):
             is_advice = failed and " " in line.strip() and not failures.is_row(line)
             telling = (each for each in self._telling(line) if not is_advice or _VALUE.fullmatch(each))
@@ -60,7 +60,7 @@ class Unkept:
         _trim(self._values)
 
     def masked(self, text: str, is_private: Callable[[str], bool]) -> str:
-        """Without what is held, unless a committed file that is not private has it too."""
+        """Mask the held values in a text, except those that a committed file that is not private has too."""
         if not self._values:
             return text
         spans = [span for span in _phrases(text) if _key(text[slice(*span)]) in self._values]
@@ -111,7 +111,7 @@ def _phrases(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _key(phrase: str) -> int:
-    """The same for `52,000` and `52000`."""
+    """Hash a phrase by its words, so that `52,000` and `52000` are equal."""
     return hash(" ".join(_WORD.findall(phrase.replace(",", ""))))
 
 

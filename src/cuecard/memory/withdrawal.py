@@ -38,14 +38,14 @@ _MOST_EDITS = 200
 
 
 def rejects(prompt: str, answer: str) -> bool:
-    """A plain "no" rejects the work, unless it replies to a question or comes with approval."""
+    """Whether a prompt rejects the work. A plain "no" does, unless it replies to a question or comes with approval."""
     opening = prompt.strip()[:_OPENING]
     refuses = _REFUSES.match(opening) and not answer.rstrip().endswith("?") and not _APPROVES.search(opening)
     return bool(refuses or _REJECTS.search(opening))
 
 
 def _objects_to(prompt: str, work: Sequence[Step]) -> bool:
-    """Whether it finds fault with a fix, or forbids something in words that the work also has."""
+    """Whether a prompt finds fault with a fix, or forbids something in words that the work also has."""
     opening, done = prompt.strip()[:_OPENING], _stems(" ".join(step.draft.text for step in work))
     forbids = any(_OBJECTS.search(clause) and done & _stems(clause) for clause in re.split(r"[.,;!?]\s", opening))
     return bool(_FAULTS.search(opening) or (forbids and not _APPROVES.search(opening)))
@@ -92,7 +92,7 @@ def after_command(store: Store, action: Action, files: Sequence[str], now: Sight
 
 
 def reply_to(store: Store, step: Step) -> list[Step]:
-    """The answer that ended its turn, then the prompt after that, as far as there are any."""
+    """The next two prompts or answers in a step's session: usually its turn's answer, then the prompt after that."""
     said = f"session = ? AND session != '' AND at > ? AND source IN ('{PROMPT}', '{ANSWER}')"
     return store.steps(said, step.sighting.session, step.sighting.at, limit=2)
 
@@ -113,7 +113,7 @@ def _uninstalled(command: Command) -> list[str]:
 
 
 def _edits_of(store: Store, files: Sequence[str], now: Sighting) -> list[Step]:
-    """The latest first. A name may be a folder's."""
+    """The recent edits of these files, the latest first. A name may be a folder's."""
     names = """EXISTS (SELECT 1 FROM json_each(?3) WHERE instr(files, '"' || value || '"')
         OR instr(files, '"' || value || '/'))"""
     return _recent(store, EDIT, now, names, json.dumps(files))
