@@ -43,7 +43,7 @@ def connect(path: Path, timeout: float, newest: int | None = None) -> sqlite3.Co
 def open_versioned(
     path: Path, timeout: float, schema: Iterable[str], format_version: int, upgrades: Sequence[Iterable[str]] = ()
 ) -> sqlite3.Connection:
-    """A store that cannot be rebuilt. One that a newer cuecard wrote is refused.
+    """Open a store that cannot be rebuilt, creating or upgrading it. One that a newer cuecard wrote is refused.
 
     `schema` makes the newest version. `upgrades` lead from version 1 to 2, from 2 to 3, and so on.
     """
@@ -62,7 +62,7 @@ def open_versioned(
 
 
 def open_unwritable(path: Path, format_version: int) -> sqlite3.Connection:
-    """To read from a full or read-only disk, where SQLite cannot make the files that it shares a store through.
+    """Open a store for reading on a full or read-only disk, where SQLite cannot make the files for sharing it.
 
     It may not see later changes, so it is good for one use.
     """
@@ -86,7 +86,7 @@ def create_tables(connection: sqlite3.Connection, schema: Iterable[str], format_
 
 
 def readable_rows(path: Path, table: str, key: str) -> Iterator[tuple[Any, ...]]:
-    """The rows on either side of any damage. `key` is the first column, and the table's row id."""
+    """Yield a table's rows, skipping any that are damaged. `key` is the first column, and the table's row id."""
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
         with suppress(sqlite3.Error, UnicodeDecodeError):
             connection.execute("PRAGMA writable_schema = ON")  # which lets a file that was cut short be read
@@ -124,7 +124,7 @@ def transaction(connection: sqlite3.Connection) -> Iterator[None]:
 
 
 def empty_journal(connection: sqlite3.Connection) -> None:
-    """Deleted rows are overwritten in the database, but their old pages stay in its journal until this."""
+    """Empty the write-ahead log, which keeps the old pages of deleted rows after the database has overwritten them."""
     connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
@@ -142,7 +142,7 @@ def is_damage(error: Exception) -> bool:
 
 
 def cause(error: Exception) -> str:
-    """Without the stored text that it may quote, which a log would keep after it was forgotten."""
+    """The error's message without any stored text that it quotes, which a log would keep after it was forgotten."""
     return str(error).partition(" with text ")[0]
 
 

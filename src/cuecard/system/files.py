@@ -44,13 +44,13 @@ class Decoded:
 
     @property
     def notice(self) -> str:
-        """What to tell the user of a file that was not UTF-8. Empty for one that was."""
+        """The warning for a file that was not UTF-8. Empty for one that was."""
         if self.is_garbled:
             return "is not UTF-8 throughout, so characters beyond ASCII are garbled. Save it as UTF-8"
         return "" if self.encoding == "utf-8" else f"is not UTF-8, and was read as {self.encoding}. Save it as UTF-8"
 
     def encode(self, text: str, path: Path) -> bytes:
-        """New text for the file at `path`, stored the way the old text was."""
+        """Encode new text for the file at `path` with the old text's encoding and byte order mark."""
         try:
             return self.mark + text.encode(self.encoding)
         except UnicodeEncodeError as error:
@@ -71,7 +71,7 @@ def decode(data: bytes) -> Decoded:
 
 
 def decode_text(data: bytes, path: Path) -> Decoded:
-    """As `decode`, but refuses a file that is not text."""
+    """Decode a file as `decode` does, but refuse one that is not text."""
     decoded = decode(data)
     if "\0" in decoded.text.rstrip("\x1a\0"):
         raise CuecardError(f"{path}: {HAS_NULS}.")
@@ -79,7 +79,7 @@ def decode_text(data: bytes, path: Path) -> Decoded:
 
 
 def plain_lines(text: str) -> str:
-    """With `\\n` line ends, and without the marks that old editors leave at either end."""
+    """Change line ends to `\\n`, and drop the marks that old editors leave at either end of a text."""
     return re.sub(r"\r\r\n|\r\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a\0"))
 
 
@@ -96,7 +96,7 @@ def printable(text: str) -> str:
 
 
 def is_inside(path: Path, root: Path) -> bool:
-    """Whether it leads to one of a project's own files. Git's are not those: it runs what some of them say."""
+    """Whether a path really leads inside the project. `.git` does not count: git runs what some of its files say."""
     real = Path(os.path.realpath(path))
     return real.is_relative_to(root) and ".git" not in map(str.lower, real.relative_to(root).parts)
 
@@ -106,7 +106,7 @@ def revision_of(data: bytes) -> str:
 
 
 def replace(source: str | Path, target: Path) -> None:
-    """Windows refuses while any program has either file open: an indexer, a virus scanner, our own daemon."""
+    """Rename over `target`, retrying on Windows, which refuses while an indexer, scanner or daemon has a file open."""
     give_up = time.monotonic() + _IN_USE_SECONDS
     while True:
         try:

@@ -128,13 +128,13 @@ def run(
 
 
 def output(root: Path, *arguments: str, given: bytes = b"", seconds: float = 60) -> bytes | None:
-    """What a plumbing command prints, or None if it fails. Status 1 is no failure: it means nothing was found."""
+    """Return a plumbing command's output, or None if it fails. Status 1 is no failure: it means nothing was found."""
     finished = run(root, arguments, given=given, seconds=seconds)
     return finished.stdout if finished and finished.returncode in (0, 1) else None
 
 
 def text(root: Path, *arguments: str, seconds: float = 600) -> str:
-    """What a command prints, for callers to whom a failure must not look like an empty answer."""
+    """Return a command's output. A failure raises GitError, so that it cannot look like an empty answer."""
     if (finished := run(root, arguments, seconds=seconds)) is None:
         raise GitError(f"{root}: git could not be run here, or did not end. Check that `git status` works.")
     if finished.returncode:  # git's own words say best what to do, as about a folder's owner in CI
@@ -148,7 +148,7 @@ def is_tracked(root: Path, path: Path) -> bool:
 
 
 def may_be_tracked(path: Path) -> bool:
-    """False only if the file is in no repository, or git says in time that it is not tracked."""
+    """Whether git may track a file. False only if it is in no repository, or git says in time that it does not."""
     path = Path(os.path.realpath(path))
     if (top := checkout(path.parent)) is None:
         return False
@@ -205,7 +205,7 @@ class Repository:
         return os.fsdecode(self.run(*arguments, stdin=stdin, variables=variables)).strip()
 
     def ask(self, *arguments: str) -> str:
-        """For a question whose answer may be that there is none."""
+        """Return a command's output, or an empty string if git fails."""
         try:
             return self.text(*arguments)
         except GitError:
@@ -229,7 +229,7 @@ def _execute(
     *,
     detach: bool = False,
 ) -> subprocess.CompletedProcess[bytes]:
-    """With `detach`, git gets a session of its own: ssh then has no terminal to ask on, and is killed with git."""
+    """Run git and collect its output. With `detach` it has its own session: ssh cannot prompt, and dies with git."""
     command, pipe = ["git", *(word for each in settings for word in ("-c", each)), *arguments], subprocess.PIPE
     with subprocess.Popen(
         command, cwd=folder, env=environ, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=detach

@@ -1,4 +1,4 @@
-"""A mark for each project that has guards. A hook that runs out of time goes by it to refuse the call or not."""
+"""A marker file for each project that has guards, by which a hook that times out decides whether to block the call."""
 
 import hashlib
 import os
@@ -20,7 +20,7 @@ def mark(root: Path, *, guarded: bool) -> None:
 
 
 def is_marked(folders: Iterable[Path]) -> bool:
-    """Whether a project round one of these folders had guards when it was last checked."""
+    """Whether a project that contains one of these folders had guards when it was last checked."""
     return any(os.path.exists(_mark_of(root)) for folder in folders for root in (folder, *folder.parents))
 
 

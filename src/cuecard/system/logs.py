@@ -9,7 +9,7 @@ from cuecard.system.files import printable
 
 
 class _Handler(logging.Handler):
-    """Opens the file for each line: many processes write to it, and lines are rare."""
+    """Appends masked lines to the log. It opens the file for each: many processes write to it, and lines are rare."""
 
     def emit(self, record: logging.LogRecord) -> None:
         places.append_to_log(record.levelname, redaction.mask(printable(self.format(record))).text)
@@ -28,7 +28,7 @@ def _thread_failed(failure: threading.ExceptHookArgs) -> None:
 
 
 def recent(seconds: float) -> list[str]:
-    """The first line of each entry made in that time."""
+    """The first line of each log entry from the last `seconds`."""
     since = time.strftime(places.LOG_TIME, time.localtime(time.time() - seconds))
     try:
         with open(places.log_file(), encoding="utf-8", errors="replace") as file:

@@ -18,7 +18,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def shortened(text: str, limit: int) -> str:
-    """On one line, and cut at a word unless that would lose most of it, as in a script without spaces."""
+    """Put text on one line and cut it to `limit`, at a word unless that loses most of it, as in unspaced scripts."""
     text = " ".join(text.split())
     if len(text) <= limit:
         return text
@@ -27,5 +27,5 @@ def shortened(text: str, limit: int) -> str:
 
 
 def path_from(folder: Path, path: Path) -> str:
-    """Relative if it is inside the folder, else whole."""
+    """The path relative to the folder, or the whole path if it is outside."""
     return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)

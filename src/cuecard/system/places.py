@@ -12,22 +12,22 @@ _MAX_LOG_BYTES = 1024 * 1024
 
 
 def config_dir() -> str:
-    """The user's settings."""
+    """The folder of the user's settings."""
     return _folder("config", "XDG_CONFIG_HOME", ".config", "Application Support")
 
 
 def data_dir() -> str:
-    """What cannot be rebuilt: private notes and ledgers."""
+    """The folder for what cannot be rebuilt: private notes and ledgers."""
     return _folder("data", "XDG_DATA_HOME", ".local/share", "Application Support")
 
 
 def cache_dir() -> str:
-    """What can be deleted at any time: indexes, embeddings, the log."""
+    """The folder for what can be deleted at any time: indexes, embeddings, the log."""
     return _folder("cache", "XDG_CACHE_HOME", ".cache", "Caches")
 
 
 def run_dir() -> str:
-    """The daemon's socket and lock. Not XDG_RUNTIME_DIR, which some hosts hide from their MCP servers."""
+    """The folder of the daemon's socket and lock. Not XDG_RUNTIME_DIR, which some hosts hide from MCP servers."""
     return os.path.join(cache_dir(), "run")
 
 
@@ -36,7 +36,7 @@ def log_file() -> str:
 
 
 def append_to_log(level: str, message: str) -> None:
-    """Never fails, and needs no `logging` package, whose import costs more than a whole hook."""
+    """Append a line to the log, ignoring failure. It avoids `logging`, whose import costs more than a whole hook."""
     try:
         make_private(cache_dir())
         if os.path.exists(log_file()) and os.path.getsize(log_file()) > _MAX_LOG_BYTES:

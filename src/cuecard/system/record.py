@@ -35,7 +35,7 @@ def read(path: Path, shape: type[_Shape], newest: int, fix: str = "Delete it.") 
 
 
 def read_if_sound(path: Path, shape: type[_Shape], newest: int) -> _Shape | None:
-    """As `read`, for a record that can be done without: a damaged one counts as missing."""
+    """Read a record that can be done without: a damaged one counts as missing."""
     try:
         return read(path, shape, newest)
     except DamagedError:

@@ -80,7 +80,7 @@ class Transaction:
         self._after[old] = None
 
     def commit(self) -> list[Path]:
-        """Gives any files that were left alone, as someone changed them in the last instant."""
+        """Write the changes. Return any files that were left alone because someone changed them in the last instant."""
         journal = _journal()
         steps, contents = self._steps()
         if not steps:
@@ -116,7 +116,7 @@ class Transaction:
         return [Path(step.path) for step in missed]
 
     def _steps(self) -> tuple[list[_Step], dict[Path, tuple[bytes, Path]]]:
-        """Additions come before removals, so a note is never nowhere."""
+        """Plan the steps and the contents to stage. Additions come before removals, so a note is never missing."""
         changed, renames, writes = self.changed, [], []
         contents: dict[Path, tuple[bytes, Path]] = {}
         for path, data in list(changed.items()):
@@ -139,7 +139,7 @@ class Transaction:
 
 @contextmanager
 def locked(shared_folder: Path, *, wait: bool = True) -> Iterator[None]:
-    """One writer at a time: among this user's processes, and where possible among all users of the folder."""
+    """Hold the write lock: among this user's processes, and where possible among all users of the folder."""
     with record.locked(Path(places.data_dir(), "write.lock"), _LOCK_SECONDS if wait else 0), ExitStack() as stack:
         if sys.platform != "win32":
             import fcntl
@@ -169,7 +169,7 @@ def uninterrupted() -> Iterator[None]:
 
 
 def finish_interrupted(shared_folder: Path) -> None:
-    """For readers, who would otherwise see half a change until the next write. Never waits."""
+    """Finish or clear away an interrupted change, so that readers do not see half of it. Never waits for the lock."""
     journal = _journal()
     if os.path.exists(journal) or os.path.exists(journal.with_suffix(".undecided")):
         with suppress(CuecardError, OSError), locked(shared_folder, wait=False):
@@ -192,7 +192,7 @@ def _recover(journal: Path) -> None:
 
 
 def _carry_out(steps: list[_Step]) -> list[_Step]:
-    """Safe to repeat. A file that someone changed meanwhile is theirs: it is left, and its step is returned."""
+    """Apply the steps, and return those missed, as when someone changed the file meanwhile. Safe to repeat."""
     missed: list[_Step] = []
     for step in steps:
         path = Path(step.path)

@@ -34,7 +34,7 @@ def address() -> str:
 
 
 def request(kind: str, vault: str | None = None, **details: object) -> dict[str, object]:
-    """The daemon serves many callers, so each brings its own folder and settings."""
+    """Build a request with the caller's own folder and settings, since the daemon serves many callers."""
     names = [name for name in os.environ if name.startswith("CUECARD_") or name == "KNOWLEDGE_DIR"]
     try:
         folder = os.getcwd()
@@ -46,7 +46,7 @@ def request(kind: str, vault: str | None = None, **details: object) -> dict[str,
 
 
 def connect(start_within: float = 0) -> _socket.socket | None:
-    """A greeted connection, or None. With time to spare, a missing daemon is started and waited for."""
+    """Connect to the daemon, or return None. A missing one is started and awaited for `start_within` seconds."""
     if not places.switched_on("CUECARD_DAEMON", default=True):
         return None
     give_up = time.monotonic() + start_within
@@ -65,7 +65,7 @@ def connect(start_within: float = 0) -> _socket.socket | None:
 
 
 def _start() -> bool:
-    """Whether a daemon is on its way. Many hooks miss it at once, and a start by each would slow them all."""
+    """Start a daemon, unless one of the many hooks that miss it at once just has. Return whether one is on its way."""
     marker = starting_marker()
     try:
         places.make_private(places.run_dir())
@@ -138,7 +138,7 @@ def send(connection: _socket.socket, message: object) -> None:
 
 
 def receive(connection: _socket.socket) -> object:
-    """Marshal is safe here: both ends are this user's own processes."""
+    """Read one message. Marshal is safe here: both ends are this user's own processes."""
     length = int.from_bytes(read(connection, 4))
     if length > MAX_FRAME:
         raise ConnectionError("the message is too long")
@@ -164,7 +164,7 @@ def read(connection: _socket.socket, length: int) -> bytes:
 
 
 def find_libraries() -> None:
-    """Make up for `python -S`, before work that needs more than the standard library."""
+    """Put the installed packages on the path if Python was started with `-S`, which leaves them off."""
     if sys.flags.no_site:
         import site
 

@@ -49,7 +49,7 @@ class Project:
 
     @classmethod
     def around(cls, folder: Path) -> "Project":
-        """The nearest folder with a vault or settings of its own, else the checkout, else `folder` itself."""
+        """Find a folder's project: the nearest folder with a vault or settings, else the checkout, else `folder`."""
         folder = folder.resolve()
         if not folder.is_dir():
             raise CuecardError(f"{folder}: is not a folder. Give the folder of a project.")
@@ -82,7 +82,7 @@ class Project:
         return private.settle(self.root, self.git_dir).own
 
     def make_data_dir(self) -> Path:
-        """Create both private folders. Gives `data_dir`."""
+        """Create both private folders, and return `data_dir`."""
         return private.settle(self.root, self.git_dir, create=True).shared
 
     def make_kb_vault(self, environ: Mapping[str, str]) -> None:
@@ -93,16 +93,16 @@ class Project:
 
     @property
     def name(self) -> str:
-        """The same in every worktree."""
+        """The project's name, which is the same in every worktree."""
         return self.git_dir.parent.name if self.git_dir and self.git_dir.name == ".git" else self.root.name
 
     @property
     def branch(self) -> str:
-        """The one that is checked out, or being rebased. Empty without one."""
+        """The branch that is checked out, or being rebased. Empty without one."""
         return git.branch(top) if (top := git.checkout(self.root)) else ""
 
     def mounts(self, config: Config, environ: Mapping[str, str]) -> tuple[list[Mount], list[str]]:
-        """Every vault, the first of each scope being where new notes go; and what was wrong with any other."""
+        """Return every vault, and warnings about faulty ones. New notes go to the first vault of each scope."""
         mounts = [Mount("local", self.data_dir.resolve() / "notes", None)]
         users_own = [self._located(name) for name in config.user_vaults if _is_full_path(name)]
         warnings = []

@@ -49,7 +49,7 @@ def remote(git_dir: Path) -> str:
 
 
 def stamp(git_dir: Path) -> list[int]:
-    """Changes with the remotes, the depth and HEAD."""
+    """File times and sizes that change when the remotes, the clone's depth or HEAD do."""
     times = []
     for name in ("config", "shallow", "logs/HEAD", "refs/heads", "reftable"):
         with suppress(OSError):
@@ -66,7 +66,7 @@ def first_action(git_dir: Path) -> str:
 
 
 def recent_commits(git_dir: Path) -> list[str]:
-    """Where HEAD has lately been. A shallow clone or a rewritten history has these, and not the old root."""
+    """The commits that HEAD was lately at. A shallow clone or a rewritten history has these, but not the old root."""
     with suppress(OSError), (git_dir / "logs/HEAD").open("rb") as log:
         log.seek(max(log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES, 0))
         return sorted({commit.decode() for commit in _LOGGED_COMMIT.findall(log.read())})
@@ -87,7 +87,7 @@ def history(git_dir: Path) -> History:
 
 
 def holds(git_dir: Path, ids: Sequence[str]) -> set[str]:
-    """Those of the objects that the repository has."""
+    """The object ids, among `ids`, that the repository has."""
     return set(ids).intersection(_lines(git_dir, "cat-file", "--batch-check=%(objectname)", given=ids) if ids else ())
 
 

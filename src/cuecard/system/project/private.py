@@ -52,7 +52,7 @@ class Checkout(msgspec.Struct):
 
 
 def settle(root: Path, git_dir: Path | None, *, create: bool = False) -> Folders:
-    """Starts git only for a checkout that is new, or whose place, remote or depth has changed."""
+    """Find a checkout's private folders. Git is started only if it is new, or its place, remote or depth changed."""
     own = _own_folder(root, git_dir)
     seen = load(own) or Checkout()
     place, stamp = os.fsencode(git_dir or root), identity.stamp(git_dir) if git_dir else []
@@ -101,7 +101,7 @@ def is_live(own: Path, seen: Checkout) -> bool:
 
 
 def load(own: Path) -> Checkout | None:
-    """None for a missing or damaged record, which the checkout's next use writes again."""
+    """Read a checkout's record. None if it is missing or damaged: the checkout's next use writes it again."""
     return record.read_if_sound(own / _FILE, Checkout, _FORMAT)
 
 
@@ -211,7 +211,7 @@ def _pinned(git_dir: Path) -> str:
 
 
 def _unadopted(key: object) -> Path:
-    """The private folder for a place. One that a repository has adopted moves with it, so it is passed over."""
+    """The private folder for a path, skipping any that a repository has adopted, since those move with it."""
     name = identity.digest(key)
     while os.path.exists(_projects() / name / _ADOPTED_FILE):
         name = identity.digest(name)
@@ -219,7 +219,7 @@ def _unadopted(key: object) -> Path:
 
 
 def _by_fingerprint(git_dir: Path) -> Path:
-    """Tells a repository from a later one at the same path: `git init` writes `description` once."""
+    """The private folder for this repository and no later one at its path: `git init` writes `description` once."""
     try:
         created = (git_dir / "description").stat().st_mtime_ns
     except OSError:  # its template had none, and a later repository may get the same inode
