@@ -32,7 +32,7 @@ class Baseline:
         self._moved = {host: splits.moved_from_start(self._project, host) for host in agents() if self._most}
 
     def tokens(self, session: str, at: str) -> int:
-        """For a context of that session which began at that time. If its host is unknown, the least is taken."""
+        """The tokens that `split` saved a context that began at `at`. For an unknown host, the least is taken."""
         if not self._moved:
             return 0
         began = datetime.fromisoformat(at).timestamp()
@@ -42,7 +42,7 @@ class Baseline:
 
     @cached_property
     def _hosts(self) -> dict[str, str]:
-        """By session. Only captured observations name the host."""
+        """The host of each session. Only captured observations name it."""
         seen = self._store.rows("SELECT DISTINCT session, host FROM sightings")
         return {session: host for session, host in seen if host in agents()}
 
@@ -122,7 +122,7 @@ class Stats:
 
 
 def measure(workspace: Workspace, tool_tokens: int, days: int | None = None) -> Stats:
-    """With `days`, only the sessions that were active in that time, each counted whole."""
+    """Add up costs and savings. With `days`, only sessions that were active in that time count, each in whole."""
     sizes = _note_sizes(workspace)
     baseline = Baseline(workspace)
     since = (datetime.now(UTC) - timedelta(days)).isoformat() if days else ""
@@ -149,13 +149,13 @@ def measure(workspace: Workspace, tool_tokens: int, days: int | None = None) -> 
 
 
 def _note_sizes(workspace: Workspace) -> list[int]:
-    """Each note's body, handoffs aside."""
+    """The tokens of each note's body, handoffs aside."""
     with workspace.current(WITHOUT_MODEL) as view:
         return [wording.tokens(each.content.body) for each in view.index if each not in view.index.relations.handoffs]
 
 
 def session_cost(records: Sequence[Record], baseline: Baseline, tool_tokens: int) -> Session:
-    """Each context window pays for the tools again, as it would for the start-up files."""
+    """Add up one session's cost. Each context pays for the tools again, as it would for the start-up files."""
     prompts = [record.prompt for record in records if record.event == "prompt"]
     by_agent = _grouped((record.agent, record) for record in records).values()
     starts = [each for own in by_agent for each in own if each is own[0] or each.event in ("compact", "clear")]

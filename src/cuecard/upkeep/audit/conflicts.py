@@ -92,13 +92,13 @@ def _differing(every: list[Fact]) -> Iterator[_Pair]:
 
 
 def _crowd(holders: list[set[Fact]]) -> float:
-    """Between how many sentences have the rarest of the shared words, and how many have them all."""
+    """Estimate the sentences on a subject: between how many have its rarest shared word, and how many have them all."""
     rarest, *others = sorted(holders, key=len)
     return math.sqrt(max(len(rarest), 2) * max(len(rarest.intersection(*others)), 2))
 
 
 def _neighbours(every: list[Fact]) -> list[tuple[Fact, Fact]]:
-    """Each sentence with those of other texts that share the most rare words, and shapes of value, with it."""
+    """Pair each sentence with those of other texts that share the most rare words, and shapes of value, with it."""
     holders = defaultdict(list)
     for at, fact in enumerate(every):
         for key in _keys(fact):
@@ -117,7 +117,7 @@ def _keys(fact: Fact) -> list[tuple[str, str]]:
 
 
 def _may_conflict(one: Document, other: Document) -> bool:
-    """Not if neither can be edited from here, or if they govern different files."""
+    """Whether two texts can conflict. Not if neither can be edited from here, or if they govern different files."""
     if one.entry.mount.scope not in WRITABLE and other.entry.mount.scope not in WRITABLE:
         return False
     if not one.note and not other.note:
@@ -139,7 +139,7 @@ def _gives_both(pair: _Pair, givers: dict[tuple[Document, Value], list[Fact]]) -
 
 
 def _odds(pair: _Pair, rivals: int, gives_both: bool) -> float:
-    """What speaks for a conflict besides closeness. `rivals` multiplies how many other values each side has met."""
+    """The log odds of a conflict, closeness aside. `rivals` is the product of how many other values each side met."""
     odds = _SHAPES.get(pair.value.shape, 0) + _RIVALS * math.log(rivals) + _COMMON * math.log(pair.crowd / 2)
     if pair.value.shape == "number" and len(pair.value.text) == len(pair.other_value.text) > 1:
         odds += _AS_MANY_DIGITS
@@ -163,7 +163,7 @@ def _closeness(pair: _Pair, meaning: Meaning) -> float:
 
 
 def _by_words(pair: _Pair) -> float:
-    """What the cosine tends to be, for a share of words in common."""
+    """Estimate a pair's cosine from its share of words in common."""
     return 0.2 + 0.55 * pair.shared
 
 

@@ -28,12 +28,12 @@ class Document:
 
     @cached_property
     def terms(self) -> str:
-        """Each with a space on both sides."""
+        """The document's search terms, each with a space on both sides."""
         return f" {self.entry.analysis.bag.terms} "
 
     @cached_property
     def paths(self) -> set[str]:
-        """Its `paths` cues."""
+        """The document's `paths` cues."""
         cues = cues_of(self.entry.content.fields)
         return set(cues.paths) if cues else set()
 
@@ -42,11 +42,11 @@ class Document:
         return Path(self.entry.path)
 
     def line_at(self, offset: int) -> int:
-        """Of a position in the body."""
+        """The file's line number for an offset in the body."""
         return self.entry.content.body_line + self.entry.content.body.count("\n", 0, offset)
 
     def line_in_frontmatter(self, text: str, key: str = "") -> int:
-        """Where the text first stands, at or after the key."""
+        """The number of the first line that has `text`, at or after the key."""
         with suppress(OSError):
             whole = plain_text(self.path.read_bytes())
             start = match.start() if key and (match := re.search(rf"(?im)^[ \t\"']*{key}\W", whole)) else 0
@@ -55,7 +55,7 @@ class Document:
 
 
 def notes(index: Index) -> list[Document]:
-    """Less those that are only history: deprecated and superseded notes, handoffs, and excluded files."""
+    """The notes to audit: all but deprecated and superseded notes, handoffs, and excluded files."""
     relations = index.relations
     past = {*relations.retired, *relations.successors, *relations.handoffs, *relations.excluded}
     found = []

@@ -27,7 +27,7 @@ _NOT_TEXT = re.compile(r"^#{1,6} .*|^\[[^\]\n]+\]: .*|<!--[^>]*>|(?<=\])\([^()\s
 
 @dataclass(frozen=True, eq=False)
 class _Text(likeness.Text):
-    """Its body is without headings and link targets."""
+    """A document's text for comparison, without headings and link targets."""
 
     document: Document
 

@@ -59,7 +59,7 @@ def of(document: Document) -> Iterator[Fact]:
 
 
 def difference(one: Fact, other: Fact) -> tuple[Value, Value] | None:
-    """A value of each, alike in shape, that the other lacks. Failing that, the words in which they differ."""
+    """Find a value in each sentence, alike in shape, that the other lacks; or else the words in which they differ."""
     ours = _lacking(one, other) if other.values else []
     theirs = _lacking(other, one) if ours else []
     # A path may be that of a script, which is a command too.

@@ -28,7 +28,7 @@ class Finding:
 
 
 class Findings(list[Finding]):
-    """`notices` says what could not be checked, and why."""
+    """A list of findings, with `notices` that say what could not be checked, and why."""
 
     def __init__(self, findings: Iterable[Finding] = (), notices: Iterable[str] = ()) -> None:
         super().__init__(findings)

@@ -96,7 +96,7 @@ class Instruction:
 
 
 def in_prompt(prompt: str) -> list[Instruction]:
-    """Tasks, questions and exceptions are left out. Whether the rest is a rule shows when it is said again."""
+    """Find a prompt's possible rules, less tasks, questions and exceptions. Only repetition shows which are rules."""
     whole = " ".join((typed := _typed(prompt)).split())
     found = [
         Instruction(text, force, whole if len(whole) <= _LONGEST else text)
@@ -109,7 +109,7 @@ def in_prompt(prompt: str) -> list[Instruction]:
 
 
 def gist(text: str) -> str:
-    """Without the words that all rules share."""
+    """Strip from a rule the words that all rules share, such as "always" and "please"."""
     return _PADDING.sub("", text).strip(" ,.:;!") or text
 
 
@@ -126,7 +126,7 @@ def _leans(text: str) -> bool:
 
 
 def _joined(line: str) -> list[str]:
-    """Its sentences. One that leans on the last, or answers a complaint, stays with it."""
+    """Split a line into sentences. One that depends on the last, or answers a complaint, stays joined to it."""
     found: list[str] = []
     for _, text in sentences.split(line):
         last = found[-1] if found else ""
@@ -142,7 +142,7 @@ def _joined(line: str) -> list[str]:
 
 
 def _sentences(typed: str) -> Iterator[tuple[str, str]]:
-    """Each as it was typed, less a task in front of it; and in plain spelling, without what it quotes."""
+    """Yield each possible rule, less a task in front of it: as typed, and in plain spelling without its quotations."""
     for line in typed.split("\n"):
         for text in _joined(re.sub(r"^\s*(?:[-*]|\d+[.)])\s+", "", line[: 10 * _LONGEST])):
             if (task := _TASK_FIRST.match(text)) and not _STRONG.search(task[0]) and not _leans(text[task.end() :]):

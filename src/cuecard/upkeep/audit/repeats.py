@@ -1,4 +1,4 @@
-"""An instruction that the user gave in three sessions or more, in whatever words, and that nothing holds."""
+"""Find instructions that the user gave in three sessions or more, in any words, and that no note or file holds."""
 
 import re
 from collections import Counter, defaultdict
@@ -52,7 +52,7 @@ class _Stance:
 def find(
     prompts: Sequence[Observation], documents: list[Document], meaning: Meaning, vault: Path, dismissed: set[str]
 ) -> Iterator[Finding]:
-    """`prompts` has the latest first."""
+    """Yield a finding for each repeated instruction that is not written down. `prompts` has the latest first."""
     said = _gathered(prompts)
     # The very same words in another session count as another saying.
     sayings = [(at, session) for at, each in enumerate(said) for session in sorted(each.sessions)[:_SESSIONS]]
@@ -85,7 +85,7 @@ def _gathered(prompts: Sequence[Observation]) -> list[_Said]:
 
 
 def _likeness(given: list[Instruction], meaning: Meaning) -> Array:
-    """Meaning, and more for rare words in common. Where there is no meaning, words must do alone."""
+    """Score each pair of instructions by meaning and shared rare words; by words alone if the model cannot read one."""
     gists, prompts = [each.gist for each in given], [instructions.gist(each.prompt) for each in given]
     alone, across = meaning.cosines(gists, gists), meaning.cosines(gists, prompts)
     in_context = np.maximum.reduce([meaning.cosines(prompts, prompts), across, across.T])
@@ -116,7 +116,7 @@ def _shared_words(texts: list[str]) -> Array:
 
 
 def _groups(likeness: Array, forces: Array, sessions: list[str]) -> list[list[int]]:
-    """The surest threes first. Only then do groups grow, so that none takes what another is made of."""
+    """Group the sayings of each rule. The surest threes come before any growth, so no group takes another's core."""
     groups: list[list[int]] = []
     free = np.ones(len(forces), bool)
     for _, three in sorted(_threes(likeness, forces, sessions), reverse=True):
@@ -135,7 +135,7 @@ def _groups(likeness: Array, forces: Array, sessions: list[str]) -> list[list[in
 
 
 def _threes(likeness: Array, forces: Array, sessions: list[str]) -> Iterator[tuple[float, list[int]]]:
-    """A rule and two of its nearest from other sessions, with how sure it is that they are one rule.
+    """Yield each rule with two of its nearest from other sessions, and how sure it is that they are one rule.
 
     The more plainly they are rules, the less alike they need be. On a topic that comes up often, they need be more so.
     """
@@ -163,12 +163,12 @@ def _stance(text: str) -> _Stance:
 
 
 def _are_opposed(one: _Stance, other: _Stance) -> bool:
-    """As `tabs, not spaces` and `spaces, not tabs` are, which the model takes for the same."""
+    """Whether two rules are opposites, as `tabs, not spaces` and `spaces, not tabs`, which the model finds alike."""
     return bool(one.refused & other.wanted and other.refused & one.wanted) and one.refused.isdisjoint(other.refused)
 
 
 def _is_held(group: list[Instruction], documents: list[Document], meaning: Meaning) -> bool:
-    """Only the sentences that have most of the group's words are read closely."""
+    """Whether a document already states the rule. Only the sentences with most of its words are read closely."""
     counts = Counter(term for each in group for term in set(content_terms(each.gist)))
     holders = {term: [each for each in documents if f" {term} " in each.terms] for term in counts}
     weights = {term: counts[term] * np.log1p(len(documents) / len(held)) for term, held in holders.items() if held}

@@ -54,7 +54,7 @@ def with_few_questions(findings: list[Finding], dismissed: set[str]) -> list[Fin
 
 
 def dismiss(workspace: Workspace, ids: str | Iterable[str], *, undo: bool = False) -> list[Finding]:
-    """Never report these again, nor warn of them. Raises NotFoundError, and changes nothing, if one is unknown."""
+    """Stop reporting and warning of these findings. Raises NotFoundError, and changes nothing, if one is unknown."""
     found = _named(run(workspace, with_dismissed=True, every_question=True), [ids] if isinstance(ids, str) else ids)
     dismissals.change(workspace.project, {each.id for each in found}, dismissed=not undo)
     return [replace(each, dismissed=not undo) for each in found]

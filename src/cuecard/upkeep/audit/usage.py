@@ -88,7 +88,7 @@ def missing(records: Sequence[Record], is_found: Callable[[str], bool], vault: P
 
 
 def _sections(document: Document) -> Iterator[tuple[int, str, str]]:
-    """Each with its start and heading, and without its subsections."""
+    """Yield each section's start, heading and text, without its subsections."""
     content = document.entry.content
     starts = {0: content.title} | {each.start: each.path[-1] for each in markdown.sections(content.body)}
     for (start, heading), end in zip(starts.items(), [*list(starts)[1:], len(content.body)], strict=True):

@@ -1,4 +1,4 @@
-"""Whether a project's stubs and notes are in good order, and the mending of what is mechanical. Needs no model."""
+"""Check a project's stubs and notes, and mend the faults that are mechanical. Needs no model."""
 
 from cuecard.upkeep.check.fault import Fixable
 from cuecard.upkeep.check.runner import Report, run

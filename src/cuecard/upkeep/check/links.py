@@ -30,7 +30,10 @@ class Links:
         self._vaults = [mount.root for mount in mounts if mount.layout not in RULES]
 
     def faults(self, mount: Mount, source: Source, *, exact: bool) -> Iterator[Problem]:
-        """`mount` is the file's vault, or for a stub the project. Unless `exact`, a file's name alone finds it."""
+        """Yield a file's broken links. Unless `exact`, a link finds a file by its name alone.
+
+        `mount` is the file's vault, or for a stub the project.
+        """
         folder = "/".join(source.path.parent.relative_to(mount.root).parts)
         relations, starts = self._index.relations, None
         for link in links.of_note(source.text, source.front):
@@ -66,7 +69,7 @@ class Links:
                 yield fixable(missing) if source.path.name == INDEX else problem(missing, severity="error")
 
     def _is_an_attachment(self, mount: Mount, link: Link) -> bool:
-        """Obsidian finds one anywhere in the vault."""
+        """Whether a link names a file anywhere in the vault, which is how Obsidian finds attachments."""
         by_name = link.kind == "wikilink" or "/" not in link.target
         found = self._files.get(posixpath.basename(link.target), ()) if by_name else ()
         return any(path.is_relative_to(mount.root) for path in found)
@@ -75,7 +78,7 @@ class Links:
         return place.lower().endswith(SUFFIXES) and any(map(Path(place).is_relative_to, self._vaults))
 
     def _moved_to(self, folder: Path, link: Link) -> str:
-        """The way to the one note that has the missing one's file name."""
+        """The relative path to the only note with the missing one's file name. Empty unless there is exactly one."""
         name = posixpath.basename(link.target)
         found = self._files.get(name, []) if name != INDEX and name.lower() != "readme.md" else []
         return Path(os.path.relpath(found[0], folder)).as_posix() if len(found) == 1 else ""

@@ -30,7 +30,7 @@ _LOG_HEADING = re.compile(r"^## (?!\d{4}-\d\d-\d\d[^\S\n]*$)", re.MULTILINE)
 
 
 def is_claimed(mount: Mount, notes: list[Entry], top: Source | None) -> bool:
-    """It says so, or cuecard keeps it so, or it has OKF's shape: a bare listing over notes that have a `type`."""
+    """Whether a vault is an OKF bundle: declared, kept so by cuecard, or a bare listing over mostly typed notes."""
     if bundle.is_kept(Transaction(), mount) or (top and listings.declares_okf(top.data)):
         return True
     typed = sum("type" in note.content.fields for note in notes)
@@ -74,7 +74,7 @@ def listing_faults(name: str, source: Source) -> Iterator[Problem]:
 
 
 def index_faults(mount: Mount, notes: list[Entry], indexes: Mapping[str, Source]) -> Iterator[Problem]:
-    """`indexes` are by their path in the vault. OKF lets a folder go without one, unless cuecard keeps them."""
+    """Yield the faults of a bundle's indexes, keyed by path. A folder needs none, unless cuecard keeps them."""
     kept, reached = bundle.is_kept(Transaction(), mount), _reached(indexes)
     if INDEX not in indexes and not os.path.lexists(mount.root / INDEX):
         yield Fixable(mount.root / INDEX, None, "is missing. Create it", "index", "error")
@@ -106,7 +106,7 @@ def _committed_label(note: Entry) -> Label | None:
 
 
 def outdated_labels(notes: list[Entry], indexes: Mapping[str, Source]) -> dict[str, Label]:
-    """What the notes that their indexes describe otherwise were last committed as."""
+    """The last committed title and description of each note whose index describes it in other words."""
     listed = ((note, indexes.get(posixpath.join(note.folder, INDEX))) for note in notes)
     outdated = (note for note, index in listed if index and _outdated_line(note, index) is not None)
     return {note.name: label for note in outdated if (label := _committed_label(note))}
@@ -123,7 +123,7 @@ def _reached(indexes: Mapping[str, Source]) -> set[str]:
 
 
 def _targets(name: str, index: Source) -> set[str]:
-    """Paths in the vault. A folder stands for its index."""
+    """The paths in the vault that an index links to. A folder stands for its index."""
     found = set()
     for link in links.of_note(index.text, index.front):
         path = posixpath.normpath(posixpath.join(posixpath.dirname(name), link.target)).lstrip("/")
@@ -146,7 +146,7 @@ def _is_yaml(source: Source) -> bool:
 
 
 def _quoted(source: Source) -> Source:
-    """Each value that only a lenient reader understands is written as what it meant, if that is all it takes."""
+    """Quote the frontmatter values that only a lenient reader understands, if that alone makes it valid YAML."""
     splices = []
     for key, value in source.front.fields.items():
         if (place := keys.find(source, key)) and place.node is None:

@@ -110,7 +110,7 @@ def _vault_faults(mount: Mount, notes: list[Entry], links: Links) -> Iterator[Pr
 
 
 def _reading_faults(note: Entry, is_bundle: bool) -> Iterator[Problem]:
-    """What reading the note found, less warnings on other tools' rules and what the OKF check reports itself."""
+    """Yield a note's parsing faults, except warnings on other tools' rules and what the OKF check reports itself."""
     for problem in problems_of(note):
         if problem.severity == "error" or not (note.mount.layout in RULES or (is_bundle and problem.kind == "yaml")):
             yield problem
@@ -129,7 +129,7 @@ def _listings(mount: Mount) -> Iterator[tuple[str, Source]]:
 
 
 def _source(path: Path) -> Source | None:
-    """The index reports a note that cannot be read."""
+    """Read a file, or return None if it is unreadable or too large. The index reports such a note."""
     with suppress(OSError, CuecardError):
         if path.is_file() and path.stat().st_size <= MAX_NOTE_BYTES:
             return Source(path, path.read_bytes())

@@ -25,7 +25,7 @@ _LEFT_OUT = frozenset({".git", "node_modules", ".venv", "__pycache__"})
 
 @contextmanager
 def made(project: Project, host: str) -> Iterator[dict[str, Place]]:
-    """Each has its own cuecard state, so that nothing of the experiment is left in the user's."""
+    """Make the scratch copies, each with its own cuecard state, so that nothing is left in the user's."""
     files = _files(project)
     with tempfile.TemporaryDirectory(prefix="cuecard-", ignore_cleanup_errors=True) as scratch:
         places: dict[str, Place] = {}
@@ -48,7 +48,7 @@ def made(project: Project, host: str) -> Iterator[dict[str, Place]]:
 
 
 def hooks_ran(place: Place) -> bool:
-    """Codex, for one, skips hooks that the user has not approved in that very folder."""
+    """Whether a prompt hook ran in this copy. Codex, for one, skips hooks not approved in that very folder."""
     return any(record["event"] == "prompt" for record in json.loads(_cuecard(place, "ledger", "--json")))
 
 
@@ -67,7 +67,7 @@ def _place(base: Path, name: str, *, with_cuecard: bool) -> Place:
 
 
 def _files(project: Project) -> list[str]:
-    """What git does not ignore, and the instruction files even if it does."""
+    """The files to copy: what git does not ignore, and the instruction files even if it does."""
     root = project.root
     if project.git_dir:
         names = git.text(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")

@@ -34,7 +34,7 @@ class Summary:
 
 
 def runs(host: Headless, places: Mapping[str, Place], questions: list[Question], times: int) -> Iterator[Run]:
-    """The copies take turns, so that a run cut short still compares like with like. It ends if the host is down."""
+    """Ask each question in each copy in turn, so that a run cut short is still fair. Stop if the host is down."""
     failures = 0
     for question in questions * times:
         for copy, place in places.items():

@@ -37,7 +37,7 @@ class Headless:
         self._program = os.path.abspath(program)
 
     def startup_tokens(self, folder: Path) -> tuple[int, int]:
-        """The input of the shortest turn, in the folder and in an empty one."""
+        """Measure the input tokens of the shortest turn, in the folder and in an empty one."""
         here = self.ask(_SHORTEST_PROMPT, Place(folder))
         with tempfile.TemporaryDirectory(prefix="cuecard-", ignore_cleanup_errors=True) as empty:
             return here.input_tokens, self.ask(_SHORTEST_PROMPT, Place(Path(empty), empty=True)).input_tokens
@@ -90,7 +90,7 @@ def _complaint(finished: subprocess.CompletedProcess[str]) -> str:
 
 
 def _json_objects(output: str) -> Iterator[dict[str, Any]]:
-    """Each that starts a line, on one line or many, among whatever else was printed."""
+    """Yield each JSON object that starts a line, on one line or many, among whatever else was printed."""
     decoder = json.JSONDecoder()
     for start in re.finditer(r"^[{\[]", output, re.MULTILINE):
         with suppress(ValueError):

@@ -42,7 +42,7 @@ class Summary:
 
 
 def host_for(questions: list[Question], folder: Path) -> tuple[str, Startup]:
-    """The first that loads the files that the questions name, or else any of the project's."""
+    """Choose the host that loads the most files that the questions name, or else any of the project's."""
     names = sorted(hosts.agents(), key=lambda name: hosts.agents()[name].cuts_instructions)
     views = {host: startup.loaded_by(host, folder, nested=False) for host in names}
 

@@ -46,13 +46,13 @@ _Item = TypeVar("_Item", bound=_Kinded)
 
 
 def by_kind(items: list[_Item]) -> list[tuple[str, list[_Item]]]:
-    """In the order of the file, and then all together."""
+    """Group items by kind, in the order of the file, and end with a group of them all."""
     kinds = dict.fromkeys(item.kind for item in items)
     return [*((kind, [item for item in items if item.kind == kind]) for kind in kinds), ("all", items)]
 
 
 def holds(text: str, fact: str) -> bool:
-    """Whatever the case, wrapping and emphasis, but not inside a longer word or number: `no` is not in `note`."""
+    """Whether a text has a fact as whole words (`no` is not in `note`), whatever the case, wrapping and emphasis."""
     wanted, text = plain(fact), plain(text)
     before, after = (bool(re.fullmatch("[a-z0-9]", edge)) for edge in (wanted[:1], wanted[-1:]))
     return wanted in text and bool(
@@ -85,7 +85,7 @@ def read(path: Path) -> list[Question]:
 
 
 def _json(path: Path, text: str) -> Rows:
-    """Objects one after another, or in a list."""
+    """Read rows from JSON objects that follow one another, or are in a list."""
     decoder, at, line = json.JSONDecoder(parse_int=str, parse_float=str), 0, 1
     between = re.compile(r"(?:[\s,\[\]]|(?:#|//).*)*")
     while (gap := between.match(text, at)) and gap.end() < len(text):
@@ -102,7 +102,7 @@ def _json(path: Path, text: str) -> Rows:
 
 
 def _yaml(path: Path, text: str) -> Rows:
-    """Every value stays text, so that `no` and `1.10` are facts like any other."""
+    """Read rows from YAML. Every value stays text, so that `no` and `1.10` are facts like any other."""
     try:
         documents = _documents(text)
     except (yaml.YAMLError, RecursionError) as error:
@@ -120,7 +120,7 @@ def _yaml(path: Path, text: str) -> Rows:
 
 
 def _documents(text: str) -> list[Any]:
-    """YAML takes neither no-break spaces nor tabs as an indent, and a tab stands for two spaces or four."""
+    """Parse YAML after replacing no-break spaces and tabs, which it refuses as indents. A tab is two spaces or four."""
     text = text.replace("\xa0", " ")
     for width in (2, 4) if "\t" in text else ():
         with suppress(yaml.YAMLError):
@@ -135,7 +135,7 @@ def _texts(node: yaml.Node) -> object:
 
 
 def _table(path: Path, text: str) -> Rows:
-    """The header is the first row that names the prompt, which also shows the delimiter. A fact is a line of a cell."""
+    """Read CSV rows, a fact to each line of a cell. The first row naming the prompt gives header and delimiter."""
     names = "|".join(_PROMPT)
     header = re.search(rf'^(?:.*?([,;\t|]))??[ "]*(?:{names})[ "]*(?:([,;\t|])|$)', text, re.MULTILINE | re.IGNORECASE)
     if header is None:
@@ -161,7 +161,7 @@ def _table(path: Path, text: str) -> Rows:
 
 
 def _key(name: str) -> str:
-    """`Expect 2` is one more column of `expect`."""
+    """Normalise a field's name, dropping a trailing number: `Expect 2` is one more column of `expect`."""
     return re.sub(r"[\s_-]+", "_", name.strip().lower()).rstrip("_0123456789")
 
 

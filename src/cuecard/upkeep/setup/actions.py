@@ -70,7 +70,7 @@ def _installed(plan: Plan) -> list[str]:
 
 
 def _run(project: Project, form: Form, fill: Callable[[Plan], None], apply: bool) -> Plan:
-    """Applying plans afresh under the lock, since a host may have written while the user read the plan."""
+    """Make a plan. With `apply`, make and apply it under the lock: a host may have written since it was shown."""
     if not apply:
         plan = Plan(project, form)
         fill(plan)

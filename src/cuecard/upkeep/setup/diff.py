@@ -11,7 +11,7 @@ from cuecard.system.files import decode
 
 
 def diff(change: Change) -> list[str]:
-    """Lines that start with + or -. For JSON, each is one entry under its dotted name."""
+    """Show a change as lines that start with + or -. For JSON, each is one entry under its dotted name."""
     sides = (change.before, change.after)
     before, after = (decode(data or b"").text for data in sides)
     if any(text.lstrip().startswith("{") for text in (before, after)):
@@ -22,7 +22,7 @@ def diff(change: Change) -> list[str]:
 
 
 def _entries(name: str, old: Any, new: Any) -> Iterator[str]:
-    """None stands for an absent value."""
+    """Yield a line for each difference between two JSON values. None stands for an absent value."""
     if old == new:
         return
     kinds = {type(value) for value in (old, new) if value is not None}

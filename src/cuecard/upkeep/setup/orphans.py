@@ -15,7 +15,7 @@ from cuecard.system.project import private
 
 
 def findings() -> Iterator[Finding]:
-    """An orphan is no fault: its checkout may be on a disk that is not plugged in."""
+    """Report each unused private folder that holds data. It is no fault: its checkout may be on an unplugged disk."""
     for folder in private.unused():
         try:
             if contents := _contents(folder):

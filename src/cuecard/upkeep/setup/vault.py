@@ -59,7 +59,7 @@ def install(plan: Plan, ask: Ask) -> None:
 
 
 def uninstall(plan: Plan) -> None:
-    """Notes need their index, and the setting that leads to the spare vault, so these go only from an empty vault."""
+    """Remove the files and settings that `init` added. A vault with notes keeps its index and spare-vault setting."""
     root = plan.project.root
     _, mounts, _ = _vaults(plan.project)
     settings = root / PROJECT_FILE

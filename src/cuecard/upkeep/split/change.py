@@ -109,7 +109,7 @@ class Split:
                 raise
 
     def _check_ownership(self, path: Path, before: str, after: str) -> None:
-        """The vault's listings are rewritten too, and may be another tool's in whole or in part."""
+        """Refuse to change a generated listing or a marked block, either of which may be another tool's."""
         name, advice = self._sources.shown(path), "Set `folder` to give the notes a vault of their own."
         if path not in self._stubs and generated.says_so(before):
             raise CuecardError(f"{name}: says that it is generated, so nothing was changed. {advice}")
@@ -200,7 +200,7 @@ def _checked_name(planned: plan.Note, file: plan.File) -> str:
 
 
 def _secrets(document: Document, file: plan.File) -> list[str]:
-    """Where each is and what kind it is, never its value."""
+    """Describe each secret in the file by its line and kind, never its value."""
     homes = {line: each.name for each in file.notes for line in plan.read(each.lines, len(document.lines), file.path)}
     found = []
     for lines in (

@@ -38,7 +38,7 @@ class CueFinder:
         self._notes_running = Counter(command for cut in cuts for command in set(self._commands_in(cut)))
 
     def paths(self, cut: Cut, below: str) -> list[str]:
-        """A nested file's folder; else what its headings or first sentence name, or what it keeps naming."""
+        """A note's `paths`: a nested file's folder, else what its headings or first sentence name or it repeats."""
         if below:
             return [pattern for pattern in [re.sub(r"[*?\[\]{},]", "?", below) + "/**"] if not paths.fault_in(pattern)]
         document = self._document
@@ -56,12 +56,12 @@ class CueFinder:
         return [each for each in dict.fromkeys(patterns) if each and not paths.fault_in(each)][:_MAX_CUES]
 
     def commands(self, cut: Cut) -> list[str]:
-        """Those that it shows and hardly any other note does."""
+        """A note's `commands`: those that it shows and at most one other note does."""
         counts = Counter(self._commands_in(cut))
         return [command for command, _ in counts.most_common() if self._notes_running[command] <= 2][:_MAX_CUES]
 
     def _commands_in(self, cut: Cut) -> Iterator[str]:
-        """Those in its shell fences, and those in its prose that its headings name too."""
+        """Yield the commands in a note's shell fences, and those in its prose that its headings name too."""
         subject = {term for unit in cut.units for each in unit.section.path[-2:] for term in terms(each.title)}
         for piece in (piece for unit in cut.units for piece in unit.pieces):
             text = self._document.safe(piece)
@@ -78,7 +78,7 @@ class CueFinder:
                     yield from ([command] if not commands.fault_in(command) else [])
 
     def _pattern(self, name: str) -> str:
-        """People name a folder from wherever they are, so a unique ending counts."""
+        """Turn a named path into a glob, if it can. People name a folder from anywhere, so a unique ending counts."""
         if "*" in name:
             return name if "/" not in name or name.startswith("*") or self._pattern(name.partition("*")[0]) else ""
         name = name.rstrip("/")

@@ -32,7 +32,7 @@ class Need:
 
 
 def find(sources: Sources, documents: Mapping[Instructions, Document], names: list[str], vault: Path) -> list[Need]:
-    """`names` are the project's files."""
+    """Find each place that depends on an instruction file or a part of it. `names` are the project's files."""
     root = sources.project.root
     unlisted = (path.relative_to(root).as_posix() for pattern in _UNLISTED for path in root.glob(pattern))
     targets = [_Target(file, document, root) for file, document in documents.items()]
@@ -93,7 +93,7 @@ class _Target:
                     yield need(offset, section.title, section.lines)
 
     def _is_meant(self, name: str, text: str, at: int) -> bool:
-        """A name with folders must lead here. A bare one means a file at or above the place that has it."""
+        """Whether a mention means this file. A path must lead here; a bare name means a file at or above its place."""
         before = re.search(r"[\w./-]*$", text[max(at - 200, 0) : at])
         folders, here = before[0] if before else "", (self._root / name).parent
         if text[max(at - len(folders) - 2, 0) : at].startswith("~/") or text[at - len(folders) - 1 : at][:1] == "~":
@@ -106,7 +106,7 @@ class _Target:
         return self.file.scope != "user" and here.is_relative_to(self._root / self.file.below)
 
     def _named_in(self, text: str, *, loosely: bool) -> Iterator[tuple[Section, int]]:
-        """Beside the file's name a heading may stand bare. Elsewhere it needs its hashes or the word "section"."""
+        """Yield the sections named with hashes or "section". Beside the file's name (`loosely`), bare ones count."""
         for section, heading in self._headings.items():
             if heading not in text:
                 continue

@@ -30,7 +30,7 @@ _SHELL = re.compile(r"(?:ba|z|power)?sh|shell|console")
 
 
 def describe(document: Document, cut: Cut, title: str) -> tuple[str, bool]:
-    """The description, and whether it will do."""
+    """Return a note's description, and whether it is good enough to need no rewriting."""
     return _Describer(document, cut, title).description()
 
 
@@ -65,7 +65,7 @@ class _Describer:
         return self._standing_alone(next(sentences, ""), self._limit)
 
     def _fact(self) -> str:
-        """Failing that, one from near the start that says enough."""
+        """A sentence from near the start that says enough, for a note with no lead sentence."""
         pieces = [piece for unit in self._cut.units for piece in unit.outermost][:4]
         firsts = (next(self._sentences(piece), "") for piece in pieces if piece.kind in (*_PROSE, "Item"))
         found = (self._standing_alone(each, self._limit * 2 // 3) for each in firsts if not each.endswith((":", "：")))
@@ -88,7 +88,7 @@ class _Describer:
         return _sentence(f"What to do {_lowered(sentence)}" if is_label and _OCCASION.match(sentence) else sentence)
 
     def _after(self, sentence: str) -> str:
-        """With as much of the rest as fits."""
+        """Extend a sentence with as many of the note's other topics as fit."""
         for frame, kinds in (("Also covers ", ("name", "term")), ("Also how to ", ("task",)), ("", ("clause",))):
             chosen = self._chosen(kinds, sentence, len(frame))
             if len(chosen) > 1 or any(topic.kind in ("term", "clause") for topic in chosen):
@@ -96,7 +96,7 @@ class _Describer:
         return sentence
 
     def _by_shape(self) -> str:
-        """For a note that is plainly a folder tree, a table, a how-to, a list of rules or a reference."""
+        """Describe a note that is plainly a folder tree, a table, a how-to, a list of rules or a reference."""
         every = [topic for own in self._topics for topic in own if set(terms(topic.text)) - self._known]
         fences = self._fences
         is_tree = self._mostly([each for each in fences if topics.TREE_ENTRY.search(self._document.safe(each))])
@@ -133,7 +133,7 @@ class _Describer:
         return shortened(_UP_TO_URL.sub("", words), self._limit)
 
     def _chosen(self, kinds: tuple[str, ...], said: str, taken: int) -> list[Topic]:
-        """Each section has its turn, so that all of the note gets a say. They are then put back in order."""
+        """Choose the topics that fit, from each section in turn so that all are covered. Return them in order."""
         lists = [[topic for topic in own if topic.kind in kinds] for own in self._topics]
         known, room = self._known | set(terms(said)), self._limit - len(said) - taken
         chosen: list[Topic] = []
@@ -158,7 +158,7 @@ class _Describer:
         return f"{frame}{', '.join(texts)} and more." if is_sample else f"{frame}{prose.listed(texts)}."
 
     def _columns(self) -> str:
-        """Of the table that is most of the note."""
+        """The column names of the table that is most of the note. Empty without one."""
         rows = [piece for piece in self._pieces if piece.kind == "TableRow"]
         if not self._mostly(rows) or len({row.leads for row in rows}) > 1 or len(self._topics) > 1:
             return ""

@@ -27,7 +27,7 @@ _GLUED_BYTES = 2000  # past this, a further example may start another unit
 
 
 def blocks(text: str) -> list[Block]:
-    """`##Title` always counts. A line in bold or capitals does if that is how the file is divided."""
+    """Parse Markdown into blocks. `##Title` is a heading, as are lines in bold or capitals that divide the file."""
     found = markdown.outline(text).blocks
     paragraphs = [block for block in found if block.kind == "Paragraph"]
     unspaced = (match for block in paragraphs for match in _UNSPACED.finditer(text, block.start, block.end))
@@ -99,7 +99,7 @@ class Section:
 
     @property
     def lines(self) -> range:
-        """With its subsections."""
+        """The section's lines, with its subsections."""
         last = self.children[-1].lines if self.children else self.units[-1].lines if self.units else self.heading
         return range(self.heading.start, last.stop)
 
@@ -143,7 +143,7 @@ class Document:
 
     @property
     def title(self) -> str:
-        """Its own heading, unless that is only the file's name."""
+        """The file's top heading, or a title made from its name if that heading is missing or only a file name."""
         stem = re.sub(r"[-_]", " ", printable(self.source.path.stem))
         return stem[:1].upper() + stem[1:] if self.is_untitled else prose.name(self.top.title)
 
@@ -154,14 +154,14 @@ class Document:
         return "\n".join(self.lines[line] for line in lines)
 
     def shown(self, lines: Iterable[int]) -> str:
-        """Without comments."""
+        """The text of these lines without comments."""
         return "\n".join(self._shown[line].rstrip() for line in lines)
 
     def safe(self, piece: Piece) -> str:
         return prose.masked(self.shown(piece.lines))
 
     def tags_around(self, lines: Iterable[int]) -> set[int]:
-        """The lines that open and close each wrapper that these lines have any of."""
+        """The lines that open and close each wrapper that overlaps these lines."""
         held = sorted(line for line in lines if self.lines[line].strip())
         return {
             line
@@ -174,7 +174,7 @@ class Document:
         return prose.plain(self.safe(piece), ticks=True)
 
     def is_prose(self, piece: Piece) -> bool:
-        """A fence right under an HTML tag is parsed as HTML and paragraphs, but is code all the same."""
+        """Whether a piece is not code. A fence right under an HTML tag is code, though it is not parsed as such."""
         unit = self.unit_at(piece.lines.start)
         if unit is None or "HtmlBlock" not in unit.kinds:
             return piece.kind != "CodeBlock"
@@ -199,7 +199,7 @@ class Document:
         return range(first, max(self.line_at(shift + block.start + len(written.rstrip()) - 1), first) + 1)
 
     def swallowed_headings(self, block: Block) -> list[int]:
-        """Those in a fence whose author forgot to close it, so that prose was taken for code."""
+        """The lines of the headings inside a fence that its author forgot to close, so that prose became code."""
         lines = self.lines_of(block)
         if block.kind != "CodeBlock" or re.search(r"m(?:ark)?d|te?xt", self.lines[lines.start]):
             return []
@@ -300,7 +300,7 @@ class Document:
 
 
 def _opaque(text: str, spans: list[range]) -> str:
-    """With a one-line comment of the same length for each span, so that Markdown finds no structure inside."""
+    """Replace each span with a one-line comment of the same length, so that Markdown finds no structure inside."""
     letters, done = list(text), 0
     for span in sorted(spans, key=lambda span: (span.start, -span.stop)):
         start = max(span.start, done)

@@ -17,7 +17,7 @@ _LABELLED = re.compile(r"\s*\*\*")
 
 @dataclass(slots=True)
 class Cut:
-    """One note to be."""
+    """The units that will become one note."""
 
     units: list[Unit]
     sections: list[Section]  # those that it is named after
@@ -46,7 +46,7 @@ def cut(document: Document, moves: Callable[[Unit], bool]) -> list[Cut]:
 
 
 def _parts(document: Document, units: list[Unit]) -> list[list[Unit]]:
-    """Even parts, which by preference begin at a bold label."""
+    """Divide units into parts of even size, which by preference begin at a bold label."""
     sizes = [document.size(unit.lines) for unit in units]
     if sum(sizes) <= MAX_BYTES + _TINY_BYTES // 2:
         return [units] if units else []

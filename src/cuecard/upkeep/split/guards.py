@@ -27,7 +27,7 @@ _QUALIFIED = re.compile(r"\b(?:unless|without|except|until|when|if|while|before|
 
 
 def offered(document: Document, lines: Iterable[int]) -> list[Guard]:
-    """For rules among these lines that forbid a command or a path outright."""
+    """Propose a guard for each rule among these lines that forbids a command or a path outright."""
     wanted, found = set(lines), dict[tuple[str, str], Guard]()
     for piece in (piece for unit in document.units for piece in unit.pieces):
         if piece.kind == "CodeBlock" or piece.lines.start not in wanted:

@@ -20,7 +20,7 @@ from cuecard.upkeep.startup import splits
 
 
 def record(files: Transaction, project: Project, stubs: list[Path], vaults: list[Path], tag: str) -> Path:
-    """Add copies of all that `files` replaces to the same transaction. Gives their folder."""
+    """Add copies of all that `files` replaces to the same transaction, and return their folder."""
     earlier = splits.records(project)
     folder = splits.records_folder(project) / f"{int(earlier[-1].name) + 1 if earlier else 1:04}"
     changes, changed = [], files.changed
@@ -68,7 +68,7 @@ class Undoing:
             self._relist(Mount("project", project.root / name, None))
 
     def apply(self) -> list[Path]:
-        """Gives any files that were left, as someone changed them in the last instant."""
+        """Undo the split. Return any files that were left because someone changed them in the last instant."""
         for path in self._folder.iterdir():
             self._files.write(path, None)
         with transaction.locked(self._project.root), transaction.uninterrupted():

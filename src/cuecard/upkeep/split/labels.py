@@ -37,7 +37,7 @@ class Labeller:
         self._spread = Counter(stem for cut in cuts for stem in set(stems(self._words(cut.units))))
 
     def headings(self, section: Section) -> list[str]:
-        """From the main section down, without the file's own title."""
+        """The headings from the main section down to this one, without the file's own title."""
         path = (each for each in section.path if each is not self._document.top and each.title != POINTER_HEADING)
         return [name for each in path if (name := prose.brief(prose.masked(each.title)))]
 
@@ -58,7 +58,7 @@ class Labeller:
         return prose.listed(names[:shown]) if shown == len(names) else f"{', '.join(names[:shown])} and more"
 
     def label(self, cut: Cut, subject: str, context: str) -> Label:
-        """`context` is what the note's folder is about."""
+        """Make a note's title, description, type and tags. `context` is what the note's folder is about."""
         above = self.headings(cut.sections[-1])
         above = above if cut.is_part else above[:-1]
         context = next((name for name in reversed(above) if name != subject), context)
@@ -69,7 +69,7 @@ class Labeller:
         return Label(title=title, description=description, rewrite=not is_good, type=self._type(cut), tags=tags)
 
     def _own_subject(self, cut: Cut, headings: list[str]) -> str:
-        """For text without a heading of its own."""
+        """Make a subject for text that has no heading of its own."""
         if cut.units[0].section is self._document.top and self._document.top.title and not cut.is_part:
             return prose.brief(prose.masked(self._document.title)) if not self._document.is_untitled else "Introduction"
         labels = topics.bold_labels(self._document, [piece for unit in cut.units for piece in unit.pieces[:1]])
@@ -81,7 +81,7 @@ class Labeller:
         return subject or prose.brief(prose.masked(self._document.title)) or "Notes"
 
     def _unlabelled(self, cut: Cut, headings: list[str]) -> str:
-        """Its first words. With no heading to add to them, they would not speak for several paragraphs."""
+        """Name text by its first words, or by keywords if it has several paragraphs and no heading above it."""
         pieces = [piece for unit in cut.units for piece in unit.outermost if self._document.is_prose(piece)]
         keywords = sorted(self._keywords(cut, "")[:3], key=self._words(cut.units).index)
         if not headings and len(pieces) > 1 and len(keywords) == 3:
@@ -106,7 +106,7 @@ class Labeller:
         return [spelled[stem] for stem in ranked if stem not in known and counts[stem] > 1]
 
     def _tags(self, cut: Cut, names: list[str], description: str) -> list[str]:
-        """A prompt that uses a tag counts for more, so a word is none merely for being frequent."""
+        """Choose tags from the headings and description. A tag boosts a match, so frequency alone makes none."""
         words = [word for name in names for word in _WORD.findall(name.lower()) if word not in _WEAK_WORDS]
         described = set(terms(description))
         keywords = [word for word in self._keywords(cut, " ".join(names)) if described.issuperset(terms(word))]

@@ -59,7 +59,7 @@ class Relinker:
                 self._links[document.line_at(each.start)].append(each)
 
     def adjustments(self, lines: Iterable[int], place: Path) -> list[Adjustment]:
-        """What these lines need in order to stand in the file at `place`."""
+        """The changes that the links on these lines need in order to work from the file at `place`."""
         found = (self._adjusted(line, link, place) for line in lines for link in self._links.get(line, ()))
         return [each for each in found if each.new != each.old]
 

@@ -99,7 +99,7 @@ def dump(plan: Plan) -> bytes:
 
 
 def is_one(data: bytes) -> bool:
-    """Even if an edit has broken it."""
+    """Whether these bytes look like a saved plan, even one that an edit has broken."""
     return b'"format"' in data and (b'"revision"' in data or b'"left_alone"' in data)
 
 

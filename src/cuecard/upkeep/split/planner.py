@@ -153,7 +153,7 @@ class _Planner:
         return fixed
 
     def _older_lines(self, document: Document) -> Iterator[int]:
-        """Those that the last split left, by its record here or else by git's."""
+        """Yield the lines that the last split left in the file, by its record here or else by git's."""
         path = document.source.path
         earlier = shortenings(self._project, path)
         pointers = [at for at, line in enumerate(document.lines) if POINTER_WORDS in line]
@@ -214,7 +214,7 @@ class _Planner:
         return [f"{name}-notes" if name in is_hidden else name for name in names]
 
     def _name(self, scope: plan.Home, folder: str, stems: list[str], text: tuple[object, ...]) -> str:
-        """The first that is free. Two files with the same bytes share their notes."""
+        """Choose the first free name for a note. Two files with the same bytes share their notes."""
         root = self._vaults.mounts[scope].root
         names = (f"{folder}/{stem}".lstrip("/") for stem in chain(stems, (f"{stems[0]}-{n}" for n in count(2))))
         free = (name for name in names if not os.path.lexists(root / f"{name}.md"))

@@ -37,7 +37,7 @@ def plain(text: str, *, ticks: bool = False, limit: int | None = 4000) -> str:
 
 
 def masked(text: str) -> str:
-    """The text moves as it is, but no secret is spread to a file name, an index or a report."""
+    """Mask secrets. The text moves as it is, but no secret may spread to a file name, an index or a report."""
     return redaction.mask(text).text
 
 
@@ -46,7 +46,7 @@ def cells(row: str) -> list[str]:
 
 
 def capitalised(text: str) -> str:
-    """Unless it starts with a name such as `iOS` or `uv.lock`."""
+    """Capitalise a text, unless it starts with a name such as `iOS` or `uv.lock`."""
     return text[0].upper() + text[1:] if re.match(r"[a-z]+(?:[ ,]|$)", text) else text
 
 
@@ -75,7 +75,7 @@ def listed(items: list[str]) -> str:
 
 
 def is_unspaced(text: str) -> bool:
-    """Chinese or Japanese, which have other punctuation and say more in a character."""
+    """Whether a text is Chinese or Japanese, which have other punctuation and say more in a character."""
     return 8 * len(re.findall(r"[\u3041-\u30ff\u3400-\u9fff]", text)) > len(text)
 
 

@@ -40,7 +40,7 @@ def note_text(fields: Mapping[str, str | list[str]], body: str) -> str:
 
 
 def stub_lines(document: Document, kept: Iterable[int], claimed: Iterable[int]) -> set[int]:
-    """What is kept or unclaimed, with the headings above it."""
+    """The lines of the stub: those kept or unclaimed, with the headings above them."""
     lines = set(kept) | (set(range(len(document.lines))) - set(claimed))
     sections = {document.section_at(line) for line in lines if document.lines[line].strip()}
     return lines | {line for section in sections for above in section.path for line in above.heading}
@@ -70,7 +70,7 @@ class Renderer:
         self._check_blocks()
 
     def render(self, index: Path, extra: Mapping[str, str], *, is_main: bool) -> Rendered:
-        """`index` is what the stub points to, and `extra` has keys for every note."""
+        """Build and prove the stub and notes. The stub points to `index`, and `extra` has keys for every note."""
         document, origin = self._document, self._document.source.path
         notes, placed = {}, {origin: sorted(self._stub)}
         for place, (_, lines) in self._notes.items():
@@ -146,7 +146,7 @@ class Renderer:
         return document.source.spliced(splices)
 
     def _needs_gap(self, above: int, below: int) -> bool:
-        """Lines that become neighbours are parted by a blank one, unless they are of one list or table."""
+        """Whether two lines that become neighbours need a blank one between. Those of one list or table do not."""
         document = self._document
         if above < 0 or below == len(document.lines) or not all(document.lines[at].strip() for at in (above, below)):
             return False
@@ -174,7 +174,7 @@ class Renderer:
 
 
 def prove(name: str, wanted: list[str], stub: bytes, notes: Mapping[Path, bytes]) -> None:
-    """Read back the bytes that would be written. `wanted` is every original line, with its links adjusted."""
+    """Raise unless the bytes to be written hold all of `wanted`: every original line, with its links adjusted."""
     found = Counter(Document(Path(name), stub).lines)
     for path, data in notes.items():
         text = Source(path, data).text
@@ -209,7 +209,7 @@ def _without_blank_ends(lines: list[str]) -> str:
 
 
 def missing(document: Document) -> dict[str, str | list[str]]:
-    """The keys that the file lacks. No cues, since `paths` would change when a host loads it."""
+    """The frontmatter that the file lacks. No cues, since `paths` would change when a host loads it."""
     whole = Cut(document.units, [document.top], document.size(range(len(document.lines))))
     if not whole.units:
         return {}
@@ -223,7 +223,7 @@ def missing(document: Document) -> dict[str, str | list[str]]:
 
 
 def memory_type(document: Document) -> dict[str, str | list[str]]:
-    """Claude Code takes a top-level `type` for its own category when it rewrites a memory, so the two must agree."""
+    """The `type` to set on a memory, if any. It must match the category: Claude Code's rewrites take it for that."""
     fields = document.source.front.fields
     nested = fields.get("metadata")
     category = nested.get("type") if isinstance(nested, dict) else None

@@ -1,4 +1,4 @@
-"""A split in words."""
+"""The text that reports a split's plan and result to the user."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ class Line(NamedTuple):
 
 
 def of_plan(split: Split, tool_tokens: int) -> list[Line]:
-    """`tool_tokens` is the size of cuecard's MCP tools."""
+    """The lines that describe a planned split. `tool_tokens` is the size of cuecard's MCP tools."""
     pairs = zip(split.plan.files, split.outcomes, strict=True)
     lines = [line for file, outcome in pairs for line in (*_file(file, outcome), Line())]
     lines += _dependents(split.plan.dependents)

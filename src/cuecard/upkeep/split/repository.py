@@ -1,4 +1,4 @@
-"""What a split asks of git. Without git, or outside a repository, each answer is empty."""
+"""What a split asks of git. Outside a repository, files are listed from the disk and the other answers are empty."""
 
 import os
 import time
@@ -13,7 +13,7 @@ _MAX_FILES = 50_000  # of a folder without git, where nothing says what is ignor
 
 
 def files(project: Project) -> list[str]:
-    """From the project's top, with `/`."""
+    """List the project's files, as paths from its top with `/`."""
     if (listed := _git(project, "ls-files", "-z", "--cached", "--others", "--exclude-standard")) is not None:
         return sorted(set(filter(None, listed.split("\0"))))
     found: list[str] = []

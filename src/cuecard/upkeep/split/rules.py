@@ -109,7 +109,7 @@ def claims_every_task(text: str) -> bool:
 
 
 def strength_of_code(code: str) -> int:
-    """Only a comment that shouts makes a fence a rule."""
+    """How binding a fence is: a safety rule if a comment in it says NEVER, DO NOT or DANGER, else no rule."""
     shouted = (re.search(r"\b(?:NEVER|DO NOT|DANGER)\b", comment) for comment in _COMMENT.findall(code))
     return SAFETY if any(shouted) else 0
 

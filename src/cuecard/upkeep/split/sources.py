@@ -53,7 +53,7 @@ class Sources:
             self.left_alone.append(LeftAlone(path=self.shown(path), why=why))
 
     def read(self, path: Path) -> Document | None:
-        """One file that cannot be split does not stop the others."""
+        """Read a file to split. If it cannot be split, record why and return None, so that the others go on."""
         try:
             decoded = decode_text(data := path.read_bytes(), path)
             if not decoded.is_garbled and os.access(path, os.W_OK):
@@ -135,7 +135,7 @@ def _add_projects(sources: Sources, files: list[startup.InstructionFile], vault:
 
 
 def _claimed_by_blocks(root: Path, files: list[startup.InstructionFile]) -> Iterator[tuple[Path, Path]]:
-    """What a block imports or a tool's block names as its own, each with the file that has the block."""
+    """Yield each file that a block imports or a tool's block names as its own, with the file that has the block."""
     for file in files:
         for block in (each for each in enclosures.find(file.text).enclosures if not each.is_layout):
             span = range(block.opening.start, block.closing.stop)

@@ -51,7 +51,7 @@ class Choice:
         return all(line in self.why for line in unit.lines)
 
     def cost(self, lines: Sequence[int]) -> int:
-        """The bytes that these would add, with the headings above them."""
+        """The bytes that keeping these lines would add, with the headings above them."""
         path = self.document.section_at(lines[0]).path
         unseen = (section.heading for section in path if not any(line in self.why for line in section.lines))
         return self.document.size(line for part in (lines, *unseen) for line in part if line not in self.why)
@@ -66,7 +66,7 @@ class _Offer:
 
 
 def choose(fixed: Mapping[Document, Mapping[int, str]], allowance: int, most: int) -> list[Choice]:
-    """For files that load together. `fixed` has the lines that cannot move, and why.
+    """Choose the lines that stay in files that load together. `fixed` has the lines that cannot move, and why.
 
     The stubs aim at `allowance` bytes, and pass `most` only if what must stay does so by itself.
     """
@@ -188,7 +188,7 @@ def _opening(document: Document) -> list[Unit]:
 
 
 def _tidy(choice: Choice) -> None:
-    """What has nearly all stayed stays altogether, which beats repeating it or leaving a scrap for a note."""
+    """Keep the rest of whatever has nearly all stayed, which beats repeating it or leaving a scrap for a note."""
     document = choice.document
     rest: defaultdict[Section, list[Unit]] = defaultdict(list)
     for unit in document.units:

@@ -52,7 +52,7 @@ class Topic(NamedTuple):
 
 
 def by_section(document: Document, units: list[Unit]) -> list[list[Topic]]:
-    """For each section, its heading and then what is in it."""
+    """List each section's topics: its heading, and then what is in it."""
     return [
         [*_named([prose.masked(section.title)]), *_within(document, list(own))]
         for section, own in groupby(units, key=lambda unit: unit.section)
@@ -70,7 +70,7 @@ def first_clause(text: str) -> str:
 
 
 def _within(document: Document, units: list[Unit]) -> list[Topic]:
-    """From the most deliberate kind of name to the least."""
+    """List the topics in these units, from the most deliberate kind of name to the least."""
     top = [piece for unit in units for piece in unit.outermost]
     pieces = [piece for unit in units for piece in unit.pieces]
     swallowed = (document.lines[lead.start] for piece in pieces for lead in piece.leads[:1])

@@ -65,7 +65,7 @@ class Vaults:
 
 
 def _is_something_else(mount: Mount) -> bool:
-    """A folder of code or data that happens to have the name."""
+    """Whether the default vault's name is taken by a file, or by a folder of code or data."""
     if (mount.root / INDEX).exists():
         return False
     names = [name for _, _, found in os.walk(mount.root) for name in found if not name.startswith(".")]

@@ -36,7 +36,7 @@ _INSTEAD = "Shorten what it is made from, or move that to notes"
 
 
 def why_generated(path: Path, text: str, root: Path) -> str:
-    """The reason and what to do instead, or nothing if it is the user's own file. `root` is the project's top."""
+    """Say why a file counts as generated and what to do; empty for the user's own. `root` is the project's top."""
     if why := says_so(text):
         return why
     if not path.is_relative_to(root):
@@ -54,7 +54,7 @@ def why_generated(path: Path, text: str, root: Path) -> str:
 
 
 def says_so(text: str) -> str:
-    """The reason, if the file's own first or last lines tell. What a tool says of its own block does not count."""
+    """Give the reason if a file's first or last lines say it is generated. A notice about one block does not count."""
     text = note.plain_text(text.encode(errors="replace"))
     start = frontmatter.parse(text).end
     markup = enclosures.find(text)

@@ -28,7 +28,7 @@ class InstructionFile:
 
     @property
     def tokens(self) -> int:
-        """Of its own text, less the frontmatter and comments that a host may drop."""
+        """The tokens of the file's own text, less the frontmatter and comments that a host may drop."""
         return tokens(as_sent(self.text))
 
 

@@ -13,12 +13,12 @@ from cuecard.workspace import WITHOUT_MODEL, Workspace
 
 
 def is_connected(host: str, project: Project) -> bool:
-    """Whether `init` has set it up. A fault in a settings file says nothing about that."""
+    """Whether `init` has set this host up. A fault in a settings file says nothing about that."""
     return any(not finding.subject.endswith(" settings") for finding in every()[host].inspect(project))
 
 
 def opening_tokens(host: str, startup: Startup, workspace: Workspace) -> dict[str, int]:
-    """Each part of what the session-start hook would say. Nothing is recorded."""
+    """The tokens of each part of what the session-start hook would say. Nothing is recorded."""
     root = startup.project.root
     loaded = tuple(file.path.relative_to(root).as_posix() for file in startup.files if file.path.is_relative_to(root))
     caller = Caller(str(startup.folder), ContextId(""), Audience(host, loaded=loaded))

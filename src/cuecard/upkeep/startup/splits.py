@@ -44,7 +44,7 @@ class Shortening:
 
 
 def records_folder(project: Project) -> Path:
-    """Worktrees share a private folder, but each has its own files."""
+    """The folder of this checkout's split records. Worktrees share a private folder, but each has its own files."""
     link = project.root / ".git"
     worktree = git.own_dir(project.root).name if link.is_file() else ""
     top = None if link.exists() else git.checkout(project.root)
@@ -53,7 +53,7 @@ def records_folder(project: Project) -> Path:
 
 
 def records(project: Project) -> list[Path]:
-    """Their folders, the oldest first."""
+    """The folder of each recorded split, the oldest first."""
     return sorted(path.parent for path in records_folder(project).glob(f"[0-9][0-9][0-9][0-9]/{RECORD}"))
 
 
@@ -65,7 +65,7 @@ def load(folder: Path) -> Record:
 
 
 def shortenings(project: Project, path: Path) -> list[Shortening]:
-    """Those of this file that still stand, the oldest first."""
+    """The splits of this file that still stand, the oldest first."""
     found: list[Shortening] = []
     for each in _recorded(project, path):
         # A file with no pointer was put back by other means, so the splits before it count no more.
@@ -97,7 +97,7 @@ def _recorded(project: Project, path: Path) -> Iterator[Shortening]:
 
 
 def _committed(project: Project, path: Path) -> Iterator[Shortening]:
-    """The commit in which the file gained its pointer."""
+    """Yield the split that git's history shows: the commit in which the file gained its pointer."""
     if not project.git_dir or not path.is_relative_to(project.root):
         return
     name = f"./{path.relative_to(project.root).as_posix()}"

@@ -1,1 +1,1 @@
-"""Bring a past in from other tools and from the hosts' transcripts, and take all private data out."""
+"""Import history from other tools and from the hosts' transcripts, and export all private data."""

@@ -47,7 +47,7 @@ class Observation(msgspec.Struct, omit_defaults=True):
 
 
 def folders(project: Project) -> dict[str, Path]:
-    """Those that are copied as they are, by their name in an export."""
+    """The folders that an export copies as they are, by their name in it."""
     homes = {"local": project.data_dir.resolve(), "user": Path(places.data_dir()).resolve()}
     return {scope: home / "notes" for scope, home in homes.items()} | {
         f"trash/{scope}": home / "trash" for scope, home in homes.items()
@@ -55,7 +55,7 @@ def folders(project: Project) -> dict[str, Path]:
 
 
 def files_in(folder: Path, *, follow_links: bool) -> Iterator[Path]:
-    """From the folder. A vault's git repository is left out."""
+    """Yield the files under a folder, as paths relative to it. A vault's git repository is left out."""
     visited = set()
     for parent, children, names in os.walk(folder, onerror=_raise_unless_missing, followlinks=follow_links):
         visited.add(os.path.realpath(parent))
@@ -74,7 +74,7 @@ def kind_of(folder: str, name: Path) -> str:
 
 
 def export(view: View, target: Path) -> Counter[str]:
-    """The manifest comes last, so an export that was cut short is not taken for one."""
+    """Write an export to `target`. The manifest comes last, so an export that was cut short is not taken for one."""
     project, target = view.project, target.resolve()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise CuecardError(f"{target}: is not an empty folder, and is left as it is. Name a new one.")

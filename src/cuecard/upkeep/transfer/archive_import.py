@@ -62,7 +62,7 @@ def _rows(job: Job, path: Path, shape: type[_Shape]) -> list[_Shape]:
 
 
 def _masked(job: Job, text: str) -> str:
-    """As capture would store it today."""
+    """Mask a text as capture would today."""
     return privacy.masked(text, job.project.root, job.project.root)
 
 

@@ -52,7 +52,7 @@ def fits(record: dict[str, Any]) -> bool:
 
 
 def bring(job: Job, path: Path, found: list[records.Record], *, any_project: bool) -> None:
-    """A file that the user names may be from before the project moved. In a folder, the others' files are left."""
+    """Import a file's entries. `any_project` takes other projects' too, as a named file may predate a move."""
     deliberate, saved = [], path.stat().st_mtime
     for entry in records.shaped(path, found, _Entry, job.report):
         root, at = job.root_of(entry.project), _seconds(entry.timestamp) or saved
@@ -91,7 +91,7 @@ def _remember(draft: Draft, entries: list[tuple[_Entry, float]]) -> Tally:
 
 
 def _observe(capture: Capture, entry: _Entry, when: Sighting) -> str:
-    """Gives the reason, if nothing of it is kept. A tool that `keep_tools` names is kept in brief."""
+    """Capture an entry, or return why nothing of it is kept. A tool that `keep_tools` names is kept in brief."""
     text, given = entry.text, entry.args if isinstance(entry.args, dict) else {}
     if entry.tool == NAME or "cuecard" in entry.tool:
         return "a memory tool's own output"

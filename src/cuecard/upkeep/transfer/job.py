@@ -57,7 +57,7 @@ class Report:
 
 @dataclass(slots=True)
 class Tally:
-    """Of a plan for the notes, which may be made more than once and counts only when it has been written."""
+    """The counts of one plan for the notes. A plan may be made more than once, and counts only when written."""
 
     added: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -110,7 +110,7 @@ class Job:
 
 @contextmanager
 def started(workspace: Workspace, *, dry_run: bool) -> Iterator[Job]:
-    """A dry run does the same work on a copy of the store, so its counts are the real run's."""
+    """Start an import. A dry run does the same work on a copy of the store, so its counts are the real run's."""
     view = workspace.configure()
     with ExitStack() as stack:
         past, before = view.past, _ids(view.past.store)

@@ -57,7 +57,7 @@ def bring(job: Job, path: Path, found: list[records.Record], scope: str) -> None
 
 
 class _Notes:
-    """A later import of a graph that has grown appends what is new, and leaves the user's edits alone."""
+    """Plans a graph's notes. A later import appends what is new, and leaves the user's edits alone."""
 
     def __init__(self, draft: Draft, mount: Mount, imported: set[str]) -> None:
         self._draft, self._mount, self._imported, self._tally = draft, mount, imported, Tally()
@@ -122,7 +122,7 @@ class _Notes:
         return "- " + "\n  ".join(f"{text} {target}".strip().splitlines())
 
     def _name(self, typed: str) -> str:
-        """Two names that differ only by a secret stay two entities."""
+        """Clean an entity's name. A masked one gets a digest, so names that differ only by a secret stay distinct."""
         name = self._draft.clean_line(typed)
         return f"{name} {digest(typed)[:6]}" if redaction.MASK in name else name or "Unnamed"
 

@@ -38,7 +38,7 @@ def replay(job: Job, session: Session) -> None:
 
 
 def _in_order(session: Session) -> list[Moment]:
-    """Of what the agent said, only the last words of each turn; of its subagents, only their tool calls."""
+    """A session's events in time order, with only each turn's last answer and only the tool calls of subagents."""
     end = Moment(0, Prompt(""))
     own = [
         moment
