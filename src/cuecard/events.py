@@ -35,7 +35,7 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udf
 
 @dataclass(frozen=True, slots=True)
 class Conversation:
-    """A position is a byte offset in the transcript. A host that shows the whole conversation at once uses only 0."""
+    """What a host's transcript shows. Positions are byte offsets, or only 0 if the host shows everything at once."""
 
     marks: Set[str] = frozenset()  # of the deliveries that it holds, and the ids of its tool calls
     position: int = 0  # where the transcript ends now
@@ -46,7 +46,7 @@ class Conversation:
 
     @property
     def is_exact(self) -> bool:
-        """Whether it was shown whole, rather than read from a transcript that may lag."""
+        """Whether the host showed the conversation whole, rather than in a transcript that may lag."""
         return self.position == self.spoken_at == 0
 
 
@@ -85,7 +85,7 @@ class ContextId:
 
     @classmethod
     def named(cls, name: str) -> "ContextId":
-        """From `session`, or `session#agent` for a subagent."""
+        """Parse `session`, or `session#agent` for a subagent."""
         session, _, agent = printable(name).partition("#")
         return cls(session, agent)
 
@@ -102,7 +102,7 @@ class Audience:
     loaded: tuple[str, ...] = ()  # patterns of the project's files that the host gives the model by itself
 
     def is_among(self, agents: Sequence[str]) -> bool:
-        """Whether a note for these agents or hosts is for it. A note that names none is for all."""
+        """Whether a note for these agents or hosts is for this audience. A note that names none is for all."""
         return not agents or self.agent.casefold() in agents or self.host in agents
 
 
@@ -124,7 +124,7 @@ class Response:
 
     @property
     def for_user(self) -> str:
-        """One line, which is safe to print."""
+        """The remarks as one line that is safe to print."""
         line = _CONTROLS.sub("\ufffd", " ".join(" · ".join(filter(None, self.remarks)).split()))
         return f"cuecard: {line}" if line else ""
 
@@ -152,7 +152,7 @@ class Prompt:
     is_repeat: bool = False  # it was answered before, when the ledger did not yet know of a rewind
 
     def __post_init__(self) -> None:
-        """Only what the user typed is a prompt, whichever host or transcript it comes from."""
+        """Keep only what the user typed, whichever host or transcript the prompt comes from."""
         object.__setattr__(self, "text", typed(self.text))
 
 
@@ -172,7 +172,7 @@ class ToolCall:
     search: str = ""  # the `rg` command that shows the same lines as a host's search tool
 
     def action(self) -> Action:
-        """The commands and files that it comes to. They are worked out once."""
+        """The commands that the call runs and the files that it touches. They are worked out once."""
         if "_action" not in vars(self):  # not `cached_property`, whose one lock in Python 3.11 would stall other hooks
             vars(self)["_action"] = self._parsed()
         action: Action = vars(self)["_action"]

@@ -38,7 +38,7 @@ def observe(view: View, text: str, session: str, source: str, at: datetime | str
 
 
 def recall(workspace: Workspace, query: str, limit: int, *, wait: bool) -> list[Recollection]:
-    """Memories that fit come first: somebody chose to keep them."""
+    """Find the memories and observations that fit a query. Memories come first, since somebody chose to keep them."""
     view = workspace.view
     past, timeouts = view.past, workspace.timeouts
     past.catch_up(None)
@@ -104,7 +104,7 @@ def _memories(index: Index, query: str) -> list[Recollection]:
 
 
 def _seconds(at: datetime | str | float | None) -> float:
-    """A time without a zone is local."""
+    """Convert a time to seconds since the epoch. None means now, and a time without a zone is local."""
     try:
         moment = datetime.fromisoformat(at) if isinstance(at, str) else at
         seconds = (

@@ -79,7 +79,7 @@ class Workspace:
 
     @property
     def view(self) -> View:
-        """As it was last configured, for work that is too quick to read the settings first."""
+        """The view as it was last configured, for work that is too quick to read the settings first."""
         return self.configure() if self._view is None or self._closed else self._view
 
     def configure(self) -> View:
@@ -114,7 +114,7 @@ class Workspace:
 
     @contextmanager
     def current(self, timeouts: Timeouts) -> Iterator[View]:
-        """The notes as they are on disk now, held still for the length of the block."""
+        """Give a view of the notes as they are on disk now, held still for the length of the block."""
         transaction.finish_interrupted(self.project.root)
         view = self.configure()
         view.ledger.recover()
@@ -131,7 +131,7 @@ class Workspace:
             yield view
 
     def timeouts_until(self, deadline: float, *, with_model: bool) -> Timeouts:
-        """Shares of a hook's time: a degraded answer is better than a late one, which is lost."""
+        """Share a hook's remaining time among the waits: a degraded answer is better than a late one, which is lost."""
         if with_model and self.view.index.busy:
             # `Timeouts.model` counts from the start of loading, which an earlier hook may have used up.
             model = self.configure().index.model
