@@ -12,7 +12,7 @@ from cuecard.system.project import Mount
 
 
 def write(mount: Mount, path: Path) -> None:
-    """As in the plugin, a note without tags or without a `category` key is left out."""
+    """Write the vault's catalog. As in the plugin, a note without tags or without a `category` key is left out."""
     knowledge: dict[str, dict[str, object]] = {}
     with closing(Vault(mount)) as vault:
         for name, data in vault.changes():

@@ -15,7 +15,7 @@ _GIT_SECONDS = 1
 
 
 def fault_in(text: str) -> Fault | None:
-    """Markers in code are an example, and a row of `=` by itself underlines a heading."""
+    """The fault for merge-conflict markers, if any. Those in code are examples, and a lone `=` row is an underline."""
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return None
     code, seen = Code(text), dict[str, int]()
@@ -31,7 +31,7 @@ def fault_in(text: str) -> Fault | None:
 
 
 def fault_in_code(path: Path, text: str) -> Fault | None:
-    """Markers in code that git wrote: it is merging the file, and neither side had them, or they name a commit here."""
+    """The fault for markers in code that git wrote: it is merging and neither side had them, or they name a commit."""
     if not (labels := _CLOSING.findall(text)):
         return None
 

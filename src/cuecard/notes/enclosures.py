@@ -99,7 +99,7 @@ def _telling_tags(text: str) -> list[tuple[range, str, str]]:
 
 
 def blanked(text: str, spans: Iterable[range]) -> str:
-    """With spaces in those places, so that every offset and line number holds."""
+    """The text with these spans turned into spaces, so that every offset and line number holds."""
     letters = list(text)
     for span in spans:
         letters[span.start : span.stop] = re.sub(r"[^\n]", " ", text[span.start : span.stop])
@@ -107,7 +107,7 @@ def blanked(text: str, spans: Iterable[range]) -> str:
 
 
 def _fences(text: str) -> Iterator[range]:
-    """Parsed without the tags, since Markdown takes a fence right under a tag for HTML."""
+    """The spans of fenced code. Tags are blanked first, since Markdown takes a fence right under a tag for HTML."""
     blocks = markdown.outline(_TAG_LINE.sub(lambda match: " " * len(match[0]), text)).blocks
     for block in blocks:
         blocks += block.children
@@ -131,7 +131,7 @@ def _tagged(text: str, tags: list[re.Match[str]]) -> Iterator[Enclosure]:
 
 
 def _marked(text: str, markers: list[re.Match[str]]) -> Iterator[Enclosure]:
-    """An end goes with the nearest marker that has its name, or else with the nearest beginning."""
+    """Pair markers into enclosures. An end takes the nearest marker with its name, or else the nearest beginning."""
     waiting: list[tuple[re.Match[str], list[str], bool]] = []
     for marker in markers:
         words = [word.lower() for word in _WORD.findall(marker[0][:300])]
@@ -170,7 +170,7 @@ def _role(marker: str, words: list[str]) -> str:
 
 
 def _unclosed(text: str, openings: Iterable[re.Match[str]]) -> Iterator[Enclosure]:
-    """Each reaches to the end of its section, or of the file if it speaks of what is below."""
+    """Enclose from each unclosed opening to the end of its section, or of the file if the opening says "below"."""
     end = 0
     for opening in openings:
         is_for_the_rest = re.search(r"\bbelow\b", opening[0], re.IGNORECASE)
@@ -188,7 +188,7 @@ def _unclosed(text: str, openings: Iterable[re.Match[str]]) -> Iterator[Enclosur
 
 
 def _closed_anywhere(text: str, unclosed: Enclosure, name: str) -> Enclosure:
-    """A fence that was left open inside a block hides the block's end from Markdown, but not from its tool."""
+    """Look for a block's end inside code too. A fence left open hides the end from Markdown, but not from its tool."""
     opening = text[unclosed.opening.start : unclosed.opening.stop].strip()
     closing = re.escape(f"</{name}>") if name else re.sub(r"(?i)begin|start", "end", re.escape(opening), count=1)
     match = re.compile(closing, re.IGNORECASE).search(text, unclosed.opening.stop)

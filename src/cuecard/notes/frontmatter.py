@@ -68,7 +68,7 @@ class Fault:
 
     @property
     def is_lapse(self) -> bool:
-        """Whether it turns off the note, part of it, a cue or a guard."""
+        """Whether the fault turns off the note, part of it, a cue or a guard."""
         return self.kind in ("unread", "cue", "conflict")
 
 
@@ -143,7 +143,7 @@ def joined_guards(values: list[Value]) -> list[Value]:
 
 
 def _load_block(raw: str, *, is_toml: bool) -> tuple[Value, str]:
-    """The block's value, or None. The message is empty for invalid YAML, whose keys each report their own fault."""
+    """Parse the block into a value or None, and a message. Invalid YAML gets no message: each key reports its own."""
     if len(raw) > MAX_CHARACTERS:
         return None, _TOO_LONG
     try:
@@ -174,7 +174,7 @@ def _entries(raw: str, first_line: int) -> tuple[list[_Entry], list[int]]:
 
 
 def _fields(entries: list[_Entry], whole: Value) -> tuple[dict[str, Value], tuple[Fault, ...]]:
-    """`whole` is the block's value, if it is valid YAML."""
+    """Build the fields and their faults from the top-level keys. `whole` is the block's value, if it is valid YAML."""
     fields = _lower_keys(whole) if isinstance(whole, dict) else {}
     faults = []
     earlier: dict[str, Value] = {}
@@ -226,7 +226,7 @@ def _is_guards(value: Value) -> bool:
 
 
 def _not_yaml(entry: _Entry, value: Value) -> Fault:
-    """Points at the first line that needs quotes, if that is the cause."""
+    """The fault for a key that is not valid YAML. It points at the first line that needs quotes, if one does."""
     fixes = ((at, fix) for at, line in enumerate(entry.lines) if (fix := _quoted(line, entry.key)) != line)
     at, fix = next(fixes, (0, "key: value, and indent evenly with spaces"))
     message = f"`{entry.key}` is not valid YAML, and was read as {reprlib.repr(value)}. Write {fix.strip()[:80]}"
@@ -266,7 +266,7 @@ def _quoted(line: str, key: str) -> str:
 
 
 def _rest_of_line(text: str, key: str) -> str | list[str]:
-    """A value that is not YAML is text, or a list if it is in brackets."""
+    """Read a value that is not YAML: as text, or as a list if it is in brackets."""
     text = text.strip()
     is_list = text.startswith("[") and (text.endswith("]") or "]" not in text) and key not in ("title", "description")
     return split_list(text) if is_list else unquote(text)
@@ -356,7 +356,7 @@ def _load(source: str) -> Value:
 
 
 def _mapping(pairs: list[tuple[str, Value]], *, is_nested: bool) -> Value:
-    """A guard's key that is repeated, as when a dash is forgotten, begins another item, so that none is lost."""
+    """Build a mapping, or a list of them if a guard's key repeats (a forgotten dash), so that no guard is lost."""
     items: list[dict[str, Value]] = [{}]
     for key, value in pairs:
         if is_nested and key in items[-1] and _GUARD_KIND.fullmatch(key):

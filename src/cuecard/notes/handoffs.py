@@ -1,4 +1,4 @@
-"""A handoff is a note of where work stopped. This is its body, written and read."""
+"""Write and read the body of a handoff, which is a note of where work stopped."""
 
 import json
 import re
@@ -26,7 +26,7 @@ def is_handoff(content: Content, name: str) -> bool:
 
 
 def as_items(given: str | Iterable[str]) -> list[str]:
-    """Sentences from a caller: a list, a list written into a string, or one a line. Commas are text here."""
+    """Read a caller's sentences: a list, a JSON list in a string, or one on each line. Commas are text here."""
     if not isinstance(given, str):
         return list(given)
     with suppress(ValueError, RecursionError):

@@ -43,7 +43,7 @@ def visible(text: str) -> str:
 
 
 def comments(text: str) -> list[Comment]:
-    """In order. What looks like one inside code is code."""
+    """Find the text's comments, in order. What looks like one inside code is code."""
     if not any(mark in text for mark in (*_CLOSERS, "]: #", "]: <>")):
         return []
     closers = {mark: [found.start() for found in re.finditer(re.escape(mark), text)] for mark in _CLOSERS.values()}
@@ -82,7 +82,7 @@ def without_data(text: str) -> str:
 
 
 def carried_over(old: str, new: str) -> str:
-    """`new`, which replaces `old`, with the comments and data of `old` that its author was not shown.
+    """Put back into `new` the comments and data of `old`, which it replaces. Its author was not shown them.
 
     Data goes back where its `…` stands. A comment follows the words that it followed, or else goes at the end.
     """

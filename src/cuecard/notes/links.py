@@ -60,7 +60,7 @@ def of_note(text: str, front: Frontmatter) -> tuple[Link, ...]:
 
 
 def placed(text: str, front: Frontmatter) -> list[Placed]:
-    """All but the plain items of the frontmatter's lists, which are changed as lists."""
+    """Find the links with their positions. Plain items of frontmatter lists are left out: they are edited as lists."""
     found = [_wikilink(match, 0, in_prose=False) for match in _WIKILINK.finditer(text, 0, front.end)]
     sources = _SOURCE.finditer(text, 0, front.end)
     found += [each for match in sources for each in _path("source", match[1], match.start(1), True)]
@@ -77,7 +77,7 @@ def bare(item: str) -> str:
 
 
 def quoted(path: str) -> str:
-    """A path as a Markdown link's target. Other scripts stay readable."""
+    """Escape a path for use as a Markdown link's target. Letters outside ASCII stay readable."""
     return _UNSAFE.sub(lambda match: f"%{ord(match[0]) & 0xFF:02X}", path)
 
 

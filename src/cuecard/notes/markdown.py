@@ -137,7 +137,7 @@ def sections(body: str) -> list[Section]:
 
 
 def find_section(body: str, heading: str, note_name: str, *, exactly: bool) -> Section:
-    """By heading, or by `Parent > Heading` where that is used twice. For reading, part of a heading will do."""
+    """Find a section by heading, or by `Parent > Heading` if that repeats. Unless `exactly`, part of one will do."""
     wanted, every = plain_heading(heading), sections(body)
     found = [s for s in every if any(wanted == plain_heading(" > ".join(s.path[at:])) for at in range(len(s.path)))]
     if not found and not exactly:
@@ -156,7 +156,7 @@ def plain_heading(heading: str) -> str:
 
 
 def character_offsets(data: bytes, offsets: Iterable[int]) -> dict[int, int]:
-    """The parser counts bytes."""
+    """Map byte offsets, which the parser gives, to character offsets."""
     characters = {0: 0}
     previous = 0
     for offset in sorted(set(offsets)):

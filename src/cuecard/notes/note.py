@@ -1,4 +1,4 @@
-"""One Markdown file, read. Every key is optional, and so is the frontmatter."""
+"""Parse one Markdown file into a note's content. Every key is optional, and so is the frontmatter."""
 
 import re
 import unicodedata
@@ -22,7 +22,7 @@ _NOT_ASCII = re.compile(r".?[^\0-\x7f]{1,1000}")
 
 @dataclass(frozen=True, slots=True)
 class Content:
-    """All that follows from a file's bytes and its path in the vault, and so can be cached."""
+    """A parsed note. It follows from the file's bytes and its path in the vault, and so can be cached."""
 
     id: str
     title: str
@@ -47,7 +47,7 @@ class Content:
 
     @property
     def why_withheld(self) -> str:
-        """Why its text must not reach a model unasked, if that is so."""
+        """Why the note's text must not reach a model unasked. Empty if it may."""
         if self.conflicted:
             return "it has an unfinished merge, and neither side is a rule yet"
         return "it is among Obsidian's excluded files" if self.excluded else ""
@@ -115,7 +115,7 @@ def read(data: bytes, relative_path: str) -> tuple[Content, markdown.Outline]:
 
 
 def _refused(text: str, relative_path: str) -> tuple[Content, markdown.Outline]:
-    """A file with zero bytes counts as empty, except that guards which can still be made out hold."""
+    """Read a file that contains NUL bytes as an empty note, keeping any guards that can still be made out."""
     empty, outline = read(b"", relative_path)
     fields = frontmatter.parse(plain_lines(text.replace("\0", ""))).fields
     guards = {key: fields[key] for key in (*frontmatter.GUARD_KEYS, "agents") if key in fields}
@@ -124,7 +124,7 @@ def _refused(text: str, relative_path: str) -> tuple[Content, markdown.Outline]:
 
 
 def _of_both_sides(text: str) -> dict[str, Value]:
-    """Until a merge is finished, the guards of either side hold."""
+    """Join the frontmatter of both sides of an unfinished merge, so that the guards of either side hold."""
     ours, theirs = (frontmatter.parse(side).fields for side in conflicts.sides(text))
     fields = theirs | ours
     for key in frontmatter.GUARD_KEYS:
@@ -134,7 +134,7 @@ def _of_both_sides(text: str) -> dict[str, Value]:
 
 
 def _with_last_change(fields: dict[str, Value]) -> dict[str, Value]:
-    """OKF keeps the last change in `generated.at`, and once did in `timestamp`. `updated` becomes the latest stated."""
+    """Set `updated` to the latest time stated, counting OKF's `generated.at` or its older `timestamp`."""
     generated = fields.get("generated")
     in_okf = listed(generated, "at") if isinstance(generated, dict) else listed(fields, "timestamp")
     if not in_okf:
@@ -144,7 +144,7 @@ def _with_last_change(fields: dict[str, Value]) -> dict[str, Value]:
 
 
 def _unread_cues(front: frontmatter.Frontmatter, body: str, body_line: int) -> Iterator[Fault]:
-    """Cues that were meant as frontmatter: something stands above its first line, or its last is missing."""
+    """Report a cue left outside the frontmatter, as when text stands above its first line or its last is missing."""
     keys = frontmatter.CUE_KEYS if front.faults else frontmatter.GUARD_KEYS if "---\n" in body else ()
     meant = [key for key in _KEY.finditer(body) if key[1].lower() in keys and key[1].lower() not in front.fields]
     code = markdown.Code(body) if meant else None

@@ -22,7 +22,7 @@ _Search = Callable[[str], object]
 
 
 class Exclusions:
-    """Those of the Obsidian vaults that a folder of notes is, lies in, or holds."""
+    """The excluded-file filters of every Obsidian vault that a folder of notes is, lies in, or holds."""
 
     def __init__(self) -> None:
         self.problems: list[Problem] = []
@@ -73,7 +73,7 @@ class Exclusions:
 
 
 def _expression(pattern: str) -> _Search | None:
-    """RE2 takes linear time. It has no look-around, so Python's engine gets a pattern too plain to stall it."""
+    """Compile a filter with linear-time RE2, or, as for look-around, with `re` if too plain to stall it. Else None."""
     import re2
 
     options = re2.Options()

@@ -72,12 +72,12 @@ def ended(fields: dict[str, Value], title: str, body: str, blocks: list[Block]) 
 
 
 def names_a_successor(fields: dict[str, Value], key: str) -> bool:
-    """Templates leave the key empty, or say `none`."""
+    """Whether the key really names a successor. Templates leave it empty, or say `none`."""
     return key in fields and _last_word([f"superseded by {' '.join(listed(fields, key))[:_MAX_LINE]}"]) is not None
 
 
 def _last_word(lines: list[str]) -> Ended | None:
-    """In a dated history the latest entry counts. Otherwise an end does, as `Accepted` is often left above it."""
+    """The end that the lines state. If all are dated the latest counts; else any end, as `Accepted` is often left."""
     stated = []
     for line in lines:
         matches = list(_STATED.finditer(_OF_ANOTHER.sub("", _plain(line)).strip()))
@@ -95,7 +95,7 @@ def _last_word(lines: list[str]) -> Ended | None:
 
 
 def _statements(body: str, blocks: list[Block]) -> Iterator[str]:
-    """The lines in which the record may state its status, less any label."""
+    """The lines in which the record may state its status, without their labels."""
     headings = [block for block in blocks if block.kind == "Heading"]
     named = [each for each in headings if _STATUS_HEADING.fullmatch(_plain(each.text).partition(":")[0])]
     if len(named) > 1:

@@ -1,4 +1,4 @@
-"""A submodule is part of the repository that holds it, so that repository's notes are found from inside it."""
+"""Find a repository's notes from inside its submodules, since a submodule is part of the repository that holds it."""
 
 import re
 from contextlib import suppress

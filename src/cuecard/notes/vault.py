@@ -156,7 +156,7 @@ class Vault:
             yield name, None
 
     def _status(self, name: str) -> os.stat_result | None:
-        """The status of a file that is fit to be read."""
+        """The `stat` of a file, or None if it is too large, not a regular file, or a link that is not followed."""
         path = os.path.join(self._root, name)
         self._linked.discard(name)
         status = os.lstat(path)

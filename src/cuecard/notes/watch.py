@@ -22,7 +22,7 @@ _LOCAL_FILE_SYSTEMS = frozenset({"ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", 
 
 
 class Watch:
-    """The folders of one vault. Once anything is uncertain, `changes` answers None for good."""
+    """An inotify watch on one vault's folders. Once anything is uncertain, `changes` answers None for good."""
 
     def __init__(self) -> None:
         self._folders: dict[int, str] = {}

@@ -11,7 +11,7 @@ _REF = re.compile(r"(?!.*\.\.)\w[\w./+@-]{0,200}")
 
 
 def is_url(text: str) -> bool:
-    """As git decides: a colon before any slash, unless it is a Windows drive's."""
+    """Whether git takes the text for a URL: it has a colon before any slash, other than a Windows drive's."""
     return bool(re.match(r"(?![A-Za-z]:[\\/])[^/\\]+:", text))
 
 
@@ -29,7 +29,7 @@ def check_ref(ref: str) -> None:
 
 
 def public(url: str) -> str:
-    """Over HTTP a user's name may be a token, and so may the query. SSH needs its user's name."""
+    """The URL without credentials. HTTP loses its user name and query, which may be tokens. SSH needs its user name."""
     if url.lower().startswith(("http://", "https://")):
         # A password with a slash in it makes no valid URL, but must not show in the message that says so.
         return re.sub(r"[?#].*", "", re.sub(r"://(?:[^/]*|[^/:]*:(?!\d+/).*)@", "://", url, count=1))

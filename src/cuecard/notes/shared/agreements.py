@@ -44,19 +44,19 @@ class Record:
         return (Path(places.data_dir()) if self.for_user else self.project.clone_dir).resolve() / "shared"
 
     def store(self, url: str) -> Path:
-        """Holds that repository's objects, and a folder of notes for each commit in use."""
+        """The folder that holds a repository's objects, and a folder of notes for each commit in use."""
         return self.folder / hashlib.sha256(url.encode()).hexdigest()[:12]
 
     def tree(self, url: str, commit: str) -> Path:
         return self.store(url) / commit[:12]
 
     def read(self) -> dict[str, Source]:
-        """By URL, or by a folder's real path."""
+        """The agreed sources, by URL or by a folder's real path."""
         stored = record.read(self.folder / "sources.json", _Stored, _FORMAT, "Delete it, and run `cuecard vault sync`.")
         return stored.sources if stored else {}
 
     def write(self, sources: dict[str, Source]) -> None:
-        """Readers go from the old copies to the new ones in this one step."""
+        """Save the sources. Readers go from the old copies to the new ones in this one step."""
         record.write(self.folder / "sources.json", _Stored(_FORMAT, sources))
 
     @contextmanager

@@ -29,7 +29,7 @@ _SETTINGS = (PROJECT_FILE.as_posix(), ".obsidian/app.json")
 
 
 def fetch(store: Path, url: str, ref: str) -> str:
-    """Gives the commit that the ref, or else the default branch, names now."""
+    """Fetch the commit that the ref, or else the default branch, names now, and return its id."""
     addresses.check_url(url)
     addresses.check_ref(ref)
     repository = _opened(store)
@@ -56,7 +56,7 @@ def fetch(store: Path, url: str, ref: str) -> str:
 
 
 def write_out(store: Path, commit: str, tree: Path) -> None:
-    """The folder appears whole or not at all."""
+    """Write a commit's notes and settings into the folder `tree`, which appears whole or not at all."""
     repository, staging = _opened(store), store / "staging"
     wanted = {name: blob for name, blob in repository.files(commit).items() if _is_wanted(name, blob)}
     ids = "".join(f"{blob.id}\n" for blob in wanted.values()).encode()
@@ -103,7 +103,7 @@ def _is_wanted(name: str, blob: Blob) -> bool:
 
 
 def _link(top: Path, links: dict[str, str]) -> None:
-    """Links come last, so that nothing is written through one. Those that lead outside, or nowhere, do not stay."""
+    """Make the symlinks, and drop any that lead outside or nowhere. Call it last, so nothing is written through one."""
     made = []
     for name, target in links.items():
         path = top / name

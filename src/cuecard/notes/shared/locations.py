@@ -25,7 +25,7 @@ class Status:
 
 
 def mounts(project: Project, loaded: Config, environ: Mapping[str, str]) -> tuple[list[Mount], list[str]]:
-    """The project's vaults and then the shared ones; and what was wrong with any other."""
+    """The project's vaults and then the shared ones, with warnings about those that are not read."""
     found, warnings = project.mounts(loaded, environ)
     for shared in loaded.shared:
         state = status(project, shared)
@@ -58,7 +58,7 @@ def status(project: Project, shared: Shared) -> Status:
 
 
 def source_of(project: Project, shared: Shared) -> str:
-    """What the user agrees to: the URL, or the folder that the path really leads to."""
+    """The source that the user agrees to: the URL without credentials, or the folder that the path really leads to."""
     if shared.url:
         return addresses.public(shared.url)
     typed = os.path.expanduser(shared.path.replace("\\", "/"))
@@ -70,7 +70,7 @@ def source_of(project: Project, shared: Shared) -> str:
 
 
 def vaults_in(top: Path, shared: Shared) -> list[Mount]:
-    """A project's notes are where it keeps them. Any other folder is itself the vault."""
+    """The vaults in a shared folder. A project's are where it keeps its notes; any other folder is itself the vault."""
     root = Path(os.path.realpath(top / shared.folder.replace("\\", "/")))
     if not (root.is_relative_to(top) and os.path.isdir(root)):
         missing = (

@@ -24,7 +24,7 @@ _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
 
 
 def merge(repository: Repository, ours: str, theirs: str) -> str:
-    """Gives the merged commit."""
+    """Merge two commits without touching the working files, and return the merged commit."""
     common = repository.ask("merge-base", ours, theirs)
     if common in (ours, theirs):
         return theirs if common == ours else ours
@@ -88,7 +88,7 @@ def folder() -> Path:
 
 
 def remote_url() -> str:
-    """Empty if it has none."""
+    """The URL of the vault's remote, without credentials. Empty if it has none."""
     if not (folder() / ".git").exists():
         return ""
     repository = Repository(folder())
@@ -139,7 +139,7 @@ def sync() -> Synced:
 
 
 def _fetch(repository: Repository) -> tuple[str, str]:
-    """The remote's branch for these notes, and its commit if it has one yet."""
+    """Fetch the remote's branch for these notes. Returns the branch, and its commit if it has one yet."""
     remote, own = _remote(repository), _branch(repository)
     listing = repository.text("ls-remote", "--symref", "--", remote)
     branches = re.findall(r"\t(refs/heads/.+)", listing)

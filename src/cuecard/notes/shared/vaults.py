@@ -21,7 +21,7 @@ def listed(project: Project) -> tuple[Shared, ...]:
 
 
 def add(project: Project, typed: str, *, for_user: bool, ref: str = "", folder: str = "", name: str = "") -> Shared:
-    """Nothing is changed unless it can be read. Adding one again changes its ref, or agrees to it."""
+    """Add a shared vault, or change nothing if it cannot be read. Adding one again changes its ref, or agrees to it."""
     address, path = _located(project, typed, for_user=for_user, pinned=bool(ref))
     folder = folder.replace("\\", "/").strip("/")
     shared = _named(project, Shared(name, for_user, addresses.public(address), path, ref, folder))
@@ -42,7 +42,7 @@ def add(project: Project, typed: str, *, for_user: bool, ref: str = "", folder: 
 
 
 def update(project: Project, shared: Shared) -> None:
-    """Agrees to it too. If it cannot be fetched, the copy that there is stays in use."""
+    """Agree to a shared vault and fetch it again. If it cannot be fetched, the existing copy stays in use."""
     source, record = locations.source_of(project, shared), Record(project, shared.for_user)
     with record.locked() as sources:
         known = sources.setdefault(source, Source())
@@ -58,7 +58,7 @@ def update(project: Project, shared: Shared) -> None:
 
 
 def remove(project: Project, name: str, *, for_user: bool) -> Shared:
-    """By its name, URL or folder. The project's is meant before the user's."""
+    """Remove a shared vault by its name, URL or folder. If both have one, the project's goes and the user's stays."""
     every = listed(project)
     spellings = (name, addresses.public(name), os.path.realpath(os.path.expanduser(name)))
     mine = [each for each in every if each.for_user or not for_user]
@@ -81,7 +81,7 @@ def remove(project: Project, name: str, *, for_user: bool) -> Shared:
 
 
 def _located(project: Project, typed: str, *, for_user: bool, pinned: bool) -> tuple[str, str]:
-    """Its URL, or else its path as the settings will have it. A bare or pinned local repository is fetched."""
+    """Turn what was typed into a URL, or else a path for the settings. A bare or pinned local repository gets a URL."""
     path = Path(os.path.abspath(os.path.expanduser(typed)))
     if not (typed and os.path.isdir(path)):
         if not addresses.is_url(typed):
@@ -118,7 +118,7 @@ def _named(project: Project, new: Shared) -> Shared:
 
 
 def _check_is_new(project: Project, shared: Shared, top: Path) -> None:
-    """The user's may be this project's own notes, which are then shared with every other."""
+    """Refuse a vault that the project already reads. The user's may be one, to share its notes with other projects."""
     roots = {mount.root for mount in locations.vaults_in(top, shared)}
     own, _ = project.mounts(config.load(project.root, os.environ), os.environ)
     if not shared.for_user and project.root in roots:
