@@ -36,6 +36,10 @@ class Finding:
     fix: str = ""
 
 
+class UnreadableSettings(Finding):
+    """A host's settings file that cannot be read, whether or not cuecard is set up in it."""
+
+
 def is_on(variable: object) -> bool:
     """As hosts read a switch in the environment."""
     return str(variable).strip().lower() in ("1", "true", "yes", "on")
@@ -55,7 +59,7 @@ class Checks:
             yield
         except CuecardError as error:
             fix = f"Correct {path}. {self._run_init}"
-            self.unreadable.append(Finding(False, f"{self._title} settings", str(error), fix))
+            self.unreadable.append(UnreadableSettings(False, f"{self._title} settings", str(error), fix))
 
     def hooks(self, hooks: Hooks, found: list[Hook], *, merges_twins: bool = True) -> Iterator[Finding]:
         """With `merges_twins`, the host runs a command that is listed twice only once."""

@@ -56,6 +56,7 @@ class Startup:
     files: list[Loaded] = field(default_factory=list)  # before the first prompt, in the host's order
     later: list[Loaded] = field(default_factory=list)  # nested files, and rules with `paths`
     skipped: dict[Path, str] = field(default_factory=dict)  # files that one might expect it to load, with why not
+    unreadable: set[Path] = field(default_factory=set)  # those among them that are too large or cannot be opened
     as_if: Mapping[Path, bytes] = field(default_factory=dict)  # read in place of what these real files hold
 
     @property
@@ -72,10 +73,12 @@ class Startup:
                 return None
             if path.stat().st_size > MAX_BYTES:
                 self.skipped[path] = f"it is over {MAX_BYTES // 2**20} MB"
+                self.unreadable.add(path)
                 return None
             return decode(self.as_if.get(real(path)) or path.read_bytes()).text
         except OSError as error:
             self.skipped[path] = f"it cannot be read ({error.strerror})"
+            self.unreadable.add(path)
             return None
 
     def add_whole(self, path: Path, owner: Owner, when: str = "", remark: str = "") -> None:

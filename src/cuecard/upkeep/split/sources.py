@@ -87,7 +87,7 @@ def find(project: Project, vault: Path, *, user: bool, local: bool, memory: bool
     for loaded in hosts:
         _add_private(sources, loaded, user=user, memory=memory)
         for path, why in loaded.skipped.items():
-            if why.startswith(("it is over", "it cannot")):
+            if path in loaded.unreadable:
                 sources.leave(path, why)
     if memory:
         topics = [path for host in agents().values() for path in host.memory_files(project)]

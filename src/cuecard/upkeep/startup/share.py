@@ -7,6 +7,7 @@ from cuecard.delivery.queries import Recipient
 from cuecard.delivery.start import with_local_context
 from cuecard.events import Audience, Caller, ContextId, Start
 from cuecard.hosts import every
+from cuecard.hosts.kit.checks import UnreadableSettings
 from cuecard.hosts.kit.startup import Startup
 from cuecard.system.project import Project
 from cuecard.workspace import WITHOUT_MODEL, Workspace
@@ -14,7 +15,7 @@ from cuecard.workspace import WITHOUT_MODEL, Workspace
 
 def is_connected(host: str, project: Project) -> bool:
     """Whether `init` has set this host up. A fault in a settings file says nothing about that."""
-    return any(not finding.subject.endswith(" settings") for finding in every()[host].inspect(project))
+    return any(not isinstance(finding, UnreadableSettings) for finding in every()[host].inspect(project))
 
 
 def opening_tokens(host: str, startup: Startup, workspace: Workspace) -> dict[str, int]:
