@@ -32,8 +32,8 @@ class Command:
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    """Paths are absolute. A folder among the writes is deleted, moved or changed with all that it holds. A read with
-    `**` among its names stands for every file that it fits.
+    """The commands that a tool call runs, and the absolute paths that it reads and writes. A folder among the writes is
+    deleted, moved or changed with all that it holds. A read with a `**` name stands for every file that it fits.
 
     Where files are many, `reads` and `writes` have the first of them, and `selections` have them all.
     """
@@ -65,7 +65,7 @@ class Action:
 
 
 def program_name(word: str) -> str:
-    """`/usr/bin/python3.12` is `python`."""
+    """The program that a command's first word names: `/usr/bin/python3.12` is `python`."""
     name = word.rpartition("/")[2].removesuffix(".exe")
     if CMDLET.fullmatch(name):
         return name.lower()

@@ -49,7 +49,7 @@ Bound = dict[str, list[Word]]
 
 
 def translated(words: list[Word], *, piped: bool, cmd: bool) -> tuple[list[Word], list[Word]]:
-    """A cmdlet as it was written but under its full name, and its POSIX command. A program has only the second."""
+    """A cmdlet's words under its full name, and the POSIX command that does the same. A program has only the second."""
     first = [
         Text(part.text.replace("\\", "/"), True) if isinstance(part, Text) else part._replace(quoted=True)
         for part in words[0]
@@ -75,7 +75,7 @@ def translated(words: list[Word], *, piped: bool, cmd: bool) -> tuple[list[Word]
 
 
 def as_path(word: Word) -> Word:
-    """Cmdlets fill in wildcards and `~` themselves, so quotes do not stop that."""
+    """A word as a cmdlet reads a path: with forward slashes, and with wildcards and `~` active even in quotes."""
     return [Text(part.text, "{" in part.text) if isinstance(part, Text) else part for part in _slashed(word)]
 
 

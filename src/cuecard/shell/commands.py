@@ -67,7 +67,7 @@ def filled_in(pattern: str, commands: Sequence[Command], exempt: Sequence[str]) 
 
 
 def _examples(command: Command, parts: Sequence[_Part]) -> list[Command]:
-    """Of the commands that one with marks stands for, one for each way in which the parts' words can fit it."""
+    """Samples of the commands that a marked command stands for: one for each way the parts' words can fit it."""
     if (lists := command.lists) is None:
         return [command]
     marked = [at for at, word in enumerate(command.words) if lists.mark_in(word)]
@@ -92,7 +92,7 @@ def _examples(command: Command, parts: Sequence[_Part]) -> list[Command]:
 
 
 def _may_match(part: _Part, given: Arguments) -> bool:
-    """Whatever the operands and values turn out to be."""
+    """Whether a command could match `part`, whatever its operands and values turn out to be."""
     if part.as_text:
         return "*" in part.wanted.program or name_matches(part.wanted.program, given.program)
     return name_matches(part.wanted.program, given.program) and all(
@@ -201,7 +201,7 @@ def _matches_as_text(part: _Part, command: Command) -> bool:
 
 
 def _matches(part: _Part, given: Arguments, *, others: Sequence[_Part] = ()) -> bool:
-    """With `others`, every item in a list of operands has to be named by one of them."""
+    """Whether a command matches `part`. With `others`, one of them must name each item in a list of operands."""
     wanted = part.wanted
     if not name_matches(wanted.program, given.program):
         return False
@@ -226,7 +226,7 @@ def _matches(part: _Part, given: Arguments, *, others: Sequence[_Part] = ()) -> 
 
 
 def _operands_match(wanted: Sequence[str], given: Sequence[Operand], fixed: int) -> bool:
-    """In order, the first `fixed` with nothing between them but the values of options."""
+    """Whether the wanted operands occur in order, the first `fixed` with only options' values between them."""
     reached = {0}
     for index, text in enumerate(wanted):
         anywhere = text == "*" or index >= fixed or (index > 0 and "/" in text)

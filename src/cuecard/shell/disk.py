@@ -90,7 +90,7 @@ class Disk:
         return (f"{above}{path[size:]}/" for path, _ in self.below(start, is_visible) if is_visible(path))
 
     def kind(self, path: str) -> str:
-        """Empty if there is no such file."""
+        """A file's kind, such as `FILE` or `FOLDER`, or "" if there is no such file."""
         folder, _, name = path.rpartition(os.sep)
         if kind := self._listed.get(folder, {}).get(name):
             return kind

@@ -55,7 +55,7 @@ def _show(given: Arguments, files: Touched) -> None:
 
 
 def _count(given: Arguments, files: Touched) -> None:
-    """Counting through a list of files, as from `xargs`, is no read. Naming one file or a wildcard is."""
+    """Record what `wc` reads: one named file, or wildcards. A list of files, as from `xargs`, is no read."""
     is_one = len(given.texts) == 1 and not files.lists.mark_in(given.texts[0])
     files.read(text for text in given.texts if is_one or isinstance(text, words.Wild))
     files.read(given.values("--files0-from"))

@@ -36,7 +36,7 @@ _Test = Callable[[_Entry], bool]
 
 
 class Find:
-    """A test that is not modelled here, such as `-user`, may be true of any file."""
+    """A parsed `find` command. A test that is not modelled here, such as `-user`, may be true of any file."""
 
     def __init__(self, words: Sequence[str], files: Touched) -> None:
         self._files = files
@@ -105,7 +105,7 @@ class Find:
         yield from (tested(_Entry(shown + path[size:], path, kind)) for path, kind in disk.below(top, enter))
 
     def _either(self, doubt: bool) -> _Test:
-        """`doubt` is what an unknown test gives, so that under any number of `!` the file is kept."""
+        """Parse tests joined by `-o`. An unknown test gives `doubt`, so that any number of `!` keeps the file."""
         choices: list[list[_Test]] = [[]]
         while self._rest and (word := self._rest.popleft()) != ")":
             if word in ("-o", "-or"):

@@ -28,7 +28,7 @@ def rewrites(given: Arguments) -> bool:
 
 
 def record(given: Arguments, files: Touched) -> None:
-    """Which files of a folder a formatter would change is up to its settings, so only named files and globs count."""
+    """Record writes of named files and globs only: which files of a folder would change is up to the settings."""
     settings = {option.following for option in given.options if _SETTING.search(option.name)}
     names = [text for text in given.texts if text not in settings]
     spared = [name[1:] for name in names if name.startswith("!")]

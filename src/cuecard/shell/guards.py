@@ -1,4 +1,4 @@
-"""Guards: reading them from frontmatter, and holding an action against them."""
+"""Reading guards from frontmatter, and checking an action against them."""
 
 import os
 import re
@@ -55,7 +55,7 @@ def parse(value: object) -> tuple[list[Guard], list[str]]:
 
 
 def violation(guards: Iterable[Guard], action: Action, root: Path) -> str:
-    """What the action does that a guard forbids, or else why it could not be held against one, as a phrase; or ""."""
+    """A phrase that says how the action breaks a guard, or else why it could not be checked; "" if it passes."""
     unchecked = ""
     for guard in guards:
         try:
@@ -88,7 +88,7 @@ def _violation(guard: Guard, action: Action, root: Path) -> str:
 
 
 def _selections(kind: str, action: Action, root: Path) -> list[Selection]:
-    """All that the action reads or writes, with what it names first."""
+    """Selections of all that the action reads or writes. The paths that it names come first."""
     disk = Disk()
     named = [locate_text(str(path), str(root)) for path in (action.reads if kind == "read" else action.writes)]
     spelt = [spelling for path in named if "\0" not in path for spelling in disk.spellings(path)]
@@ -152,12 +152,12 @@ def _entries(value: object) -> list[object]:
 
 
 def _kind_of(text: str) -> str:
-    """A bare string is a command, unless it can only be a path."""
+    """The kind of guard that a bare string is: `command`, or `write` if it can only be a path."""
     return "write" if " " not in text and re.search(r"\*\*|^\*?\.\w|/\*|/$", text) else "command"
 
 
 def _uncurled(text: str) -> str:
-    """YAML takes curly quotes for part of the text."""
+    """Strip enclosing curly quotes, which YAML takes for part of the text."""
     return re.sub(r"^[“„‘](.*)[”“’]$", r"\1", text.strip())
 
 
@@ -183,7 +183,7 @@ def _guards_in(entry: object, faults: list[str]) -> list[Guard]:
 
 
 def _parts(value: object, entry: dict[str, object], faults: list[str]) -> list[object]:
-    """`a, b` without brackets counts both as one pattern and as a list of them."""
+    """The patterns in a value: `a, b` without brackets counts both as one pattern and as a list of them."""
     if not isinstance(value, str) or len(value) > MAX_LENGTH * 8 or "," not in value:
         return [value]
     is_command = any(_KEYS.get(key.lower()) == "command" for key in entry)

@@ -16,7 +16,7 @@ def word_set(words: str) -> frozenset[str]:
 
 
 def table(rows: dict[str, str]) -> dict[str, frozenset[str]]:
-    """Rows of `"name, other name": "word word"`."""
+    """Map each name to its set of words, from rows of `"name, other name": "word word"`."""
     return {name: word_set(words) for names, words in rows.items() for name in names.split(", ")}
 
 
@@ -148,7 +148,7 @@ class Arguments:
         return [option.value for option in self.options if option.name in names and option.value is not None]
 
     def completed(self, wanted: Iterable[str] = ()) -> "Arguments":
-        """With abbreviated long options written out, as far as they are built in or `wanted`."""
+        """A copy with abbreviated long options written out, as far as they are built in or `wanted`."""
         if self.program not in _ABBREVIATING:
             return self
         groups = _SYNONYMS.get(self.scope) or _SYNONYMS.get(self.program, frozenset())

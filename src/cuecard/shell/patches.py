@@ -14,12 +14,12 @@ _MOVED = ("rename from ", "rename to ", "copy to ")
 
 
 def of_patch(text: str, folder: Path) -> Action:
-    """Every file added, changed, deleted or moved is a write; a move writes both its ends."""
+    """The action that writes each file which a patch adds, changes, deletes or moves. A move writes both its ends."""
     return Action(writes=tuple(dict.fromkeys(locate(name, folder) for name in patched_names(text))))
 
 
 def patched_names(text: str, strip: int | None = None) -> list[str]:
-    """File names as written, less `strip` leading folders, or else less git's `a/` and `b/`."""
+    """The file names in a patch, without `strip` leading folders, or else without git's `a/` and `b/`."""
     lines = [line.removesuffix("\r") for line in text.split("\n")]
     enveloped = any(line.rstrip() == "*** Begin Patch" for line in lines) or text.lstrip().startswith("*** ")
     names = (enveloped and list(_enveloped(lines))) or _unified(lines, strip)
@@ -62,7 +62,7 @@ def _pair(old: str, new: str, strip: int | None) -> list[str]:
 
 
 def _unquoted(name: str) -> str:
-    """Git quotes unusual names, with their UTF-8 bytes in octal."""
+    """Decode an unusual file name that git has quoted, with its UTF-8 bytes in octal."""
     if not (name.startswith('"') and name.endswith('"')):
         return name
     plain = unescape(name[1:-1])

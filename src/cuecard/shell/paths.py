@@ -53,7 +53,7 @@ class PathPattern:
     """A pattern tied to a root, and to the symlinks that exist now. An unusable one matches nothing."""
 
     def __init__(self, pattern: str, root: Path, *, anchored: bool = False, follow_last: bool = True) -> None:
-        """Without `follow_last`, a pattern that names a symlink does not stand for its target."""
+        """Compile `pattern`. Without `follow_last`, one that names a symlink does not stand for its target."""
         self._globs: list[tuple[Path, Names, Names]] = []  # a folder, its names, and the globs below it
         for start, globs in _compile(pattern, anchored):
             written = Path(os.path.abspath(os.path.join(root, at_home(start))))
@@ -76,7 +76,7 @@ class PathPattern:
         return Scope(frozenset(each for each in starts if not any(each[:at] in starts for at in range(len(each)))))
 
     def among(self, joined: str) -> Iterator[str]:
-        """The paths that match, of those between NULs. Only paths that hold a plain part of the pattern are tried."""
+        """The matching paths in a NUL-separated text. Only those that hold a plain part of the pattern are tried."""
         parts = (
             max((part for glob in globs for part in re.split(r"[*?]|\[.*", glob)), key=len, default="") or str(folder)
             for folder, _, globs in self._globs
@@ -90,7 +90,7 @@ class PathPattern:
 
 
 def matches_as_written(pattern: str, path: Path, root: Path, *, anchored: bool) -> bool:
-    """Looks at no symlink, and so is quick enough to try every note's patterns on every tool call."""
+    """Whether a path matches, symlinks ignored. This is quick enough for every note's patterns on every tool call."""
     names = names_in(path)
     return any(
         names[: len(start)] == start and names_match(globs, names[len(start) :])

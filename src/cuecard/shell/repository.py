@@ -17,7 +17,7 @@ _COST = 5000  # of starting git, in entries of a folder
 
 
 def record_discarded(given: Arguments, files: Touched) -> None:
-    """`given.program` is the subcommand."""
+    """Record as writes the files whose content git would discard. `given.program` is the subcommand."""
     names, source = given.texts, next(iter(given.values("-s", "--source")), "")
     if given.program == "clean":
         _select(files, lambda folder: _cleaned(given, folder, files))
@@ -33,7 +33,7 @@ def record_discarded(given: Arguments, files: Touched) -> None:
 
 
 def record_compared(given: Arguments, files: Touched) -> None:
-    """What `git diff` shows of work that is not committed."""
+    """Record as reads the files whose uncommitted changes `git diff` would show."""
     names, source = given.texts, "HEAD" if given.has("--cached", "--staged") else ""
     if names[:1] == ["HEAD"]:
         source, *names = names
@@ -70,7 +70,7 @@ def _filled(names: Sequence[str], files: Touched) -> list[str]:
 
 
 def _select(files: Touched, listing: Callable[[str], list[str]], kind: str = "write") -> None:
-    """In what `listing` gives for a working folder, a slash at the end marks a whole folder."""
+    """Select the paths that `listing` gives for the working folder. A slash at the end marks a whole folder."""
     listed = cache(listing)
 
     def members(scope: Scope) -> Iterator[str]:
@@ -107,7 +107,7 @@ def _cleaned(given: Arguments, folder: str, files: Touched) -> list[str]:
 
 
 def _listed(folder: str, disk: Disk, *arguments: str) -> list[str]:
-    """Nothing if git refuses, as it would then refuse the command too."""
+    """The names that a git command prints. Empty if git refuses, as it would then refuse the checked command too."""
     if not os.path.isdir(folder) or git.checkout(Path(folder)) is None:
         return []
     disk.spend(_COST)

@@ -1,6 +1,6 @@
 """Searches through folders: the files that their filters name, and whether they would show a line of a guarded file.
 
-Otherwise a guard on `.env` would stop every `grep -r` from the project's root.
+Without that test, a guard on `.env` would stop every `grep -r` from the project's root.
 """
 
 import os
@@ -24,8 +24,8 @@ _BASIC_OPERATOR = re.compile(r"\\.|[(){}|+?]", re.DOTALL)
 
 
 def named(filters: Iterable[str], searched: Sequence[str | Path], folder: Path) -> list[str]:
-    """Each filter as a path, wildcards and all, so that it fits a pattern which it repeats; then as a path with `**`,
-    which guards take for every file that it fits.
+    """The paths that a search's filters name. Each comes as written, wildcards and all, to fit a pattern that it
+    repeats; then with `**`, which guards take for every file that it fits.
 
     A name that starts with `*` picks a kind of file and names none, so it is not looked for.
     """
@@ -49,7 +49,7 @@ def globs_in(filters: Iterable[str]) -> list[list[str]]:
 
 
 def record(given: Arguments, inputs: Sequence[str], files: Touched) -> None:
-    """`given.program` is `git` for `git grep`."""
+    """Record as reads what a search's filters name and what it shows. `given.program` is `git` for `git grep`."""
     if (globs := _globs(given)) and files.folder:
         files.spend(len(globs_in(globs)) * (1 + len(inputs)))
         files.read(named(globs, files.paths(inputs), files.folder))
@@ -121,7 +121,7 @@ class _Search:
 
 
 def _finder(given: Arguments, files: Touched) -> Callable[[str], bool]:
-    """Whether a text has a line that would be shown. With patterns that cannot be read here, any text has."""
+    """A test of whether the search shows a line of a text. With patterns that cannot be read here, any text passes."""
     import re2  # few searches pass a guarded file
 
     if given.has("-v", "--invert-match", "-f", "--file", "--passthru"):
@@ -145,6 +145,6 @@ def _finder(given: Arguments, files: Touched) -> Callable[[str], bool]:
 
 
 def _extended(operator: re.Match[str]) -> str:
-    """Basic regular expressions escape the operators that extended ones do not."""
+    """Turn an operator of a basic regular expression into its extended form, which is escaped the other way round."""
     text = operator[0]
     return text if text[-1] not in "(){}|+?" else text[1] if len(text) == 2 else f"\\{text}"

@@ -83,11 +83,11 @@ class Lists:
         self._open = False
 
     def open(self) -> None:
-        """The command has been followed. From now on only guards ask, and they get whole lists."""
+        """Allow whole lists to be read. Called once the command has been followed, when only guards still ask."""
         self._open, self.disk.left = True, MAX_ENTRIES
 
     def gathered(self, names: Callable[[], Iterable[str]], prefix: str = "") -> list[str]:
-        """The names if they are few and near, or else the first of them and a mark. All start with `prefix`."""
+        """List the names if they are few and quickly found, or else the first and a mark. All start with `prefix`."""
         most = min(_FIRST_NAMES, max(self._room, 4))
         self.disk.left = before = max(self.disk.left, _LATER_ENTRIES)
         first: list[str] = []
@@ -108,14 +108,14 @@ class Lists:
         ]
 
     def changed(self, text: str, change: Callable[[str], str]) -> str:
-        """The text after `change`, which is given each name that it stands for."""
+        """Apply `change` to a text or, if it has marks, to each name that it stands for."""
         if not self.mark_in(text):
             return change(text)
         prefix = "/" if change(text).startswith("/") else ""
         return self.marked(lambda: map(change, self.filled(text)), prefix)
 
     def marked(self, names: Callable[[], Iterable[str]], prefix: str, test: Callable[[str], bool] = bool) -> str:
-        """A word for names that all start with `prefix`. `test` leaves out more, and is made only of guarded paths."""
+        """A marked word for names that all start with `prefix`. `test` drops more, and runs only on guarded paths."""
         if len(self._lists) >= _MAX_MARKS:
             raise UncheckedError("it has too many lists of files; split it into several calls")
         self._lists.append(cache(lambda: [name[len(prefix) :] for name in names()]))
@@ -127,7 +127,7 @@ class Lists:
         return next((mark for mark in marks if ord(mark) - _FIRST_MARK < len(self._lists)), "")
 
     def filled(self, text: str) -> Iterator[str]:
-        """Each text that one with marks stands for."""
+        """Each text that a marked text stands for."""
         if not (mark := self.mark_in(text)):
             yield text
             return

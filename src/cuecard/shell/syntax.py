@@ -82,7 +82,7 @@ class Script(NamedTuple):
 
 @dataclass(slots=True)
 class Budget:
-    """Shared with the parsers of backquotes and here-documents."""
+    """The tokens left to parse, and why parsing stopped. Shared with the parsers of backquotes and here-documents."""
 
     tokens: int = MAX_TOKENS
     cut_short: str = ""
@@ -99,7 +99,7 @@ def parse_document(text: str) -> tuple[Word, str]:
 
 
 def unescape(text: str) -> str:
-    """Backslash escapes as `$'...'` and `printf` read them."""
+    """Decode backslash escapes as `$'...'` and `printf` do."""
 
     def character(match: re.Match[str]) -> str:
         code = match[1]
@@ -239,7 +239,7 @@ class _Parser(Scanner):
         return step
 
     def _words_until(self, end: str) -> list[Word]:
-        """Words among which `<`, `|` and brackets mean nothing to the shell."""
+        """Read the words up to `end`, where `<`, `|` and brackets mean nothing to the shell."""
         words = []
         while self._skip_blanks():
             if not (word := self._word()):

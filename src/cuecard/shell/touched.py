@@ -38,7 +38,7 @@ class Touched:
         return files
 
     def paths(self, names: Iterable[str]) -> list[str]:
-        """Names that start with an unknown value, or that no file can have, are left out."""
+        """The absolute path of each name, unless it starts with an unknown value or no file can have it."""
         return [
             locate_text(each, folder) for name in names if (folder := self.start_of(name)) for each in self.names(name)
         ]
@@ -70,7 +70,7 @@ class Touched:
         return self.lists.gathered(paths, ROOT)
 
     def each(self, path: str) -> Iterator[str]:
-        """The paths that one with marks stands for."""
+        """Each path that a marked path stands for."""
         return (locate_text(each, "/") for each in self.lists.filled(path))
 
     def read(self, names: Iterable[str], *, existing: bool = False) -> None:
@@ -81,7 +81,7 @@ class Touched:
                 self.reads[Path(path)] = None
 
     def write(self, names: Iterable[str]) -> None:
-        """Change files. Given a folder, this changes something in it, not all of it."""
+        """Record files as written. For a folder, this means something in it, not all of it."""
         for path in self.paths(names):
             if self.lists.mark_in(path):
                 self._defer("write", path, self._as_changed)
@@ -98,7 +98,7 @@ class Touched:
                     self.writes[Path(real_path(path) if name.endswith("/") and os.path.islink(path) else path)] = None
 
     def select(self, selection: Selection, near: Iterable[str], key: object = None) -> None:
-        """`near` are the paths where its files start. Of selections with one `key`, one is kept."""
+        """Record a selection whose files start at the paths `near`. Of selections with one `key`, the last is kept."""
         self.spend(100)
         selection.near = tuple(dict.fromkeys(Path(MARK.split(path)[0]) for path in near))
         self.selections[key or selection] = selection

@@ -28,7 +28,7 @@ Parse = Callable[[str], syntax.Script]
 
 
 def of_command(text: str, folder: Path, parse: Parse = syntax.parse) -> Action:
-    """Never raises: of huge or deeply nested text, it gives what it could follow, and why that is not all."""
+    """The action of a command line. Never raises: huge or deeply nested text gives a part, and why that is not all."""
     walk = _Walk()
     files = Touched(Path(os.path.abspath(folder)), walk.spend, walk.lists)
     try:
@@ -96,7 +96,7 @@ class _Walk:
         return lambda: self._paid("".join(output() or "" for output in outputs)) or None
 
     def _rounds(self, values: Sequence[str]) -> Iterator[str]:
-        """Each value while there is time for it, and then marks for the rest."""
+        """The values for a loop's rounds: one by one while the work allows, and then marks for the rest."""
         for at, value in enumerate(values):
             if self._work > _WORK_FOR_ROUNDS:
                 self.spend(len(values) // 8)
@@ -108,7 +108,7 @@ class _Walk:
             yield value
 
     def _redirect(self, redirect: syntax.Redirect, shell: _Shell) -> Output | None:
-        """Record it, and give the input that it supplies, if any."""
+        """Record a redirect's file, and return the input that it supplies, if any."""
         operator, files = redirect.operator, shell.files
         if operator.startswith("<<"):
             text = self._text(redirect.word, shell)
@@ -306,7 +306,7 @@ class _Walk:
         return "".join(printed)
 
     def _contents(self, names: Sequence[str], files: Touched) -> Output:
-        """Only patches are opened: a guard has no business in other files."""
+        """The text of the patches among `names`, read lazily. A guard has no business in other files."""
         paths = files.paths(name for name in names if name.endswith((".patch", ".diff")))
         return lambda: "".join(files.texts(paths)) or None
 
@@ -328,7 +328,7 @@ class _Walk:
         return "".join(self._value(part, shell) for part in word)
 
     def _value(self, part: Text | Variable | syntax.Substitution, shell: _Shell) -> str:
-        """An unknown value starts with `$`, which keeps it from being taken for a path."""
+        """The text of one part of a word. An unknown value starts with `$`, so that it is not taken for a path."""
         if isinstance(part, Text):
             return self._paid(part.text)
         if isinstance(part, Variable):

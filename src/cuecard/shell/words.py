@@ -42,7 +42,7 @@ def arguments(pieces: Sequence[Text | None]) -> list[str]:
 
 
 def with_ranges_marked(text: str, lists: Lists) -> str:
-    """A long range such as `{1..100000}` becomes a mark, so its numbers are listed only if a guard needs them."""
+    """Replace each long range, such as `{1..100000}`, with a mark, which is listed only if a guard needs it."""
 
     def marked(match: re.Match[str]) -> str:
         is_long = abs(int(match[2]) - int(match[1])) > _LONG_RANGE
@@ -52,12 +52,12 @@ def with_ranges_marked(text: str, lists: Lists) -> str:
 
 
 def unquoted(argument: str) -> list[str]:
-    """For a program that fills in wildcards and braces itself."""
+    """Expand an argument as if it were unquoted, for a program that fills in wildcards and braces itself."""
     return [argument] if isinstance(argument, Wild) else _expand([Text(argument, False)])
 
 
 def trimmed(operator: str, pattern: str, value: str) -> str:
-    """`${value%pattern}` and its three siblings."""
+    """Trim a value as `${value%pattern}` does, or its forms with `%%`, `#` and `##`."""
     ends = range(len(value) + 1) if operator in ("#", "%%") else range(len(value), -1, -1)
     if operator[0] == "#":
         return next((value[at:] for at in ends if name_matches(pattern, value[:at])), value)
