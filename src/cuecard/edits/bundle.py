@@ -37,7 +37,7 @@ class Label(NamedTuple):
 
 
 def is_kept(files: Transaction, mount: Mount) -> bool:
-    """The mark is in the vault itself, so every clone keeps the listings, and no other tool's vault gets any."""
+    """Whether the vault is marked for listings. The mark is in it, so each clone has them and no other tool's vault."""
     return ATTRIBUTES.splitlines()[0] in (files.read(mount.root / ATTRIBUTES_FILE) or b"")
 
 
@@ -62,7 +62,7 @@ def heading(folder: str) -> bytes:
 
 
 def update_indexes(files: Transaction, mount: Mount, notes: Mapping[str, Label], earlier: Mapping[str, Label]) -> None:
-    """`notes` is every note by its path in the vault; `earlier` has the labels that this write replaces."""
+    """Update each folder's index. `notes` has every note by path; `earlier`, the labels that this write replaces."""
     listings: defaultdict[str, dict[str, str]] = defaultdict(dict)
     outdated = {_line(posixpath.basename(name), label) for name, label in earlier.items()}
     for name, label in notes.items():
@@ -100,7 +100,7 @@ def update_indexes(files: Transaction, mount: Mount, notes: Mapping[str, Label],
 
 
 def _holds(path: str, data: bytes) -> bool:
-    """Nearly every index is as it should be, and this is the cheapest way to know."""
+    """Whether the file holds exactly `data`: the cheapest test of an index, and nearly every one passes it."""
     try:
         with open(path, "rb", buffering=0) as file:
             return file.read(len(data) + 1) == data
@@ -220,7 +220,7 @@ def _is_gone(files: Transaction, source: Source, target: str, match: re.Match[st
 
 
 def in_order(source: Source) -> Source:
-    """Newest day first, and each day once."""
+    """The log with its newest day first, and each day once."""
     days = list(_DAY.finditer(source.text))
     names = [day[1] for day in days]
     if names == sorted(set(names), reverse=True):
@@ -239,7 +239,7 @@ def _line(target: str, label: Label) -> str:
 
 
 def plain(text: str) -> str:
-    """Users' text, kept from becoming a link or HTML."""
+    """Users' text on one line, escaped so that it cannot become a link or HTML."""
     return re.sub(r"([\\\[\]<])", r"\\\1", " ".join(text.split()))
 
 

@@ -1,4 +1,4 @@
-"""What follows when `cuecard edit` has opened a note's file in the user's own editor."""
+"""Follow-up changes to a note that was edited in the user's own editor, through `cuecard edit`."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +13,7 @@ from cuecard.workspace import Workspace
 
 
 def follow(workspace: Workspace, path: Path, opened: bytes) -> None:
-    """Update `generated`. An id that another note has is changed back and raised; the rest of the edit stays."""
+    """Update `generated` after a hand edit. A new id that another note has is undone, with an error; the rest stays."""
     refusals: list[CuecardError] = []
 
     def mend(draft: Draft, entry: Entry) -> None:

@@ -22,7 +22,7 @@ class Definition:
 
 
 def in_text(text: str, start: int = 0) -> list[Definition]:
-    """Those from `start` on that have their lines to themselves."""
+    """The definitions from `start` on that have their lines to themselves."""
     body = text[start:]
     if "]:" not in body:
         return []
@@ -60,7 +60,7 @@ def is_used(text: str, definition: Definition) -> bool:
 
 
 def relabelled(source: Source, renamed: Mapping[str, str]) -> Source:
-    """Foam defines each wikilink under its own words, so the label follows when those change."""
+    """Rename the definitions of renamed wikilinks, since Foam defines each wikilink under its own words."""
     found, splices = in_text(source.text, source.front.end) if renamed else [], []
     taken = {fold(each.label) for each in found}
     for each in found:

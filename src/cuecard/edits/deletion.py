@@ -19,7 +19,7 @@ from cuecard.notes.note import strip_suffix
 
 
 def delete(draft: Draft, trash: Trash | None, entry: Entry) -> None:
-    """Without a trash, nothing is kept."""
+    """Move a note to the trash and clean out the references to it. Without a trash, nothing is kept."""
     check_writable(entry)
     path = filenames.inside(entry.mount, entry.name)
     if os.path.islink(entry.path):
@@ -78,7 +78,7 @@ def purge(draft: Draft, trash: Trash, items: list[Item], location: Location, key
 
 
 def follow(draft: Draft, trash: Trash, old_key: str, new_key: str) -> None:
-    """The trash remembers lines of other notes. A restore and a purge must find them after a move."""
+    """Give a moved note its new key in the trash, which holds lines of it that a restore or a purge must find."""
     for item in trash.items():
         for repair in item.slip.repairs:
             if repair.note == old_key and item.slip.format == FORMAT_VERSION:

@@ -27,7 +27,7 @@ def narrowed(old: str, splice: Splice) -> Iterator[Splice]:
 
 
 def trimmed(old: str, splice: Splice) -> Splice:
-    """Without the characters at either end that it would only write again."""
+    """The splice without the characters at either end that it would only write again."""
     head, tail = _same_edges(old[splice.start : splice.end], splice.text)
     return Splice(splice.start + head, splice.end - tail, splice.text[head : len(splice.text) - tail])
 

@@ -40,7 +40,7 @@ class Draft:
         self._masked: list[str] = []
 
     def vault(self, scope: str) -> Mount:
-        """Where a scope's new notes go."""
+        """The vault that a scope's new notes go to."""
         if scope not in WRITABLE:
             fault = "is read-only" if scope in SCOPES else "is not a scope"
             raise CuecardError(f'"{scope}" {fault}. Use one of: {", ".join(WRITABLE)}.')
@@ -61,7 +61,7 @@ class Draft:
         return " ".join(self.clean(text).split())
 
     def clean_name(self, text: str) -> str:
-        """A folder's or a file's name, in which a mask cannot stand."""
+        """A folder's or a file's name on one line. One with a secret is refused, since a name cannot hold a mask."""
         if redaction.mask(printable(text)).kinds:
             raise CuecardError(
                 "Nothing was written, as the folder or file name seems to hold a secret. Choose another."
@@ -69,7 +69,7 @@ class Draft:
         return self.clean_line(text)
 
     def clean_tags(self, tags: Iterable[str], present: Iterable[str] = ()) -> tuple[str, ...]:
-        """Obsidian takes no space in a tag, so a new one gets dashes."""
+        """Tags with secrets masked and no repeats. Obsidian takes no space in a tag, so a new one gets dashes."""
         given = note.as_list(map(self.clean, tags))
         return note.distinct_tags(tag if tag in present else "-".join(tag.split()) for tag in given)
 
@@ -135,7 +135,7 @@ class Draft:
         self._labels.setdefault(mount, {})
 
     def commit(self) -> None:
-        """A guard on any file that the change needs refuses all of it. A guarded listing is only left as it is."""
+        """Write the change and its listings. A guard on a needed file stops all; a guarded listing is only skipped."""
         needed = self.files.changed
         self._protection.check(writes=[*needed, *(Path(entry.path) for entry in self.touched)])
         self._protection.check_guards_stay(self.index, self._contents)

@@ -25,7 +25,7 @@ class Likeness:
 
 
 def closest(index: Index, title: str, text: str, scope: str) -> Likeness | None:
-    """A rewording in `scope`, else one in another scope, else a note that is close."""
+    """The note that the text repeats: a rewording in `scope`, else one in another scope, else a note that is close."""
     if not len(index):
         return None
     signals, relations = rank.Signals.measure(index, f"{title}: {text}"), index.relations

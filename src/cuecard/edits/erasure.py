@@ -32,13 +32,13 @@ class Plan:
     ledger: Ledger
 
     def observations(self) -> list[Observation]:
-        """All that would go, the oldest first."""
+        """The observations that would be erased, the oldest first."""
         store, ids = self.erasure.store, self.erasure.ids
         found = (each for own in ids | store.fixes_quoting(ids) for each in store.observations("id = ?", own))
         return sorted(found, key=lambda each: (each.at, each.source != PROMPT, each.id))
 
     def apply(self) -> list[str]:
-        """Gives the ids of the observations that went."""
+        """Erase the thing from the store and the ledger. Returns the ids of the erased observations."""
         store, fact, going = self.erasure.store, self.erasure.fact, self.observations()
         prompts = {" ".join(each.text.split()) for each in going if each.source == PROMPT}
         records = [each for turn in self.erasure.turns for each in self._records_of(turn)]
@@ -59,7 +59,7 @@ class Plan:
         return gone
 
     def _records_of(self, turn: provenance.Turn) -> Iterator[Record]:
-        """Its prompt's record, and those of its blocked calls that hold the fact."""
+        """The ledger's record of a turn's prompt, and those of the turn's blocked calls that hold the fact."""
         prompts = 0
         for record in self.ledger.records(turn.session):
             at = _seconds(record) + 0.001  # a record's time is cut to milliseconds
@@ -73,7 +73,7 @@ class Plan:
 
 
 def of_observation(workspace: Workspace, observation: Observation) -> Plan:
-    """A prompt is followed to its copies. Anything else takes only the fixes that quote it."""
+    """The plan to forget an observation. A prompt takes its copies along; anything else, only fixes that quote it."""
     view = workspace.view
     erasure = Erasure(view.past.store, _fact(workspace, observation.text))
     erasure.add_observation(observation.id)
@@ -135,7 +135,7 @@ def _traced(erasure: Erasure, ledger: Ledger, names: tuple[str, ...], *, is_foll
 
 
 def _saved_at(entry: Entry) -> Iterator[float]:
-    """When it was made and last renewed. Frontmatter has whole seconds, and the file's own time may have more."""
+    """The times when a memory was made and renewed. Frontmatter has whole seconds; the file's own time may be finer."""
     written = os.stat(entry.path).st_mtime
     for key in memories.TIME_KEYS:
         for seconds in filter(None, map(instant, listed(entry.content.fields, key))):

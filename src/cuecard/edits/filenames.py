@@ -33,12 +33,12 @@ def slug(title: str) -> str:
 
 
 def shown(name: str) -> str:
-    """An id or a file name inside a sentence."""
+    """An id or a file name as a message shows it: in quotes if it has a space."""
     return f'"{name}"' if " " in name else name
 
 
 def from_top(mount: Mount, typed: str) -> str:
-    """Without the vault's own name in front, as a shell completes it or a model guesses it."""
+    """A typed path without the vault's own name in front, which a shell's completion or a model's guess may add."""
     top = f"{mount.root.name}/"
     return typed.removeprefix(top) or "./" if typed.startswith(top) and not (mount.root / top).exists() else typed
 
@@ -66,7 +66,7 @@ def path_name(typed: str) -> str:
 
 
 def stem_name(typed: str) -> str:
-    """A file name that the user chose."""
+    """Check and return a file name that the user chose."""
     if fold(typed) in _TAKEN or _BREAKS_LINKS.search(typed):
         raise CuecardError(
             f'A note cannot be called "{typed}": the name is reserved, or would break links. Choose another.'
@@ -84,7 +84,7 @@ def free_name(mount: Mount, folder: str, stem: str, is_taken: Callable[[str], bo
 
 
 def inside(mount: Mount, name: str) -> Path:
-    """The real path of a name in the vault, if it is in the vault."""
+    """The real path of a name in the vault. Raises if a symlink leads it outside."""
     path, root = Path(os.path.realpath(mount.root / name)), Path(os.path.realpath(mount.root))
     if not path.is_relative_to(root):
         raise CuecardError(

@@ -45,7 +45,7 @@ def flow_list(items: Sequence[str]) -> str:
 
 
 def as_valid_yaml(source: Source) -> Source:
-    """For a new note: frontmatter that only a lenient reader understands is written as what it meant."""
+    """Rewrite a new note's frontmatter as valid YAML, if only a lenient reader understands it."""
     block = re.fullmatch(r"---\n(.*\n|)---\n", source.text[: source.front.end], re.DOTALL)
     with suppress(yaml.YAMLError, ValueError):
         if block and not source.front.faults and len(yaml.safe_load(block[1]) or ()) == len(source.front.fields):
@@ -58,7 +58,7 @@ def as_valid_yaml(source: Source) -> Source:
 
 
 def set_text(source: Source, key: str, text: str, *, written: str | None = None) -> Source:
-    """`written` is the YAML to use, for a value such as a time that must not be quoted."""
+    """Set a key to a text. `written` is the YAML to use, for a value such as a time that must not be quoted."""
     if source.front.fields.get(key) == text:
         return source
     changed = source.spliced([_replacement(source, key, written or scalar(text))])
@@ -66,7 +66,7 @@ def set_text(source: Source, key: str, text: str, *, written: str | None = None)
 
 
 def set_list(source: Source, key: str, items: Sequence[str]) -> Source:
-    """Items that stay keep their place and spelling; new ones go last."""
+    """Set a key to a list. Items that stay keep their place and spelling; new ones go last."""
     before = listed(source.front.fields, key)
     if set(before) == set(items):
         return source
@@ -147,7 +147,7 @@ def rename_item(source: Source, key: str, old: str, new: str) -> Source:
 
 
 def remove(source: Source, key: str) -> Source:
-    """A block that this leaves empty goes too."""
+    """Remove a key, and the frontmatter block too if that leaves it empty."""
     if (place := find(source, key)) is None:
         return source
     changed = source.spliced([Splice(place.start, place.end + 1, "")])
@@ -197,7 +197,7 @@ def _replacement(source: Source, key: str, written: str) -> Splice:
 
 
 def _as_one_string(source: Source, key: str, place: Place, items: Sequence[str]) -> Source | None:
-    """A list written as `a, b` stays so, if the items can be written that way."""
+    """Set a list that is written as `a, b` in that same style. None if the items cannot be written that way."""
     if not isinstance(place.node, yaml.ScalarNode) or place.node.style in ("|", ">"):
         return None
     quote, comma = place.node.style or "", re.search(r", *", place.node.value)

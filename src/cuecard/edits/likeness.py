@@ -55,7 +55,7 @@ class Text:
 
     @cached_property
     def sentences(self) -> dict[str, int]:
-        """Each as its bare words, with how many they are."""
+        """Each sentence as its bare words, with their number."""
         return {" ".join(words): len(words) for words in map(_words, _BREAK.split(self.body)) if words}
 
     def lacks(self, text: str) -> set[str]:
@@ -81,7 +81,7 @@ def adds_nothing(new: Text, old: Text) -> bool:
 
 
 def is_close(one: Text, other: Text, meaning: Meaning) -> bool:
-    """Whether they say much the same. One may still correct the other."""
+    """Whether two texts say much the same. One may still correct the other."""
     if overlap(one, other) >= _SAME_WORDS:
         return True
     cosines = meaning.cosines([one.body[:2000], one.whole[:2000]], [other.body[:2000], other.whole[:2000]])
@@ -103,7 +103,7 @@ def is_edited(one: Text, other: Text) -> bool:
 
 
 def is_reworded(one: Text, other: Text, meaning: Meaning, among: int) -> bool:
-    """Whether the words that they do not share mean the same. `among` is how many texts the two were picked from."""
+    """Whether the words that two texts do not share mean the same. `among` is how many texts they were picked from."""
     if overlap(one, other) >= _HALF and meaning.cosines([one.whole], [other.whole])[0, 0] >= _VERY_CLOSE:
         return True  # an edited copy has too few words of its own to go by
     own, others = _own_words(one, other), _own_words(other, one)
@@ -118,7 +118,7 @@ def is_reworded(one: Text, other: Text, meaning: Meaning, among: int) -> bool:
 
 
 def may_be_one(one: Text, other: Text) -> bool:
-    """Not if they differ much in length, or in their specifics, a denial or their subject."""
+    """Whether two texts may be one note: not if they differ much in length, or in specifics, a denial or subject."""
     shorter, longer = sorted((len(one.body), len(other.body)))
     if longer > 2 * shorter or not _have_same_specifics(one, other):
         return False

@@ -52,7 +52,7 @@ def listings(draft: Draft, mount: Mount) -> list[Location]:
 
 
 class Relinker:
-    """`source` is the note as it will be. Each link is tried against the names as they will be then."""
+    """Repairs links for a moved or retitled note, trying each on the future names. `source` is its future text."""
 
     def __init__(self, draft: Draft, entry: Entry, new: Location, source: Source) -> None:
         self._draft, self._entry, self._new, self._source = draft, entry, new, source
@@ -138,7 +138,7 @@ class Relinker:
     def _across_scopes(
         self, source: Source, placed: Placed, to: Location, target: Entry | None, now: Location
     ) -> Splice | None:
-        """No path leads from one scope to another on every machine, but a wikilink does."""
+        """Turn a link by path into a wikilink, since no path leads from one scope to another on every machine."""
         is_listing = now != self._new and self._draft.names.at(now.path) is None  # which may hold only OKF's links
         if is_listing or target is None or placed.whole is None or any(mark in placed.words for mark in "[]|\n"):
             written = source.text[placed.start : placed.end]
@@ -178,7 +178,7 @@ class Relinker:
         return None if fold(name) == fold(link.target) else name
 
     def _following(self, link: Link, now: Location, target: Entry) -> str:
-        """A name by file follows the file. One by id, title or alias stays."""
+        """A link's name after a move. A name by file follows the file; one by id, title or alias stays."""
         to = self._new if target is self._entry else Location(target.mount, target.name)
         scope, _, typed = (
             link.target.rpartition(":") if link.target.startswith(f"{target.mount.scope}:") else ("", "", link.target)

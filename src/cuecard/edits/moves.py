@@ -15,7 +15,7 @@ from cuecard.notes.note import SUFFIXES, fold, strip_suffix
 
 
 def move(draft: Draft, entry: Entry, to: str, scope: str | None) -> Location:
-    """`to` is a new name, or a folder: one that exists, or that ends in a slash."""
+    """Move a note and repair its links. `to` is a new name, or a folder: one that exists, or that ends in a slash."""
     mount = entry.mount if scope in (None, entry.mount.scope) else draft.vault(str(scope))
     old, new = (
         Location(entry.mount, entry.name),

@@ -46,7 +46,7 @@ def now() -> str:
 
 
 def create(draft: Draft, mount: Mount, new: NewNote) -> str:
-    """Gives the note's path in the vault. Frontmatter that comes with the content is kept."""
+    """Add a note to the draft, and return its path in the vault. Frontmatter that comes with the content is kept."""
     title, text = draft.clean_line(new.title), lines_of(draft.clean(new.content))
     if not title or len(title) > markdown.MAX_HEADING:
         raise CuecardError(f"A note needs a title of up to {markdown.MAX_HEADING} characters, saying what is in it.")
@@ -100,7 +100,7 @@ def create(draft: Draft, mount: Mount, new: NewNote) -> str:
 def handoff(
     draft: Draft, mount: Mount, summary: str, lists: Sequence[Sequence[str]], author: str, extra: dict[str, str]
 ) -> str:
-    """`lists` are the decisions, the pending work and the modified files."""
+    """Add a handoff note to the draft. `lists` are the decisions, the pending work and the modified files."""
     summary = lines_of(draft.clean(summary))
     if not summary:
         raise CuecardError("A handoff needs a summary: what was done, in a sentence or two.")
@@ -134,7 +134,7 @@ def ended_work(earlier: Handoff, pending: Iterable[str]) -> list[str]:
 
 
 def memory(draft: Draft, mount: Mount, text: str, author: str) -> str:
-    """Saying a thing again makes no second memory, but makes the first one new."""
+    """Add a memory to the draft. Saying a thing again makes no second memory, but renews the first one's date."""
     if not (words := draft.clean_line(text)):
         raise CuecardError("There is nothing to remember. Give the fact, in a sentence.")
     new = new_memory(redaction.mask(text).text, author)
@@ -202,7 +202,7 @@ def _with_list(source: Source, key: str) -> Source:
 
 
 def is_taken(draft: Draft, mount: Mount, folder: str, stem: str) -> bool:
-    """As an id, or by a note earlier in this same change."""
+    """Whether a file name is in use: by a file, even one made earlier in this change, or as a note's id."""
     if draft.files.exists(mount.root / folder / f"{stem}.md"):
         return True
     note_id = stem if mount.layout == "kb" else f"{folder}/{stem}".lstrip("/")

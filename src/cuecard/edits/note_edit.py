@@ -85,7 +85,7 @@ def _with_text(draft: Draft, source: Source, wanted: Edit) -> Source:
 
 
 def _following_text(draft: Draft, before: Source, after: Source) -> Source:
-    """A description that cuecard copied from the first sentence must not go on stating what that no longer does."""
+    """Update a description that cuecard copied from the first sentence, so that it does not outlive that sentence."""
     fields = before.front.fields
     copied = {"author", "created"} <= fields.keys() and fields.get("description") == first_sentence(before.body)
     if copied and after.front.fields == fields and (sentence := first_sentence(after.body)):

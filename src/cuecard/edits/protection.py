@@ -33,7 +33,7 @@ class Protection:
 
     @classmethod
     def of(cls, workspace: Workspace, index: Index) -> Self:
-        """A vault that is served by itself is also under the guards of the project around it."""
+        """The guards of a workspace. A vault that is served by itself is also under those of the project around it."""
         root, environ = workspace.project.root, workspace.environ
         notes = [(root, guard_notes.guarded_notes(index))]
         if workspace.lone_vault:

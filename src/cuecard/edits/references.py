@@ -22,7 +22,7 @@ _BULLET = re.compile(r"( *)[-*+] +\**")
 
 
 def clean(draft: Draft, deleted: Entry) -> tuple[list[Repair], list[Listing]]:
-    """What has to stay is named in one notice."""
+    """Remove the references to a deleted note, and return what a restore needs. One notice names those that stay."""
     left: list[str] = []
     others = dict.fromkeys(other for other, _ in draft.index.relations.backlinks(deleted))
     notes = [repair for other in others if (repair := _clean_note(draft, other, deleted, left))]
@@ -65,7 +65,7 @@ def restore_index(draft: Draft, mount: Mount, listing: Listing) -> None:
 
 
 def _clean_note(draft: Draft, other: Entry, deleted: Entry, left: list[str]) -> Repair | None:
-    """The note leaves `other`'s lists, a link in its prose becomes the link's words, and an unused definition goes."""
+    """Take the deleted note out of `other`'s lists, turn links to it into their words, and drop unused definitions."""
     location = Location(other.mount, other.name)
     try:
         before = draft.source(other)

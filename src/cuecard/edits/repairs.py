@@ -57,7 +57,7 @@ def unlink(
 
 
 def relink(source: Source, hunks: Sequence[tuple[str, str]], unlinked: Sequence[Unlinked]) -> tuple[Source, list[str]]:
-    """Also gives the links for which there is no one clear place any more."""
+    """Put back the links that `unlink` took out. Also returns those that no longer have one clear place."""
     edited = set()
     for number, (became, was) in enumerate(hunks):
         if became and source.text.count(became) == 1:
@@ -80,7 +80,7 @@ def relink(source: Source, hunks: Sequence[tuple[str, str]], unlinked: Sequence[
 
 
 def remove(source: Source, spans: Sequence[tuple[int, int]]) -> tuple[Source, list[Removed]]:
-    """`spans` are of whole lines, in order."""
+    """Remove lines, and return what `put_back` needs. `spans` are of whole lines, in order."""
     after = source.spliced(Splice(*span, "") for span in spans)
     digests, removed, gone = _digests(after) if spans else [], [], 0
     for start, end in spans:
@@ -91,7 +91,7 @@ def remove(source: Source, spans: Sequence[tuple[int, int]]) -> tuple[Source, li
 
 
 def put_back(source: Source, removed: Sequence[Removed]) -> Source:
-    """Each goes beside a line that it stood beside, or else at the end."""
+    """Put removed lines back, each beside a line that it stood beside, or else at the end."""
     text, digests = source.text, _digests(source)
     starts = [0, *accumulate(map(len, _lines(text)))]
 
@@ -123,7 +123,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _digests(source: Source) -> list[str]:
-    """One for each line, between two for the edges. Those, and blank lines, are empty."""
+    """A digest of each line, between two for the text's edges. Those of edges and blank lines are empty."""
     return ["", *(line.strip() and revision_of(line.strip().encode()) for line in _lines(source.text)), ""]
 
 
@@ -144,7 +144,7 @@ def _fits(source: Source, link: Unlinked) -> Iterator[tuple[int, int]]:
 
 
 def _not_prose(source: Source) -> list[tuple[int, int]]:
-    """Code, and whatever is or looks like a link."""
+    """The spans of code, and of whatever is or looks like a link."""
     offset = source.front.end
     spans = [each.whole or (each.start, each.end) for each in links.placed(source.text, source.front)]
     spans += [match.span() for match in re.finditer(r"`[^`\n]*`|\[[^\[\]\n]*\](?:\(.*?\))?|://\S+", source.text)]

@@ -58,7 +58,7 @@ class Source:
 
 
 def _joined(parts: list[str]) -> str:
-    """A lone CR that comes to stand before another line end gets an LF, or the two would read as one."""
+    """Join the parts. A lone CR that lands before another line end gets an LF, or the two would read as one."""
     kept = [part for part in parts if part]
     for at in reversed(range(len(kept) - 1)):
         if kept[at + 1].startswith(("\n", "\r\n")):

@@ -28,7 +28,7 @@ class _Stretch:
 
 
 def append(source: Source, text: str, section: str | None) -> Source:
-    """An item joins a list, and a row a table; anything else becomes a paragraph."""
+    """Append text to a section or the body. An item joins a list, a row a table; anything else becomes a paragraph."""
     text = lines_of(text)
     stretch = _stretch(source, section, above_footer=definitions.footer_start(text) > 0)
     if not text:
@@ -97,7 +97,7 @@ def replace_string(source: Source, old: str, new: str, section: str | None, mask
 
 
 def set_title(source: Source, title: str) -> Source:
-    """Changed where it is written: in the frontmatter, or else in the note's first heading."""
+    """Change the title where it is written: in the frontmatter, or else in the note's first heading."""
     if not source.front.fields.get("title"):
         for block in markdown.outline(source.body).blocks[:3]:
             start = source.front.end + block.start
@@ -130,7 +130,7 @@ def set_tags(source: Source, tags: tuple[str, ...] | None, add: tuple[str, ...],
 
 
 def _gap_to_footer(source: Source, stretch: _Stretch) -> str:
-    """A definition right under a paragraph would be read as part of it."""
+    """The line break needed before the footer, since a definition right under a paragraph is read as part of it."""
     return "\n" if stretch.footer and not source.text.startswith("\n\n", stretch.end) else ""
 
 

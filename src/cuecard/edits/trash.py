@@ -82,7 +82,7 @@ class Trash:
         files.write(item.slip_file, msgspec.json.encode(slip))
 
     def items(self) -> list[Item]:
-        """This project's and the user scope's, the last deleted first."""
+        """The deleted notes of this project and of the user scope, the last deleted first."""
         found = []
         for path in self._slip_files():
             with suppress(msgspec.DecodeError, OSError):  # the note beside it can still be copied by hand

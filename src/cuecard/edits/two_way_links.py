@@ -46,7 +46,7 @@ def mention(draft: Draft, entry: Entry, mount: Mount, note_id: str) -> None:
 
 
 def unlink(draft: Draft, one: Entry, other_name: str) -> None:
-    """The other note need not exist any more."""
+    """Take two notes out of each other's `related`. The other note need not exist any more."""
     found = draft.names.candidates(other_name)
     unwritten = [] if found else [item for item in _named(draft, one, "related") if links.bare(item) == other_name]
     if unwritten:

@@ -30,7 +30,7 @@ _FOR_DUPLICATES = Timeouts(notes=None, model=5, download=0, vectors=1)
 
 
 class Writer:
-    """`layout` sends new project notes to another tool's vault, which is made if need be.
+    """Makes every change to notes. `layout` sends new project notes to another tool's vault, made if need be.
 
     An agent's writer `obeys_guards`; a person's does not. Its edits are put down to `author`.
     """
@@ -158,7 +158,7 @@ class Writer:
         return change
 
     def batch(self, plan: Callable[[Draft], _Result], *, dry_run: bool) -> tuple[_Result, tuple[str, ...]]:
-        """Any number of writes to the private vaults, as one change. Gives what `plan` does, and the notices."""
+        """Make any number of writes to the private vaults as one change. Returns `plan`'s result, and the notices."""
         if dry_run:
             with self._workspace.current(WITHOUT_MODEL) as view:
                 return plan(Draft(view.index)), ()
@@ -198,7 +198,7 @@ class Writer:
         return self._attempt(lambda draft: _committed(draft, plan(draft)))
 
     def _attempt(self, work: Callable[[Draft], _Result]) -> _Result:
-        """`work` runs again whenever someone without the lock gets to a file first."""
+        """Run `work` on a new draft under the lock, and again whenever someone without it changes a file first."""
         root = self._workspace.project.root
         with _explained(root), transaction.locked(root):
             for _ in range(_ATTEMPTS):
