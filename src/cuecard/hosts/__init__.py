@@ -15,7 +15,7 @@ def every() -> dict[str, Host]:
 
 
 def agents() -> dict[str, Agent]:
-    """Those that have hooks."""
+    """The hosts that have hooks, by name."""
     return {name: host for name, host in every().items() if isinstance(host, Agent)}
 
 

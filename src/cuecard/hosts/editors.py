@@ -26,7 +26,7 @@ def _applications() -> Path:
 
 @dataclass
 class Editor(Host):
-    """Each may start a server in any folder, so the entry itself leads to the project."""
+    """A host with no hooks. It may start a server in any folder, so the entry itself leads to the project."""
 
     name: str
     title: str

@@ -52,7 +52,7 @@ class Host(ABC):
 
     @abstractmethod
     def inspect(self, project: Project, /) -> Iterable[Finding]:
-        """What `doctor` says of it. Nothing if it is not set up in any form."""
+        """The findings that `doctor` reports for the host. There are none if it is not set up in any form."""
 
     @property
     def is_installed(self) -> bool:
@@ -72,7 +72,7 @@ class Agent(Host):
     folder_key = "cwd"
 
     def is_agents_shell(self, variables: Sequence[str], at_terminal: bool) -> bool:
-        """Whether its agent runs a command that has variables of these names."""
+        """Whether a command whose environment has these variables is run by the host's agent."""
         return self.shell_variable in variables
 
     @abstractmethod
@@ -88,16 +88,16 @@ class Agent(Host):
         """The output that blocks a tool call."""
 
     def load(self, startup: Startup, below: Iterable[Path], /) -> None:
-        """Add to `startup` what it loads at the start, and what it loads later for the folders `below`."""
+        """Add to `startup` what the host loads at the start, and what it loads later for the folders `below`."""
         for name in self.instruction_files:
             self.add_instructions(startup, startup.folder / name)
 
     def add_instructions(self, startup: Startup, path: Path) -> None:
-        """Add one of its `instruction_files`, with whatever that imports."""
+        """Add one of the host's `instruction_files`, with whatever that imports."""
         startup.add_whole(path, "project")
 
     def memory_files(self, project: Project) -> list[Path]:
-        """The files of its own memory for this project."""
+        """The files of the host's own memory for this project."""
         return []
 
     def is_extensions(self, path: Path) -> bool:
@@ -108,11 +108,11 @@ class Agent(Host):
         return iter(())
 
     def headless_run(self, program: str, place: Place) -> Run:
-        """How to run it for one prompt, which comes on standard input."""
+        """The arguments and variables that run the host for one prompt, which comes on standard input."""
         raise CuecardError(f"{self.title} cannot be run without a terminal. Name another host.")
 
     def headless_reply(self, events: list[dict[str, Any]], /) -> Reply:
-        """The answer and its cost, from the JSON objects that such a run printed."""
+        """The answer and its cost, from the JSON objects that a headless run printed."""
         raise NotImplementedError
 
     def loaded_rules(self, root: Path) -> tuple[str, ...]:

@@ -44,7 +44,7 @@ class _Transcript:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def conversation(self, leaf: str = "") -> Conversation:
-        """Up to the row `leaf`, or else the last."""
+        """The conversation up to the row `leaf`, or else up to the last row."""
         with self.lock:
             self._read()
             rows = self.rows
@@ -72,7 +72,7 @@ class _Transcript:
                 self.end, self.last_line = self.end + len(line), line[-2000:]
 
     def _add(self, line: bytes) -> bool:
-        """Whether the line is a row of the conversation."""
+        """Add a line to the rows if it belongs to the conversation, and return whether it does."""
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             if b'"uuid"' in line and not (row := json.loads(line)).get("isSidechain"):
                 if row.get("subtype") == "compact_boundary":
@@ -86,7 +86,7 @@ class _Transcript:
 
 
 def conversation(payload: Payload, host_process: str) -> Conversation | None:
-    """None for a subagent, which cannot be rewound."""
+    """The conversation that a hook's payload comes from. None for a subagent, which cannot be rewound."""
     if payload.agent_id or not payload.transcript_path:
         return None
     path = Path(payload.transcript_path)
@@ -149,7 +149,7 @@ def _options(process: str) -> dict[str, str]:
 
 
 def _parent(path: Path, payload: Payload, options: dict[str, str]) -> Path | None:
-    """The transcript that was named, or continued, or else the only one whose last answer has the reported age."""
+    """A fork's parent transcript: the one named or continued, else the only one last answered at the reported time."""
     with suppress(OSError, ValueError):
         named = path.with_name(f"{options.get('--resume') or options.get('-r')}.jsonl")
         if named.is_file():

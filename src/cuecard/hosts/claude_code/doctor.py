@@ -56,7 +56,7 @@ def _managed_folder() -> Path:
 
 
 def _managed_files() -> list[Path]:
-    """An administrator's, in order of precedence."""
+    """The administrator's settings files, in order of precedence."""
     folder = _managed_folder()
     return [*sorted(folder.glob("managed-settings.d/*.json"), reverse=True), folder / "managed-settings.json"]
 

@@ -25,7 +25,7 @@ _AROUND_SUMMARY = re.compile(
 
 
 def sessions(job: Importer) -> Iterator[Session]:
-    """A folder's name only hints at its project, so each transcript's own `cwd` decides."""
+    """The project's past sessions. A folder's name only hints at its project, so each transcript's `cwd` decides."""
     projects = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"
     slugs = tuple(re.sub(r"[^A-Za-z0-9]", "-", str(root))[:_SLUG_CHARACTERS] for root in job.roots)
     folders = (folder for folder in projects.glob("*") if folder.name.startswith(slugs))
@@ -44,7 +44,7 @@ def sessions(job: Importer) -> Iterator[Session]:
 
 
 def _moments(job: Importer, path: Path) -> tuple[list[Moment], list[Moment]]:
-    """The main agent's, and those of subagents."""
+    """The moments in a transcript: the main agent's, and those of subagents."""
     found: tuple[list[Moment], list[Moment]] = ([], [])
     calls: dict[str, dict[str, Any]] = {}
     damaged: list[int] = []

@@ -117,7 +117,7 @@ def _after(payload: Payload, call: ToolCall) -> AfterTool | None:
 
 
 def _failure(payload: Payload, call: ToolCall) -> AfterTool | None:
-    """A read or an edit that missed is the agent's slip, and teaches nothing."""
+    """The event for a failed call. None if it was stopped, or for a read or an edit: that slip teaches nothing."""
     error = tools.text_of(payload.error) or tools.text_of(payload.tool_response)
     if call.reads or call.writes or payload.is_interrupt or _STOPPED.search(error):
         return None

@@ -59,7 +59,7 @@ def load(startup: Startup, below: Iterable[Path]) -> None:
 
 
 def auto_memory_folder(project: Project) -> Path:
-    """Where MEMORY.md is or would be. Settings that came with the repository cannot move it."""
+    """The folder where MEMORY.md is or would be. Settings that came with the repository cannot move it."""
     files = Files.of(project)
     for path in (files.private_settings, files.user_settings):
         for name in strings(settings(path).get("autoMemoryDirectory")):

@@ -47,7 +47,7 @@ _LITERAL_BRACE = "${CUECARD_DOLLAR:-$}{"
 
 @dataclass(frozen=True, slots=True)
 class Files:
-    """Where Claude Code looks, for one project."""
+    """The files in which Claude Code looks for one project's settings and servers."""
 
     private_root: Path
     private_settings: Path
@@ -76,7 +76,7 @@ class Files:
 
     @property
     def settings(self) -> list[Path]:
-        """In order of precedence."""
+        """The settings files, in order of precedence."""
         return list(dict.fromkeys((self.private_settings, self.shared_settings, self.user_settings)))
 
 
@@ -136,7 +136,7 @@ def server(file: JsonFile, keys: Keys) -> list[str]:
 
 
 def has_plugin(settings: Iterable[JsonFile]) -> bool:
-    """The first file to name the plugin decides."""
+    """Whether the cuecard plugin is enabled. The first file to name it decides."""
     for file in settings:
         if isinstance(plugins := file.value.get("enabledPlugins"), dict) and "cuecard@cuecard" in plugins:
             return plugins["cuecard@cuecard"] is True
@@ -144,7 +144,7 @@ def has_plugin(settings: Iterable[JsonFile]) -> bool:
 
 
 def check_state(path: Path, data: bytes | None) -> None:
-    """Claude Code accepts an empty or UTF-16 settings file, but will not start with such a state file."""
+    """Refuse an empty or UTF-16 state file. Claude Code will not start with one, though it accepts such settings."""
     if data is not None and not data.strip():
         raise CuecardError(f"{path}:1: is empty, so Claude Code cannot start. Restore its backup, or delete it.")
     _check_utf8(path, data)
@@ -208,7 +208,7 @@ def _remove_private(plan: Plan, files: Files) -> None:
 
 
 def _leave_old_place(plan: Plan, files: Files) -> None:
-    """After the project has moved, its server is still listed under the old path."""
+    """Remove the server's entry under the project's old path, where it is still listed after a move."""
     if plan.record.root and not os.path.exists(plan.record.root):
         _clear_server(plan, files.state, _state_keys(Path(plan.record.root)))
 

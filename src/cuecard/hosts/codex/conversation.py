@@ -12,7 +12,7 @@ _MOST_BASES = 50
 
 
 def conversation(path: Path) -> Conversation:
-    """Codex writes each row at once, so whatever is not there is not in the conversation."""
+    """The conversation in a transcript and those it builds on. Codex writes each row at once, so none is missing."""
     marks: set[str] = set()
     spoken, parent, end = False, "", None
     for _ in range(_MOST_BASES):
@@ -35,7 +35,7 @@ def _marks(rows: Rows, start: int, end: int) -> set[str]:
 
 
 def _transcript_of(thread: str, newer: Path) -> Path | None:
-    """They are filed by year, month and day."""
+    """Find a thread's transcript, starting from a newer one. Transcripts are filed by year, month and day."""
     if not re.fullmatch(r"[\w-]+", thread) or len(newer.parents) < 4:
         return None
     name = f"rollout-*{thread}.jsonl"

@@ -84,7 +84,7 @@ def _event(payload: Payload) -> Event | None:
 
 
 def _execution(payload: Payload) -> dict[str, object] | None:
-    """The hook gets no exit code, and only the last output of a slow command. The transcript has both."""
+    """The transcript's record of a command. The hook gets no exit code, and only the last output of a slow one."""
     mark = f'"type":"CommandExecution","id":"{payload.tool_use_id}"'.encode(errors="replace")
     with transcript.mapped(Path(payload.transcript_path or "")) as rows:
         item = transcript.field(rows, rows.rfind(mark, max(len(rows) - _RECENT_BYTES, 0)), "payload", "item")
@@ -92,7 +92,7 @@ def _execution(payload: Payload) -> dict[str, object] | None:
 
 
 def _compacted(payload: Payload) -> Compacted | None:
-    """There is no summary to read when the provider has made it."""
+    """The last compaction's summary, from the transcript. None if the provider made it, which leaves none to read."""
     with transcript.mapped(Path(payload.transcript_path or "")) as rows:
         message = transcript.field(rows, rows.rfind(b'"type":"compacted"'), "payload", "message")
     summary = _BEFORE_SUMMARY.sub("", tools.text_of(message))
@@ -100,7 +100,7 @@ def _compacted(payload: Payload) -> Compacted | None:
 
 
 def _session_folder(payload: Payload) -> str:
-    """A tool's `cwd` is wherever the model chose to run it, and the project's guards must hold there too."""
+    """The session's folder, whose guards must hold even where the model chose another `cwd` for a tool."""
     if payload.tool_name and payload.cwd:
         with transcript.mapped(Path(payload.transcript_path or "")) as rows:
             folder = transcript.field(rows, 0, "payload", "cwd")

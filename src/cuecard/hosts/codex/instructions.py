@@ -16,7 +16,7 @@ _MOST_BYTES = 32 * 1024
 
 
 def load(startup: Startup, _below: Iterable[Path]) -> None:
-    """One file a folder, down to the working one, until the room is used up."""
+    """Add the user's instruction file, then one from each folder down to the working one, until the room is used up."""
     config: dict[str, Any] = {}
     for folder in (user_folder(), *(each / ".codex" for each in startup.downwards)):
         with suppress(CuecardError):

@@ -107,7 +107,7 @@ def _system_folder() -> Path:
 
 
 def _config_files(project: Project) -> list[Path]:
-    """In order of precedence. Each folder from the project up to its checkout may have one."""
+    """Codex's config files, in order of precedence. Each folder from the project up to its checkout may have one."""
     top, system = git.checkout(project.root) or project.root, _system_folder()
     folders = [folder / ".codex" for folder in (project.root, *project.root.parents) if folder.is_relative_to(top)]
     configs = [folder / "config.toml" for folder in (*folders, user_folder(), system)]
@@ -130,7 +130,7 @@ def _settings(root: Path, name: str) -> Settings:
 
 
 def _hooks_root(project: Project) -> Path:
-    """In a linked worktree Codex reads `config.toml` there, but `hooks.json` in the main checkout."""
+    """The folder for `.codex/hooks.json`. In a linked worktree that is the main checkout, unlike for `config.toml`."""
     here, main = git.checkout(project.root), git.main_checkout(project)
     return main / project.root.relative_to(here) if here and (main / ".git").exists() else project.root
 
@@ -142,7 +142,7 @@ def _is_trusted(project: Project, config: dict[str, Any]) -> bool:
 
 
 def _is_approved(config: dict[str, Any], path: Path, hook: Hook, handler: dict[str, Any]) -> bool:
-    """An approval is a digest of the definition, filed under the hook's place."""
+    """Whether the user has approved a hook. An approval is a digest of its definition, filed under its place."""
     event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.event).lower()
     state = table(config, "hooks", "state", f"{path}:{event}:{hook.keys[2]}:{hook.keys[4]}")
     definition: dict[str, object] = {"event_name": event, "hooks": [{"async": False, **handler}]}

@@ -31,7 +31,7 @@ class Compression:
     mark: Path  # exists once a hook has dealt with it
 
     def claim(self) -> bool:
-        """True for only one hook, though several may run at once."""
+        """Claim the compression for this hook. True for only one hook, though several may run at once."""
         with suppress(OSError):  # then only `is_open` stops a repeat
             self.mark.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             try:
@@ -61,7 +61,7 @@ def current(payload: Payload) -> Context:
 
 
 def conversation(payload: Payload) -> Conversation:
-    """What is left after the rewinds. Each takes out a message and all that came after it."""
+    """What is left of the conversation after rewinds. Each takes out a message and all that came after it."""
     with mapped(Path(payload.transcript_path or "")) as rows:
         marks, end, last = set[str](), len(rows), rows.rfind(_REWOUND)
         while last >= 0 and end > 0:
@@ -86,7 +86,7 @@ def _subagents_name(main: Path) -> str:
 
 
 def _running_subagent(main: Path, session: str) -> Path | None:
-    """The main transcript stands still while a subagent works. Of several at once, the last to act is taken."""
+    """The transcript of the running subagent, if any: the last one written, as the main one then stands still."""
     with suppress(OSError, ValueError):
         written = {path: path.stat().st_mtime_ns for path in (main, *(main.parent / session).glob("*.jsonl"))}
         if main.is_file() and (newest := max(written, key=written.__getitem__)) != main:
@@ -95,7 +95,7 @@ def _running_subagent(main: Path, session: str) -> Path | None:
 
 
 def _new_rows(rows: Rows, compressed: int) -> int:
-    """Past the turns that were kept, and the message that was already on its way."""
+    """Where a compressed context's new rows start: past the kept turns, and the message already on its way."""
     position = compressed
     for mark in (_OLD_ROWS_REMOVED, _USER_ROW, b"\n"):
         if (position := rows.find(mark, position)) < 0:

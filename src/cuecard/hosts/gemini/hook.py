@@ -77,7 +77,7 @@ def _needs_session(payload: Payload) -> bool:
 
 
 def _takes_text(payload: Payload) -> bool:
-    """Text that is added to a tool's `error` never reaches the model."""
+    """Whether this hook can give the model text. Text that is added to a tool's `error` never reaches it."""
     return payload.hook_event_name in ("BeforeAgent", "AfterTool") and not payload.result.get("error")
 
 

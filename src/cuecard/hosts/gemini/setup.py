@@ -98,7 +98,7 @@ def _layers(own: Settings) -> list[Path]:
 
 
 def _switched_off(switches: dict[Path, dict[str, object]], ours: set[str]) -> Iterator[Finding]:
-    """The last `enabled` decides, while the lists of disabled hooks add up."""
+    """A finding for each setting that turns our hooks off. The last `enabled` decides; `disabled` lists add up."""
     deciding = [path for path in switches if "enabled" in switches[path]][-1:]
     fixes = [f"Remove `enabled` from it in {path}." for path in deciding if switches[path]["enabled"] is False]
     for path, table in switches.items():
@@ -117,7 +117,7 @@ def _distrust(root: Path, rules: Path, *, asks: bool) -> Iterator[Finding]:
 
 
 def _is_trusted(root: Path, path: Path) -> bool:
-    """Of the rules that cover the folder, the one with the longest path decides."""
+    """Whether Gemini CLI trusts the folder. Of the rules that cover it, the one with the longest path decides."""
     rules = JsonFile(path, read(path), comments=True).value
     covering = [
         name

@@ -41,7 +41,7 @@ class UnreadableSettings(Finding):
 
 
 def is_on(variable: object) -> bool:
-    """As hosts read a switch in the environment."""
+    """Whether an environment variable's value means "on", as hosts read it."""
     return str(variable).strip().lower() in ("1", "true", "yes", "on")
 
 
@@ -54,7 +54,7 @@ class Checks:
 
     @contextmanager
     def reading(self, path: Path) -> Iterator[None]:
-        """A fault in one file is noted, and stops no other check."""
+        """Note a fault in reading one file as a finding, so that it stops no other check."""
         try:
             yield
         except CuecardError as error:
@@ -62,7 +62,7 @@ class Checks:
             self.unreadable.append(UnreadableSettings(False, f"{self._title} settings", str(error), fix))
 
     def hooks(self, hooks: Hooks, found: list[Hook], *, merges_twins: bool = True) -> Iterator[Finding]:
-        """With `merges_twins`, the host runs a command that is listed twice only once."""
+        """Check that our hooks are registered and answer. With `merges_twins`, a command listed twice runs once."""
         subject = f"{self._title} hooks"
         runs = {e: [h.command for h in found if (h.event, h.matcher) == (e, m)] for e, m in hooks.matchers.items()}
         problems = []
@@ -84,7 +84,7 @@ class Checks:
             yield Finding(True, subject, detail)
 
     def server(self, entries: Iterable[tuple[Path, list[str]]]) -> Finding:
-        """`entries` are in the host's order of precedence."""
+        """Check that our MCP server is registered and lists tools. `entries` are in the host's order of precedence."""
         subject = f"{self._title} MCP server"
         path, words = next((entry for entry in entries if entry[1]), (None, []))
         if not words:
@@ -106,7 +106,7 @@ class Checks:
             yield "the portable form runs `cuecard`, which is not on PATH", "Add its folder to PATH."
 
     def _hook_answers(self, hooks: Hooks, command: str) -> bool:
-        """Of all events, only this one always has an answer and leaves nothing in the ledger."""
+        """Whether the hook answers a load call: the only event that always gets an answer and no ledger record."""
         event, tool = hooks.load
         payload = {"hook_event_name": event, "tool_name": tool, "session_id": _SESSION, "cwd": str(self._folder)}
         return _SESSION.encode() in self.output(commands.in_shell(command), [payload])

@@ -34,7 +34,7 @@ def private(*arguments: str) -> list[str]:
 
 
 def hook(host: str, *, portable: bool, at_start: bool = False, powershell: bool = False) -> str:
-    """A private hook that runs `at_start` tells the user if the installation has gone."""
+    """The shell command of a hook. A private one that runs `at_start` tells the user if the installation has gone."""
     if portable:
         return f"{IF_INSTALLED} hook {host}; exit 0"
     if sys.platform == "win32" and powershell:
@@ -53,7 +53,7 @@ def _in_powershell(host: str) -> str:
 
 
 def in_shell(command: str) -> list[str]:
-    """How a host runs a hook's command."""
+    """The command line with which a host runs a hook's command."""
     if _POWERSHELL.fullmatch(command):
         return ["pwsh" if shutil.which("pwsh") else "powershell", "-NoProfile", "-NonInteractive", "-Command", command]
     if sys.platform == "win32" and (git := shutil.which("git")):  # whose shell is seldom on PATH
@@ -97,7 +97,7 @@ def is_on_path() -> bool:
 
 
 def is_own_server(words: list[str]) -> bool:
-    """Whether it starts this installation, or the one on PATH, and nothing else."""
+    """Whether a server's command line starts this installation, or the one on PATH, and nothing else."""
     words = without_folder(words)
     return words[:5] == private("mcp") or words in (portable_server(), portable_server(*_WITH_KB))
 
@@ -122,7 +122,7 @@ def is_server(words: list[str]) -> bool:
 
 
 def is_hook(command: str, host: str) -> bool:
-    """One of our two forms, or the plain command. A user's own wrapper around it is theirs."""
+    """Whether a command is our hook: private, portable or plain. A user's own wrapper around it is theirs."""
     words = split(command)
     plain = words == ["cuecard", "hook", host]
     return plain or command == hook(host, portable=True) or is_private(words, "hook", host)

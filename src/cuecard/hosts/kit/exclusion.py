@@ -19,7 +19,7 @@ def add(plan: Plan, path: Path, root: Path) -> None:
 
 
 def remove(plan: Plan, path: Path, root: Path) -> None:
-    """All worktrees share the one ignore file, so the line stays while another of them needs it."""
+    """Take a file's line out of the ignore file, unless another worktree needs it: they all share that file."""
     exclude, here = _file(plan), git.checkout(root)
     if exclude is None or here is None:
         return
@@ -39,7 +39,7 @@ def add_local_context(plan: Plan) -> None:
 
 
 def remove_local_context(plan: Plan) -> None:
-    """The last step of an uninstall. While the user has such a file, git must go on ignoring it."""
+    """Stop ignoring local context files, as the last step of an uninstall, unless the user still has one."""
     if (exclude := _file(plan)) is None:
         return
     roots = (plan.project.root, *git.checkouts(plan.project))

@@ -29,7 +29,7 @@ class Hooks:
     powershell: bool = False  # whether on Windows the host runs them in PowerShell, and not in Git's bash
 
     def found(self, file: JsonFile) -> Iterator[Hook]:
-        """Entries of the wrong shape are passed over, as the hosts pass over them."""
+        """Our hooks in a settings file. Entries of the wrong shape are passed over, as the hosts pass over them."""
         for event, groups in file.get(("hooks",), dict).items():
             for at, group in enumerate(listed(groups)):
                 handlers = listed(group.get("hooks")) if isinstance(group, dict) else []

@@ -31,7 +31,7 @@ class Importer(Protocol):
         """The project's top in each worktree."""
 
     def root_of(self, folder: str) -> Path | None:
-        """The one of those that holds this folder, if any does."""
+        """The one of `roots` that holds this folder, if any does."""
 
     def skip(self, reason: str, count: int = 1) -> None: ...
 

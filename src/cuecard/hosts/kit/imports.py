@@ -25,7 +25,7 @@ class Import:
 
 
 def claude_imports(text: str, folder: Path) -> list[Import]:
-    """In prose, lists, tables and link text; not in code or HTML."""
+    """The imports that Claude Code finds: in prose, lists, tables and link text, but not in code or HTML."""
     data = text.encode()
     found = [(start, match) for start, end in _prose(text) for match in _CLAUDE.finditer(data[start:end])]
     character = character_offsets(data, (start + match.start() for start, match in found))
@@ -41,7 +41,7 @@ def claude_imports(text: str, folder: Path) -> list[Import]:
 
 
 def gemini_imports(text: str, folder: Path) -> list[Import]:
-    """Anywhere but between backticks, up to the next space."""
+    """The imports that Gemini CLI finds: anywhere but between backticks, each up to the next space."""
     prose = _GEMINI_CODE.sub(lambda code: "`" * len(code[0]), text)
     return [Import(Path(os.path.normpath(folder / each[1])), *each.span()) for each in _GEMINI.finditer(prose)]
 

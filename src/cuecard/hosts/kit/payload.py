@@ -48,7 +48,7 @@ class Payload(msgspec.Struct):
         return str(self.tool_input.get(name) or "")
 
     def input_with_session(self, context_id: ContextId) -> dict[str, Any]:
-        """The MCP server's own idea of the session goes stale at /clear, and never covers subagents."""
+        """The tool's input plus `session`. The MCP server's own goes stale at /clear, and never covers subagents."""
         return {**self.tool_input, "session": str(context_id)}
 
     def turn_event(self) -> Start | Prompt | Answer | None:
@@ -69,7 +69,7 @@ class Payload(msgspec.Struct):
         return self.reply({"systemMessage": response.for_user}, additionalContext=response.for_model)
 
     def reply(self, general: dict[str, str] | None = None, **specific: object) -> bytes:
-        """Empty fields are left out, and with none left the hook is silent."""
+        """The hook's output as JSON. Empty general fields are left out, and if all are empty the hook is silent."""
         reply: dict[str, object] = {name: value for name, value in (general or {}).items() if value}
         if any(specific.values()):
             reply["hookSpecificOutput"] = {"hookEventName": self.hook_event_name, **specific}

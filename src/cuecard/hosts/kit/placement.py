@@ -20,11 +20,11 @@ class Settings:
 
     @property
     def both(self) -> list[Path]:
-        """In the host's order of precedence."""
+        """The project's file and the user's, in the host's order of precedence."""
         return list(dict.fromkeys((self.in_project, self.for_user)))
 
     def install(self, plan: Plan, root: Path, write: Callable[[Path, bool], None]) -> None:
-        """`write` is given the file, and whether it needs the portable form."""
+        """Add our entries to the file that the plan's form calls for. `write` gets it, and whether to be portable."""
         if plan.form == "user":
             write(self.for_user, False)
             return

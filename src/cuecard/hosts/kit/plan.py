@@ -43,7 +43,7 @@ class Record(msgspec.Struct):
 
 
 def load(path: Path) -> Record:
-    """A missing or damaged record is an empty one: our entries can be recognised without it."""
+    """Read an install record. A missing or damaged one is empty: our entries can be recognised without it."""
     return record.read_if_sound(path, Record, _FORMAT) or Record()
 
 
@@ -115,7 +115,7 @@ class Plan:
                 del known[name]
 
     def would_change(self, step: Callable[[], None]) -> bool:
-        """Try a step, and leave the plan as it was."""
+        """Whether a step would change any file. The plan is left as it was."""
         changes = self.changes
         saved = copy.deepcopy((self.record, self._common, self.remarks, self._changes))
         with suppress(CuecardError):  # a file that cannot be parsed is not changed
@@ -125,7 +125,7 @@ class Plan:
         return changed
 
     def mentions(self, path: Path, text: str) -> bool:
-        """A file that does not mention us is left unparsed, so that its faults do not stop an uninstall."""
+        """Whether a file holds the text. It is not parsed, so faults in one without our entries stop no uninstall."""
         return text.encode() in (self.read(path) or b"").replace(b"\0", b"")
 
     def remark(self, text: str) -> None:

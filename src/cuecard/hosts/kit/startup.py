@@ -67,7 +67,7 @@ class Startup:
         (self.later if file.when else self.files).append(file)
 
     def read(self, path: Path) -> str | None:
-        """None for what is no file, or is skipped."""
+        """A file's text. None if it is no file, or is too large or unreadable, which is noted in `skipped`."""
         try:
             if not os.path.isfile(path):
                 return None
@@ -86,7 +86,7 @@ class Startup:
             self.add(Loaded(path, self.owner_of(path, owner), "instructions", text, text, when=when, remark=remark))
 
     def owner_of(self, path: Path, claimed: Owner) -> Owner:
-        """What a project reaches is the project's only if it lies in it, and not among git's own files."""
+        """A file's real owner. What a project reaches is its own only if it lies in it, and not among git's files."""
         if claimed not in ("project", "local", "outside"):
             return claimed
         path, root = real(path), self.project.root
@@ -96,7 +96,7 @@ class Startup:
 
     @property
     def downwards(self) -> list[Path]:
-        """From the top of the checkout to the folder; without git, the folder alone."""
+        """The folders from the top of the checkout down to this one; without git, this one alone."""
         top = git.checkout(self.folder) or self.folder
         return [each for each in (*reversed(self.folder.parents), self.folder) if each.is_relative_to(top)]
 
@@ -105,7 +105,7 @@ class Startup:
 
 
 def as_sent(text: str) -> str:
-    """Without frontmatter, and without comments that stand as blocks of their own."""
+    """A text as Claude Code sends it: without frontmatter, or comments that stand as blocks of their own."""
     text = text.replace("\r\n", "\n")
     text = text[front.end() :] if (front := _FRONTMATTER.match(text)) else text
     kept, at = [], 0
@@ -125,7 +125,7 @@ def real(path: Path) -> Path:
 
 
 def settings(path: Path) -> dict[str, Any]:
-    """A host reports a file of its own that it cannot read, so here that is an empty one."""
+    """A host's JSON settings. A file that cannot be read counts as empty, since the host itself reports that."""
     try:
         if os.path.isfile(path):
             return JsonFile(path, path.read_bytes(), comments=True).get((), dict)
@@ -139,7 +139,7 @@ def strings(value: object) -> list[str]:
 
 
 def folders_below(top: Path, names: set[str]) -> Iterator[Path]:
-    """Those that hold one of `names`, leaving out hidden and ignored folders, dependencies and other repositories."""
+    """The folders that hold one of `names`, except hidden and ignored ones, dependencies and other repositories."""
     for folder, folders, files in os.walk(top):
         present = {*folders, *files}
         if folder != str(top) and present & {".git", "pyvenv.cfg", "CACHEDIR.TAG"}:

@@ -29,7 +29,7 @@ _GLOB = re.compile(r"(?:\{[^{}]*\}|[^\s,])+")  # Claude Code takes several, betw
 
 
 def text_of(result: object, depth: int = _DEEPEST) -> str:
-    """From a string, a list of parts or a table. Images and the host's own fields are left out."""
+    """The text in a tool's result: a string, a list of parts or a table. Images and the host's fields are left out."""
     if isinstance(result, dict):
         result = [result.get(key) for key in _TEXT_KEYS]
     if isinstance(result, list) and depth:
@@ -38,21 +38,21 @@ def text_of(result: object, depth: int = _DEEPEST) -> str:
 
 
 def failure_in(result: object) -> bool | None:
-    """None unless the result has a field that says."""
+    """Whether a tool's result reports a failure. None if it has no field that says."""
     fields = result if isinstance(result, dict) else {}
     verdicts = (fields.get(key) for key in (*_EXIT_KEYS, "isError"))
     return next((bool(verdict) for verdict in verdicts if isinstance(verdict, int)), None)
 
 
 def outside_call(folder: str, tool: str, arguments: Mapping[str, Any]) -> ToolCall | None:
-    """A call to the web or to an MCP server. Ours only give back what is stored already."""
+    """A call to the web or to an MCP server. None for our own tools, which only give back what is stored already."""
     if "cuecard" in tool:
         return None
     return ToolCall(folder, tool=tool, arguments=json.dumps(arguments, ensure_ascii=False))
 
 
 def shell_call(folder: str, tool: str, command: str) -> ToolCall:
-    """For a host that runs commands in the system's own shell."""
+    """The call for a command, on a host that runs commands in the system's own shell."""
     return ToolCall(folder, command, tool=tool, powershell=sys.platform == "win32")
 
 
@@ -116,7 +116,7 @@ def _first(table: Mapping[str, Any], *keys: str) -> str:
 
 
 def search_call(folder: str, path: str, globs: str, shown: str = "", *, ignores_case: bool = False) -> ToolCall | None:
-    """A search reads the path that it is given, what its filter names, and each line that fits the pattern `shown`."""
+    """The call for a search. It reads its path, what its filter names, and each line that fits the pattern `shown`."""
     searched, patterns = [path] if path else [], _GLOB.findall(globs)
     named = searches.named(patterns, searched, Path(folder)) if globs else []
     options = [*(f"--glob={each}" for each in patterns), *(["-i"] if ignores_case else [])]

@@ -15,7 +15,7 @@ _OUR_TAG = re.compile(rb"</(?:cuecard|note)>|&lt;/cuecard&gt;")
 
 @contextmanager
 def mapped(path: Path) -> Iterator[Rows]:
-    """Empty if it cannot be read."""
+    """A transcript's bytes, mapped into memory. They are empty if the file cannot be read."""
     with ExitStack() as stack:
         rows: Rows = b""
         with suppress(OSError, ValueError):

@@ -37,7 +37,7 @@ def tool_event(folder: str, tool: str, given: object, text: str, **outcome: obje
 
 
 def _sessions(job: Importer, database: sqlite3.Connection) -> Iterator[Session]:
-    """OpenCode 2 takes over a database of 1's, so a session may be in both forms."""
+    """The project's sessions in one database. OpenCode 2 takes over 1's, so a session may be there in both forms."""
     tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
     readers = [read for table, read in (("session_v2", _version_2), ("session", _version_1)) if table in tables]
     listed, children = {}, defaultdict(list)

@@ -225,6 +225,6 @@ def _told(response: Response) -> _Reply:
 
 
 def _lines_shown(output: str) -> tuple[int, int] | None:
-    """The first, and how many. The output's size is limited too, so the arguments do not tell."""
+    """The first line that a read showed, and how many. The arguments do not tell, as the output's size is limited."""
     numbers = [int(number) for number in _NUMBERED_LINE.findall(output)]
     return (numbers[0], sum(number == numbers[0] + at for at, number in enumerate(numbers))) if numbers else None

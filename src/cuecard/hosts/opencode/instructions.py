@@ -17,7 +17,7 @@ _OLDER_OPENCODE = "OpenCode 1 only"
 
 
 def load(startup: Startup, below: Iterable[Path]) -> None:
-    """Every file of the first name that is found. Only OpenCode 1 has the fallbacks."""
+    """Add OpenCode's instruction files: every file of the first name found. Only OpenCode 1 has the fallbacks."""
     reads_claudes = not any(places.switched_on(f"OPENCODE_DISABLE_CLAUDE_CODE{end}") for end in ("", "_PROMPT"))
     names = [name for name in _NAMES if reads_claudes or name != "CLAUDE.md"]
 

@@ -47,7 +47,7 @@ class OpenCodeConfig:
                         yield name, Table(str(path), {}, from_project)
 
     def options(self, given: object = None) -> list[Table]:
-        """Those of cuecard's plugin. Any that the host gave it from no known file count as a project's."""
+        """The options of cuecard's plugin. Any that the host gave it from no known file count as a project's."""
         tables = [table for name, table in self.plugins() if _OURS.search(name)]
         if given and all(table.values != given for table in tables):
             tables.append(Table("cuecard's plugin options in OpenCode", given, from_project=True))
@@ -65,7 +65,7 @@ class OpenCodeConfig:
 
 
 def _parsed(path: Path) -> dict[str, Any]:
-    """OpenCode reports a file that it cannot read, so here that is an empty one."""
+    """The content of a settings file. One that cannot be read counts as empty, since OpenCode itself reports that."""
     try:
         content = json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", sources.read(path))))
     except (CuecardError, ValueError, RecursionError):
