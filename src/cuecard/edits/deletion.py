@@ -40,7 +40,7 @@ def restore(draft: Draft, trash: Trash, name: str) -> Location:
         held = ", ".join(dict.fromkeys(item.slip.id for item in trash.items()[:10]))
         raise NotFoundError(f'"{name}" is not in the trash. {f"It holds: {held}." if held else "That is empty."}')
     item = found[0]
-    location = spot_of(draft, trash, item)
+    location = location_of(draft, trash, item)
     if taken := os.path.lexists(location.path):
         location = Location(
             location.mount,
@@ -86,7 +86,7 @@ def follow(draft: Draft, trash: Trash, old_key: str, new_key: str) -> None:
                 draft.files.write(item.slip_file, msgspec.json.encode(item.slip))
 
 
-def spot_of(draft: Draft, trash: Trash, item: Item) -> Location:
+def location_of(draft: Draft, trash: Trash, item: Item) -> Location:
     where = item.slip.scope, item.slip.vault
     same = (mount for mount in draft.index.mounts if (mount.scope, trash.vault_name(mount)) == where)
     return Location(next(same, None) or draft.vault(item.slip.scope), Path(item.name).as_posix())

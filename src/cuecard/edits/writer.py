@@ -138,7 +138,7 @@ class Writer:
             if items and not any(entry.key == f"{items[0].slip.scope}:{items[0].slip.id}" for entry in live):
                 if any(entry.content.id == name for entry in live):
                     raise CuecardError(f'"{name}" names a note and another in the trash. Write it as scope:id.')
-                location, note_id, versions = deletion.spot_of(draft, trash, items[0]), items[0].slip.id, []
+                location, note_id, versions = deletion.location_of(draft, trash, items[0]), items[0].slip.id, []
             else:
                 entry = draft.names.resolve(name)
                 location, note_id, items = Location(entry.mount, entry.name), entry.content.id, trash.named(entry.key)

@@ -90,7 +90,7 @@ class Step:
 class Store:
     def __init__(self, path: Path, prepare_folder: Callable[[], object]) -> None:
         self.path = path
-        self._patience = 10.0  # seconds to wait for another process
+        self._timeout = 10.0  # seconds to wait for another process
         self.lock = threading.RLock()
         self._prepare_folder = prepare_folder
         self._connection: sqlite3.Connection | None = None
@@ -133,12 +133,12 @@ class Store:
     def impatient(self, seconds: float) -> Iterator[None]:
         with self.lock:
             self.close()
-            usual, self._patience = self._patience, seconds
+            usual, self._timeout = self._timeout, seconds
             try:
                 yield
             finally:
                 self.close()
-                self._patience = usual
+                self._timeout = usual
 
     def state(self) -> tuple[int, ...]:
         """A value that changes with any write by any process. Its first item changes if the file was replaced."""
@@ -338,7 +338,7 @@ class Store:
         return self._connection
 
     def _connect(self) -> sqlite3.Connection:
-        self._connection = database.open_versioned(self.path, self._patience, _SCHEMA, FORMAT_VERSION, [_VERSION_2])
+        self._connection = database.open_versioned(self.path, self._timeout, _SCHEMA, FORMAT_VERSION, [_VERSION_2])
         self._inode, self._opened = self.path.stat().st_ino, self._opened + 1
         return self._connection
 
@@ -369,7 +369,7 @@ class Store:
 
         suffix, saved = f".damaged-{time.time_ns()}", self.path.with_suffix(".saved")
         try:
-            with FileLock(f"{self.path}.lock", timeout=self._patience, mode=0o600):
+            with FileLock(f"{self.path}.lock", timeout=self._timeout, mode=0o600):
                 if self.path.stat().st_ino == self._inode:  # or another process was first
                     count = _copy_sound_rows(self.path, saved)
                     database.replace(self.path, saved, keep_as=suffix)
