@@ -40,7 +40,7 @@ def record(
     standby: Standby | None,
     replied: threading.Event | None,
 ) -> None:
-    """Only a daemon has a `standby`. Capture is queued now, and waits until the hook has `replied`."""
+    """Capture an event. Only a daemon has a `standby`: there capture is queued, and waits for the hook's reply."""
     # A subagent's prompt and answer are the main agent's words, not the user's.
     if not isinstance(event, Captured) or (caller.context_id.agent and not isinstance(event, AfterTool)):
         return None
@@ -63,7 +63,7 @@ def record(
 
 
 def store(pickled: bytes) -> None:
-    """An event that was left to a standby. With no daemon to be idle, the end of a turn is the time for ageing."""
+    """Store an event left to a standby. With no idle daemon to do it, the end of a turn also ages observations."""
     job = pickle.loads(pickled)  # from its parent alone
     try:
         with closing(Workspace(job.root, job.environ, lone_vault=False)) as workspace:

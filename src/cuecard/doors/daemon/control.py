@@ -1,4 +1,4 @@
-"""Ask after daemons, and stop them."""
+"""Get the daemon's status, and stop daemons."""
 
 from contextlib import closing, suppress
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The daemon's life: one per user and installation, gone when idle, upgraded or told to stop.
+"""Run the daemon: one per user and installation, which exits when idle, upgraded or told to stop.
 
 A file lock decides who runs, never a stored process id. The socket is bound before the heavy imports, so
 the hook that started the daemon can already wait on it.
@@ -158,7 +158,7 @@ class _Daemon:
                 _logger.exception("a request failed")
 
     def _nap(self, idle_seconds: int) -> float:
-        """As long again as it has been idle, so that in an hour it looks around only eight times."""
+        """Seconds until the next check: as long again as it has been idle, so an idle hour has only eight checks."""
         idle = self._idle_for()
         return max(min(max(idle, _LOOK_AROUND_SECONDS), idle_seconds - idle), 0)
 
@@ -166,12 +166,12 @@ class _Daemon:
         return 0 if self._desk is None else min(self._desk.idle_for, time.monotonic() - self._last_heard)
 
     def _is_reachable(self) -> bool:
-        """False once the folder was deleted, or another daemon has taken over."""
+        """Whether the address file is still this daemon's: not deleted, nor taken over by another daemon."""
         return _identity(self._file) == self._bound
 
 
 def _allow_more_files() -> None:
-    """macOS starts a process with 256, which the stores of a dozen projects would use up."""
+    """Raise the limit on open files. macOS starts with 256, which the stores of a dozen projects would use up."""
     if sys.platform != "win32":
         import resource
 
@@ -182,7 +182,7 @@ def _allow_more_files() -> None:
 
 
 def _installation() -> tuple[int, int] | None:
-    """Changes when the package is upgraded, reinstalled or removed."""
+    """An identity of the installed package, which changes when it is upgraded, reinstalled or removed."""
     return _identity(Path(transport.PACKAGE, "__init__.py"))
 
 

@@ -18,7 +18,7 @@ Job = bytes | dict[str, object]  # a pickled event, or a hook's request that was
 
 
 class Standby:
-    """The parent's end. The process is started when it is first needed."""
+    """The parent's handle on the standby process, which is started when it is first needed."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -48,7 +48,7 @@ class Standby:
                 self.dismiss()
 
     def dismiss(self) -> None:
-        """It stores what it still holds, and ends."""
+        """Close the pipe, so that the process stores what it still holds and exits."""
         if (pipe := self._pipe) is not None:
             self._pipe = None
             with suppress(OSError):
@@ -64,14 +64,14 @@ class Standby:
 
 
 def leave(job: Job) -> None:
-    """Have it stored after this process has ended."""
+    """Hand a job to a new standby process, which stores it even if this process ends."""
     standby = Standby()
     standby.hold(job)
     standby.dismiss()
 
 
 def left_over() -> list[Job]:
-    """The process's own end: waits for the parent to let go."""
+    """In the standby process, read jobs until the parent closes the pipe, and return those never released."""
     held: dict[int, Job] = {}
     with suppress(EOFError):
         while True:

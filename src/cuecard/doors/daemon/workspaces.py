@@ -61,7 +61,7 @@ class Workspaces:
         return time.monotonic() - self._last_used
 
     def tidy(self) -> None:
-        """Work for idle moments."""
+        """Do the work for idle moments: dismiss an unused standby, and age observations if that is due."""
         if self._standby is not None:
             self._standby.dismiss_if_idle()
         for view in (workspace.view for workspace in self._open()):
@@ -172,7 +172,7 @@ class Workspaces:
 
 
 def hook_without_daemon(request: Request) -> tuple[bytes, Callable[[], None]]:
-    """The answer, and what to call once the host has it."""
+    """Answer a hook in this process. Returns the answer, and what to call once the host has it."""
     run = Workspaces(resident=False).dispatch(request)
     return run.answer(), partial(run.hook.settle, received=True)
 
