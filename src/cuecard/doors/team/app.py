@@ -107,7 +107,7 @@ def _refused(_request: Request, error: Exception) -> Response:
 
 
 def _measured(app: ASGIApp, registry: prometheus.CollectorRegistry, paths: set[str]) -> ASGIApp:
-    """Metrics need no token, so they hold nothing of spaces, notes or tokens."""
+    """Wrap the app to count and time requests. Metrics need no token, so they name no space, note or token."""
     prometheus.ProcessCollector(registry=registry)
     requests = prometheus.Counter("cuecard_requests", "Requests answered.", ("route", "status"), registry=registry)
     seconds = prometheus.Histogram("cuecard_request_seconds", "Time to answer.", ("route",), registry=registry)

@@ -1,4 +1,4 @@
-"""What one process holds: connections, the model and its limits. Nothing here outlives a request but those."""
+"""What one server process holds: connections, the model and its limits. Nothing else outlives a request."""
 
 import logging
 import time
@@ -71,7 +71,7 @@ class Backend:
         return await anyio.to_thread.run_sync(self._connected, work, limiter=self._lanes[lane])
 
     def _connected(self, work: Callable[[Connection], _Result]) -> _Result:
-        """Tried twice, since after a restart or failover every pooled connection is dead. All work can be repeated."""
+        """Run work, which must be repeatable. Tries twice: a restart or failover kills every pooled connection."""
         for _ in range(2):
             if time.monotonic() < self._down_until:  # or each request in the queue would wait its own turn to fail
                 break

@@ -84,7 +84,7 @@ MIGRATIONS = (
 
 @contextmanager
 def transaction(connection: Connection, *, snapshot: bool = False) -> Iterator[None]:
-    """Our tables are found only inside one. With `snapshot` it only reads, and sees no later commit."""
+    """Open a transaction, outside which our tables are not found. A `snapshot` only reads, and sees no later commit."""
     with connection.transaction():
         isolation = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;" if snapshot else ""
         connection.execute(f"{isolation} {_SETTINGS}; {_SEARCH_PATH}")
@@ -93,7 +93,7 @@ def transaction(connection: Connection, *, snapshot: bool = False) -> Iterator[N
 
 @contextmanager
 def connect(url: str) -> Iterator[Connection]:
-    """One transaction in a database whose tables are up to date."""
+    """Connect, bring the tables up to date, and open one transaction."""
     with migrated(url) as connection, transaction(connection):
         yield connection
 
@@ -112,7 +112,7 @@ def pool(url: str) -> ConnectionPool[Connection]:
 
 
 def migrated(url: str) -> Connection:
-    """A connection to a database whose tables are up to date."""
+    """Connect, and bring the tables up to date."""
     try:
         connection = psycopg.connect(url, connect_timeout=10, **_OPTIONS)
     except psycopg.Error as error:
@@ -129,7 +129,7 @@ def migrated(url: str) -> Connection:
 
 
 def _migrate(connection: Connection) -> None:
-    """Replicas that start together take turns, and a migration that fails leaves nothing behind."""
+    """Apply the missing migrations. Replicas that start together take turns, and a failure leaves nothing behind."""
     with connection.transaction():
         connection.execute("SELECT pg_advisory_xact_lock(%s)", (_MIGRATION_LOCK,))
         if (
@@ -150,7 +150,7 @@ def _migrate(connection: Connection) -> None:
 
 
 def _cause(error: psycopg.Error, url: str) -> str:
-    """libpq quotes a URL that it cannot parse, password and all."""
+    """The error's first line without the URL. libpq quotes a URL that it cannot parse, password and all."""
     if isinstance(error, psycopg.ProgrammingError) and error.sqlstate is None:
         return "the URL is not of the form postgresql://USER:PASSWORD@HOST/DATABASE"
     return str(error).strip().partition("\n")[0].replace(url, "the URL")[:300]

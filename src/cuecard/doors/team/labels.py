@@ -1,4 +1,4 @@
-"""What a note can be looked up by, other than its words. Labels are hashed, so that any text fits in an index."""
+"""Labels: what a note can be looked up by, other than its words. They are hashed, so that any text fits an index."""
 
 from collections.abc import Iterator
 from typing import Literal

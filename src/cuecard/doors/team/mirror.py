@@ -34,12 +34,12 @@ class _Terms(msgspec.Struct):
 
 
 def recipe_of(embedder: Embedder | None) -> str:
-    """What stored notes were made with. After it changes, a space's next push sends them all again."""
+    """The index format and model that notes are stored with. After a change, a space's next push resends them all."""
     return f"{FORMAT_VERSION}/{embedder.identity if embedder else ''}"
 
 
 def sketch(vector: Array) -> str:
-    """A vector's signs. They find its neighbours in a thirtieth of the room."""
+    """A vector's signs as a bit string, which finds its neighbours in a thirtieth of the room."""
     return bytes(48 + (vector[:SKETCH_BITS] > 0).astype(np.uint8)).decode().ljust(SKETCH_BITS, "0")
 
 
@@ -110,7 +110,7 @@ class Mirror:
         return wire.Published(len(added) - changed, changed, len(removed) - changed, len(wanted) - len(added))
 
     def _lock(self) -> tuple[wire.Head, str]:
-        """Pushes to one space take turns. Readers and uploads are not held up."""
+        """Lock the space against other pushes, and return its head and recipe. Readers and uploads do not wait."""
         select = "SELECT repository, commit, committed_at, recipe FROM spaces WHERE id = %s FOR NO KEY UPDATE"
         [(*head, recipe)] = self._connection.execute(select, (self._space,))
         return wire.Head(*head), recipe
@@ -123,7 +123,7 @@ class Mirror:
         return {version: (note, name, live) for version, note, name, live in rows}
 
     def _vectors(self, analysis: Analysis, until: float) -> bytes | None:
-        """None if the time ran out. What was embedded is kept, so the next request gets further."""
+        """Embed a note's passages; None if time ran out. Each vector is cached, so the next request gets further."""
         if self._embedder is None:
             return b""
         keys, made = [self._cache_key(key) for key in analysis.keys], dict[bytes, bytes]()

@@ -54,7 +54,7 @@ def of_note(note: int, bag: Bag) -> Iterable[tuple[str, bytes]]:
 def update(
     connection: Connection, space: int, added: Iterable[tuple[int, Bag]], removed: Iterable[tuple[int, Bag]]
 ) -> None:
-    """Rewrite the rows of only those terms that the notes have."""
+    """Add and remove notes' postings, rewriting the rows of only those terms that the notes have."""
     new: defaultdict[str, bytearray] = defaultdict(bytearray)
     gone = []
     for note, bag in removed:

@@ -71,7 +71,7 @@ class Reader:
         force: bool = False,
         session: str | None = None,
     ) -> Context:
-        """Notes as an agent gets them. The server keeps no ledger, so they are given as often as asked for."""
+        """Load notes as an agent gets them. The server keeps no ledger, so they are given as often as asked for."""
         given = ([ids] if isinstance(ids, str) else list(ids))[: wire.MAX_NAMES + 1]
         names = [each for name in given for each in ([name] if self.window.names.candidates(name) else as_list(name))]
         request = loader.Request(names, printable(section) if section else None, page, force)
@@ -81,7 +81,7 @@ class Reader:
         return graph.around(self.window.relations, self.window.names.resolve(id), depth)
 
     def recall(self, query: str, limit: int, *, wait: bool) -> list[Recollection]:
-        """The tools ask for observations too, and a server has none."""
+        """Return nothing: the tools ask for observations too, and a server has none."""
         return []
 
     def observation(self, id: str) -> Observation:
@@ -103,7 +103,7 @@ class Reader:
         return wire.Sources(self._sources(entries))
 
     def offers(self, asked: wire.Prompt) -> wire.Offers:
-        """What the verdict would deliver. The budget and the ledger are the client's."""
+        """The notes that the verdict would deliver for a prompt. The client applies the budget and the ledger."""
         self.window.gather(asked.text)
         if not self.window.score(asked.text, asked.previous):
             return wire.Offers([], [], 0)
@@ -139,7 +139,7 @@ class Reader:
         return find.by_text(window, query, filters, limit) if window.score(query) else [], notices
 
     def _sources(self, entries: list[Entry]) -> list[wire.Source]:
-        """These in order, then what a client needs to show them as the server would."""
+        """The sources of these notes in order, then of those that a client needs to show them as the server would."""
         window, needed = self.window, dict.fromkeys(entries)
         needed |= dict.fromkeys(list(with_requirements(window.relations, entries))[: 2 * wire.MAX_NAMES])
         for entry in list(needed):  # one that was corrected, and so is required only by name
@@ -152,7 +152,7 @@ class Reader:
         return [found[window.ids[entry]] for entry in needed]
 
     def _scan(self, pattern: str, filters: Filters, limit: int, seconds: float) -> list[str]:
-        """Load the notes that match a pattern, reading all that the time allows. Gives a notice if it ran out."""
+        """Load the notes that match a pattern, reading all that the time allows. Returns a notice if it ran out."""
         expression, until = find.compiled(pattern), time.monotonic() + seconds
         notes, matches, notices = self.snapshot.fitting(filters), [], []
         for count, (note, *texts) in enumerate(self.snapshot.texts(notes), 1):

@@ -1,4 +1,4 @@
-"""Every read of notes. A snapshot holds the spaces that a token may read, and no query sees past them."""
+"""The queries that read notes. A snapshot holds the spaces that a token may read, and no query sees past them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -39,7 +39,7 @@ class Space:
 
 @contextmanager
 def opened(connection: Connection, access: Access, embedder: Embedder | None) -> Iterator["Snapshot"]:
-    """However many queries an answer takes, a push is in all of them or in none."""
+    """Open a snapshot in one read-only transaction, so that a push is in all of an answer's queries or in none."""
     with transaction(connection, snapshot=True):
         connection.execute(
             f"""SET LOCAL statement_timeout = '10s';
@@ -92,7 +92,7 @@ class Snapshot:
         return [self._postings[term] for term in terms]
 
     def nearest(self, vector: Array, among: list[int] | None) -> list[int]:
-        """Notes by their nearest chunk: found by its sketch, then ordered by its vector."""
+        """The notes whose chunks are nearest to a vector. Chunks are found by sketch, then ordered by vector."""
         comparable = _array(number for number, space in self.spaces.items() if space.recipe == self._recipe)
         size = self.sizes[CHUNK] * (1 if among is None else len(among) / self.sizes[-1])
         distance = f"sketch <~> %(sketch)s::bit({SKETCH_BITS})"
@@ -131,7 +131,7 @@ class Snapshot:
         return [note for (note,) in rows]
 
     def fitting(self, filters: Filters, limit: int | None = None) -> list[int]:
-        """The notes that fit the filters; with tags, those first whose own are most nearly the same."""
+        """The notes that fit the filters, newest first. With tags and a limit, the closest in tags come first."""
         tags = [label("tag", fold(tag)) for tag in filters.tags]
         groups = [tags] if tags else []
         groups += [[label("type", fold(filters.type))]] if filters.type else []
@@ -202,5 +202,5 @@ class Snapshot:
 
 
 def _array(numbers: Iterable[int]) -> str:
-    """As PostgreSQL writes one, which for thousands of numbers is far quicker than the driver's way."""
+    """Write numbers as a PostgreSQL array literal, which for thousands is far quicker than the driver's way."""
     return f"{{{','.join(map(str, numbers))}}}"

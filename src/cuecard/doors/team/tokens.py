@@ -28,7 +28,7 @@ _ADMIT = """
 
 
 class RefusedError(CuecardError):
-    """With the HTTP status that says why."""
+    """A refused request, with the HTTP status that says why."""
 
     def __init__(self, status: int, message: str, retry_after: int = 0) -> None:
         super().__init__(message)
@@ -37,7 +37,7 @@ class RefusedError(CuecardError):
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    """Spaces are named by patterns, in which `*` stands for anything."""
+    """The spaces that a token may read and push to, as patterns in which `*` stands for anything."""
 
     name: str
     reads: list[str]
@@ -91,5 +91,5 @@ def as_like(patterns: list[str]) -> list[str]:
 
 
 def _hash(token: str) -> bytes:
-    """A token is 256 random bits, so a slow hash would add nothing."""
+    """Hash a token with SHA-256. It is 256 random bits, so a slow hash would add nothing."""
     return hashlib.sha256(token.encode(errors="replace")).digest()

@@ -29,7 +29,7 @@ _INSTRUCTIONS = (
 
 
 def transport(backend: Backend) -> StreamableHTTPSessionManager:
-    """Expects each request's `state.access` to have been set."""
+    """Build the HTTP handler of the MCP tools. It expects each request's `state.access` to have been set."""
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.definition for tool in _TOOLS.values()])

@@ -56,7 +56,7 @@ class Window:
         return iter(self.ids)
 
     def gather(self, text: str, among: list[int] | None = None, hits: int = 10) -> None:
-        """Take in the notes that could rank first for the text."""
+        """Load the notes that could rank first for the text."""
         if not len(self):
             return
         query, more = queries.parse(text, self.corpus, self.embedder), max(hits - 10, 0)
