@@ -1,1 +1,1 @@
-"""Pages for people. `reading.routes` serves any `Reader`; `app` adds the private pages of `cuecard ui`."""
+"""The web pages. `note_pages.routes` serves any `Reader`; `app` adds the private pages of `cuecard ui`."""

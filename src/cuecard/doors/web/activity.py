@@ -1,4 +1,4 @@
-"""What agents were told: the sessions, each one's timeline, a prompt on trial, and what it all cost."""
+"""The pages on what agents were told: the sessions, each one's timeline, a trial prompt, and what it all cost."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -62,7 +62,7 @@ class Activity:
 
     @cached_property
     def _usual_host(self) -> str:
-        """The first that `init` has set up."""
+        """The first host that `init` has set up, or else the default one."""
         return next((host for host in agents() if share.is_connected(host, self.workspace.project)), default().name)
 
     def _recalled(self, decisions: Iterable[Decision]) -> dict[str, str]:

@@ -26,7 +26,7 @@ from cuecard.workspace import WITHOUT_MODEL, Workspace
 
 
 def includes(merged: Source, base: Source, theirs: Source) -> bool:
-    """Whether it has each line that they added, perhaps with more words, none that they removed, and their order."""
+    """Whether `merged` keeps their changes: each added line (perhaps with more words), each removal, and the order."""
     texts = [_lines(each) for each in (merged, base, theirs)]
     mine, old, new = ([line.rstrip() for line in lines if line.strip()] for lines in texts)
     if old == new:  # only blank lines or spaces at line ends changed, so those count
@@ -42,7 +42,7 @@ def _has_lines(mine: Counter[str], old: Counter[str], new: Counter[str]) -> bool
 
 
 def _has_order(mine: list[str], old: list[str], new: list[str]) -> bool:
-    """Whether each two lines that they made change places stand in their new order."""
+    """Whether each pair of lines that `new` swapped has its new order in `mine` too."""
     now, before = _positions(mine), _positions(old)
     recounted = (Counter(old) - Counter(new)) + (Counter(new) - Counter(old))
     kept = [(line, nth) for line, nth in _positions(new) if line not in recounted]
@@ -51,7 +51,7 @@ def _has_order(mine: list[str], old: list[str], new: list[str]) -> bool:
 
 
 def _positions(lines: list[str]) -> dict[tuple[str, int], int]:
-    """By each line's text and how often that has occurred so far."""
+    """Each line's index, keyed by its text and how often that has occurred so far."""
     seen, positions = Counter[str](), {}
     for at, line in enumerate(lines):
         seen[line] += 1
@@ -60,7 +60,7 @@ def _positions(lines: list[str]) -> dict[tuple[str, int], int]:
 
 
 def _lines(source: Source) -> list[str]:
-    """Without the record of the last change, which a save writes anew."""
+    """A note's lines, without the record of the last change, which a save writes anew."""
     text = source.text
     if place := keys.find(source, provenance.KEY):
         text = text[: place.start] + text[place.end :]
@@ -68,7 +68,7 @@ def _lines(source: Source) -> list[str]:
 
 
 def _words(line: str) -> set[str]:
-    """The indentation counts as a word."""
+    """The set of a line's words, in which its indentation counts as one."""
     return {f"indent {len(line) - len(line.lstrip())}", *(re.findall(r"\w+", line) or [line])}
 
 
@@ -79,7 +79,7 @@ class _ChangedError(OutdatedError):
 
 
 class Editor:
-    """A form names its `file`, the `revision` that its text started from, and any newer one that it has `shown`.
+    """The edit page. Its form names the `file`, the `revision` that it started from, and any newer one `shown`.
 
     Each page also has a `token` of its own, by which a page that the browser goes back to can save again.
     """
@@ -158,7 +158,7 @@ class Editor:
 
 
 def _as_shown(source: Source) -> str:
-    """As a browser holds it."""
+    """A note's text as a browser holds it, with NUL characters replaced."""
     return source.text.replace("\0", "\ufffd")
 
 
@@ -178,7 +178,7 @@ def _rewritten(draft: Draft, before: Source, typed: str) -> Source:
 
 
 def _spilled(before: Source, after: Source) -> str:
-    """A line of frontmatter that a slip at a fence has moved into the body, where a cue or guard does nothing."""
+    """Find a frontmatter line that a broken fence has moved into the body, where a cue or guard does nothing."""
     old_front = before.text[: before.front.end].split("\n")
     fence = next((line.strip() for line in reversed(old_front) if line.strip()), "")
     if not fence or after.body.count(fence) <= before.body.count(fence):
@@ -188,7 +188,7 @@ def _spilled(before: Source, after: Source) -> str:
 
 
 def _splices(old: str, new: str, mask: Callable[[str], str]) -> Iterator[Splice]:
-    """Only what differs is masked and replaced."""
+    """The splices that turn `old` into `new`. Only what differs is masked and replaced."""
     for run in differences.by_lines(old, new):
         # A new value may be a secret only by the name before it. One that was there already is the user's to keep.
         if redaction.mask(old[run.start : run.end]).kinds:

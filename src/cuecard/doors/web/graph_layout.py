@@ -40,7 +40,7 @@ class Drawing:
 
 
 def busiest(titles: Mapping[str, str], edges: Iterable[Edge]) -> Graph:
-    """A whole vault's graph from its notes' titles, by id. Of a large one, the most linked notes."""
+    """Build a whole vault's graph from its notes' titles, by id. Of a large one, keep the most linked notes."""
     edges = [edge for edge in edges if edge.source != edge.target and edge.source in titles and edge.target in titles]
     degree = Counter(end for pair in {frozenset((edge.source, edge.target)) for edge in edges} for end in pair)
     kept = dict.fromkeys(sorted(titles, key=lambda id: (-degree[id], id))[:_MAX_NODES])
@@ -68,7 +68,7 @@ def _folder(node: Node) -> str:
 
 
 def _positions(count: int, lines: list[tuple[int, int]]) -> Array:
-    """Fruchterman and Reingold's forces, from a spiral, with a pull to the middle that holds loose notes."""
+    """Lay nodes out by Fruchterman and Reingold's forces, from a spiral. A pull to the middle holds loose notes."""
     middle = np.array([WIDTH, HEIGHT]) / 2
     if count < 2:
         return np.tile(middle, (count, 1))

@@ -1,4 +1,4 @@
-"""Which file a note's image is."""
+"""Find the file of an image that a note shows."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,7 @@ _ATTACHMENT_FOLDERS = ("attachments", "assets", "images")
 
 
 def find(view: View, entry: Entry, link: Link) -> Path | None:
-    """Only from the note's own vault or project, wherever a link or a symlink points."""
+    """Find an image's file, only inside the note's own vault or project, wherever a link or a symlink points."""
     if not link.target.lower().endswith(_IMAGES):
         return None
     places = view.index.relations.places(entry.mount, entry.folder, link)

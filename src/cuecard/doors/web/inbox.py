@@ -35,7 +35,7 @@ class Inbox:
         self._acting = threading.Lock()
 
     def show(self, request: Request) -> Response:
-        """With no `show` in the address, the audit runs again."""
+        """Show the findings. With no `show` in the address, the audit runs again."""
         chosen = request.query_params.get("show", "")
         if self._run is None or (self._run.done() and not chosen):
             self._run = self._start()
@@ -63,7 +63,7 @@ class Inbox:
         )
 
     def act(self, request: Request) -> Response:
-        """One at a time, so that the same request sent again finds its finding settled."""
+        """Act on a finding. Actions take turns, so that the same request sent again finds its finding settled."""
         form, news = request.state.form, self._site.news
         with self._acting:
             if (action := form["action"]) in ("dismiss", "restore"):
@@ -94,7 +94,7 @@ class Inbox:
         return redirect(request, "/audit", show=form["show"] or "all", limit=form["limit"])
 
     def _renew(self, path: Path, until: str) -> Change:
-        """A stamp would also settle the note's drift, so a note that has any gets only the new date."""
+        """Give a note a new expiry date, and a verified stamp unless it has drift, which a stamp would settle too."""
 
         def renew(draft: Draft, entry: Entry) -> None:
             if not any(monitor.drifts(entry)):
@@ -111,14 +111,14 @@ class Inbox:
         return self._run.result()
 
     def _settle(self, finding: Finding) -> int:
-        """Take out the file's findings of that kind, so that a long audit need not run again. Gives how many."""
+        """Drop the file's findings of that kind, so that a long audit need not run again. Returns how many."""
         findings = self._findings()
         before = len(findings)
         findings[:] = [each for each in findings if (each.path, each.kind) != (finding.path, finding.kind)]
         return before - len(findings)
 
     def _start(self) -> Future[Findings]:
-        """On a daemon thread, as an executor's would hold up Ctrl-C."""
+        """Start the audit on a daemon thread, as an executor's thread would hold up Ctrl-C."""
         run: Future[Findings] = Future()
 
         def work() -> None:

@@ -27,7 +27,7 @@ GLANCE = replace(WITHOUT_MODEL, notes=0.5)
 
 
 class Survey:
-    """It holds until a note changes. Use it under the index's lock."""
+    """The cached order, counts and graph of all notes, valid until one changes. Use it under the index's lock."""
 
     def __init__(self, index: Index) -> None:
         self.index, self.entries = index, set(index)

@@ -43,7 +43,7 @@ class MemoryPages:
         return self.site.page(request, "memory.html", 200, asked=asked, limit=limit, **shown)
 
     def forget(self, request: Request) -> Response:
-        """If more would go than the page has shown, that is shown first."""
+        """Erase a memory or an observation. If more would go than the page has shown, show that first instead."""
         form = request.state.form
         place = {name: form[name] for name in (*_FILTERS, "limit")}
         going = self.knowledge.forgotten_with(form["id"])
@@ -61,9 +61,9 @@ class MemoryPages:
         return self.site.page(request, "promote.html", id=item.id, title=title, text=item.text)
 
     def promote(self, request: Request) -> Response:
-        """This project's memory then goes to the trash, so that it is not delivered twice.
+        """Save a memory or observation as a project note. The memory is trashed, so it is not delivered twice.
 
-        One in the user scope stays, since other projects have it too. So does an observation, as history.
+        A memory in the user scope stays, since other projects have it too. So does an observation, as history.
         """
         typed = {name: request.state.form[name] for name in ("id", "title", "text")}
         try:

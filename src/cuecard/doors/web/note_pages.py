@@ -18,7 +18,7 @@ _PAGE = 30
 
 
 def routes(site: Site, reader_for: Callable[[Request], Reader]) -> list[BaseRoute]:
-    """They check no credentials: that is for `reader_for`, or for whatever they are mounted in."""
+    """The routes of these pages. They check no credentials: that is for `reader_for`, or the app that mounts them."""
     pages = _Pages(site, reader_for)
     return [
         site.route("/", pages.search),

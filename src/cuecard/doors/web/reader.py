@@ -37,17 +37,17 @@ class Page:
 
 
 class Reader(Protocol):
-    """Methods run on a worker thread. A `CuecardError` becomes an error page, and a `NotFoundError` a 404."""
+    """The pages' source of notes, called on worker threads. A `CuecardError` is an error page; `NotFoundError`, 404."""
 
     def overview(self) -> Overview: ...
 
     def search(self, query: str, filters: Mapping[str, str], limit: int) -> Hits:
-        """Best first; with no query, every note that fits the filters, which are those of `overview`."""
+        """Find notes, best first; with no query, every note that fits the filters, which are those of `overview`."""
 
     def note(self, id: str) -> Page: ...
 
     def graph(self, id: str, depth: int) -> Graph:
-        """The notes up to `depth` links from one, which comes first. With no id, see `drawing.busiest`."""
+        """The notes up to `depth` links from one, which comes first. With no id, see `graph_layout.busiest`."""
 
 
 def page_of(index: Searchable, entry: Entry) -> Page:
@@ -58,6 +58,6 @@ def page_of(index: Searchable, entry: Entry) -> Page:
 
 
 def listed(index: Searchable, entry: Entry) -> Hit:
-    """The note in a list that no query made: with its description, or else its opening."""
+    """A note as a hit for a list without a query. Its snippet is its description, or else its opening."""
     opening = next((entry.text(each) for each in entry.analysis.passages[:2] if entry.text(each).strip()), "")
     return find.as_hit(index, entry, " ".join((entry.content.description or opening)[:_SNIPPET].split()))

@@ -90,7 +90,7 @@ def render(page: Page, url: Callable[..., str]) -> Rendered:
 
 
 def _is_too_deep(text: str) -> bool:
-    """The sanitiser's time grows with the square of the depth."""
+    """Whether the HTML is nested too deeply for the sanitiser, whose time grows with the square of the depth."""
     still_open: Counter[str] = Counter()
     for closing, name, _ in _TAG.findall(text):
         if name not in ("br", "hr", "img"):
@@ -117,7 +117,7 @@ def _with_anchors(text: str, title: str) -> tuple[str, list[Heading]]:
 
 
 def _rewritten(tag: re.Match[str], page: Page, url: Callable[..., str]) -> str:
-    """Markup that is not allowed is shown as text, comments too: an agent reads it, so its user should."""
+    """Rewrite one tag. Disallowed markup, comments too, is shown as text: an agent reads it, so its user should."""
     name = (tag[2] or "").lower()
     given = {key.lower(): html.unescape("".join(value)) for key, *value in _ATTRIBUTE.findall(tag[3] or "")}
     if name == "input" and given.get("type") == "checkbox" and "disabled" in given:
@@ -154,7 +154,7 @@ def _address(written: str, page: Page, url: Callable[..., str]) -> str:
 
 
 def _image(source: str, alt: str, page: Page, url: Callable[..., str]) -> str:
-    """A remote image would tell its server who reads the note, so it is a link, as an embedded note is."""
+    """Render a local image. An embedded note becomes a link, as does a remote image, which would reveal its reader."""
     if (target := unquote(source)) in page.images:
         return f"<img src={_quoted(url('/image', id=page.note.id, target=target))} alt={_quoted(alt)}>"
     label = html.escape(alt or target.rpartition("/")[2][:80])
@@ -164,7 +164,7 @@ def _image(source: str, alt: str, page: Page, url: Callable[..., str]) -> str:
 
 
 def _slug(heading: str) -> str:
-    """As GitHub makes it."""
+    """A heading's anchor, as GitHub makes it."""
     return re.sub(r"[^\w -]", "", heading.strip().lower()).replace(" ", "-")
 
 

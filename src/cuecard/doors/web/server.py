@@ -21,7 +21,7 @@ _WHILE_TYPING = Timeouts(notes=None, model=10, download=0, vectors=0.5)
 
 
 class Server:
-    """It listens once made, so its address can be opened before `run` is called."""
+    """The server of `cuecard ui`. It listens once made, so its address can be opened before `run` is called."""
 
     def __init__(self, folder: Path, tool_tokens: Callable[[], int], *, lone_vault: bool, port: int = 0) -> None:
         self._workspace = Workspace(folder, os.environ, lone_vault=lone_vault, timeouts=_WHILE_TYPING)
@@ -47,7 +47,7 @@ class Server:
         self._uvicorn = uvicorn.Server(config)
 
     def run(self) -> None:
-        """Until Ctrl-C or `stop`."""
+        """Serve until Ctrl-C or `stop`."""
         threading.Thread(target=self._warm, daemon=True).start()
         try:
             self._uvicorn.run([self._socket])
@@ -58,7 +58,7 @@ class Server:
         self._uvicorn.should_exit = True
 
     def _warm(self) -> None:
-        """One thing at a time, in the order that the pages need them."""
+        """Load the notes, the model and the tools' size, one at a time, in the order that the pages need them."""
         with suppress(CuecardError):  # the first page reports any error
             with self._workspace.current(GLANCE) as view:
                 pass

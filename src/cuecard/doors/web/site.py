@@ -75,7 +75,7 @@ class Site:
         return self.page(request, "error.html", status, missing=status == 404, message=message)
 
     def route(self, path: str, answer: Callable[[Request], Response], method: str = "GET") -> Route:
-        """`answer` runs on a worker thread, and finds a posted form's fields in `request.state.form`."""
+        """Make a route. `answer` runs on a worker thread, and finds a posted form in `request.state.form`."""
 
         async def endpoint(request: Request) -> Response:
             try:
@@ -105,7 +105,7 @@ def number(request: Request, name: str, default: int, most: int) -> int:
 
 
 def paged(request: Request, items: Sequence[_Item], size: int, **query: str) -> tuple[list[_Item], str]:
-    """As many as the address asks for, and if there are more, the address that asks for twice that."""
+    """The items up to the address's `limit` and, if there are more, the address that asks for twice as many."""
     limit = number(request, "limit", size, MOST_ITEMS)
     path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
     more = url(request, path, **{**request.query_params, **query, "limit": 2 * limit})

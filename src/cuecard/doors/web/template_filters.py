@@ -24,7 +24,7 @@ def figure(number: float) -> str:
 
 
 def moment(iso: str, form: str = "%d %b %Y, %H:%M") -> Markup:
-    """In this machine's time zone, which is its user's."""
+    """Format a time in this machine's time zone, which is its user's."""
     try:
         local = datetime.fromisoformat(iso).astimezone()
     except (ValueError, OverflowError, OSError):
@@ -33,14 +33,14 @@ def moment(iso: str, form: str = "%d %b %Y, %H:%M") -> Markup:
 
 
 def unmarked(snippet: str) -> str:
-    """A snippet starts and stops anywhere, so it cannot be parsed: the commonest markup is just dropped."""
+    """Drop the commonest Markdown markup from a snippet, which starts and stops anywhere and so cannot be parsed."""
     for pattern, kept in _MARKUP:
         snippet = pattern.sub(kept, snippet)
     return snippet.strip()
 
 
 def highlighted(text: str, query: str) -> Markup:
-    """With a mark on each word that search takes for one of the query's."""
+    """Mark each word of the text that search takes for one of the query's."""
     wanted = set(terms(" ".join(word for word in query[:500].split() if word.lower() not in STOP_WORDS)))
     return Markup().join(
         Markup("<mark>{}</mark>").format(part) if wanted and wanted.intersection(terms(part)) else escape(part)
@@ -53,12 +53,12 @@ def sentence(text: str) -> str:
 
 
 def repeats(text: str, title: str) -> bool:
-    """A short note is often its own title and description."""
+    """Whether the text only repeats the title, as a short note's description often does."""
     return text.strip().rstrip(".") == title.rstrip(".")
 
 
 def with_code(message: str) -> Markup:
-    """Messages are written for a terminal, with commands in backticks."""
+    """Turn backticks into `<code>`, since messages are written for a terminal."""
     parts = re.split(r"`([^`\n]+)`", message)
     return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts))
 

@@ -25,7 +25,7 @@ class Trial:
 
 
 def run(workspace: Workspace, host: str, prompt: str, file: str) -> Trial:
-    """The session starts at the project's top, is given the prompt, and then reads the file."""
+    """Simulate a session that starts at the project's top, is given the prompt, and then reads the file."""
     if places.switched_on("CUECARD_OFF"):
         return Trial(prompt=Context(reason=OFF))
     known = hosts.agents()[host]
