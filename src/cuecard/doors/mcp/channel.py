@@ -39,7 +39,7 @@ class Channel(io.TextIOBase):
         self._send(wire.READY)
 
     def may_write(self, request_id: object, if_unanswered: str) -> bool:
-        """False once the relay has left, since it then gives the call to another daemon. One caller at a time."""
+        """Ask the relay to allow a write, one caller at a time. False if it left: another daemon gets the call."""
         self._aside(wire.MAY_I, [request_id, if_unanswered])
         if not (permitted := self._permits.get()):
             self._permits.put(False)  # for the next caller

@@ -1,4 +1,4 @@
-"""The notes as an agent's tools and commands reach them: under the user's guards."""
+"""Apply the user's guards to the notes that an agent's tools and commands reach."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -29,7 +29,7 @@ _Item = TypeVar("_Item", Hit, Note, Handoff, Recollection, Node)
 
 
 class GuardedKnowledge(Knowledge):
-    """Refuses a guarded write, and a note that is named but may not be read. Lists leave such a note out."""
+    """`Knowledge` that refuses guarded writes and named notes that may not be read. Lists leave such notes out."""
 
     def __init__(self, knowledge: Knowledge, layout: str = "", author: str = provenance.PROGRAM) -> None:
         super().__init__(knowledge._workspace, layout)
@@ -70,7 +70,7 @@ class GuardedKnowledge(Knowledge):
         return self._first_readable(lambda count: recall(query, count, wait=wait), limit)
 
     def graph(self, id: str, depth: int = 1) -> Graph:
-        """A note that may not be read keeps its place, under its id."""
+        """The graph around a note. A note that may not be read keeps its place, with its id for a title."""
         graph = super().graph(id, depth)
         readable = self._readable(graph.nodes)
         nodes = (node if node in readable else replace(node, title=node.id, warnings=()) for node in graph.nodes)
@@ -85,7 +85,7 @@ class GuardedKnowledge(Knowledge):
             yield view, _with_stand_ins(relations, protection)
 
     def _first_readable(self, fetch: Callable[[int], Sequence[_Item]], limit: int) -> list[_Item]:
-        """Asks for more until `limit` are left, so that the rest take the places of guarded notes."""
+        """The first `limit` readable items. Fetches more as needed, to fill the places of guarded notes."""
         count = limit
         while len(readable := self._readable(found := fetch(count))) < limit and len(found) >= count:
             count *= 4
@@ -102,7 +102,7 @@ class GuardedKnowledge(Knowledge):
 
 
 def _with_stand_ins(relations: Relations, protection: Protection) -> Relations:
-    """A copy in which a required note that may not be read holds only the guard's verdict."""
+    """Copy the relations so that a required note that may not be read holds only the guard's refusal."""
 
     @cache
     def meant_by(mount: Mount, folder: str, name: str) -> Entry | None:

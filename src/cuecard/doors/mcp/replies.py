@@ -27,7 +27,7 @@ def hits(found: Sequence[Hit], notices: Iterable[str]) -> str:
 
 
 def changed(what: str, changes: Sequence[Change]) -> str:
-    """`what` was done, by these writes to one note."""
+    """Report these writes to one note, starting with the verb `what`."""
     last = changes[-1]
     lines = [f"{what} {last.id} ({last.scope}{f', revision {last.revision}' if last.revision else ''})."]
     if others := list(dict.fromkeys(other for change in changes for other in change.also_changed)):
@@ -78,7 +78,7 @@ def _fitting(parts: Iterable[str]) -> list[str]:
 
 
 def beside_notes(knowledge: Readable, query: str, session: str | None) -> str:
-    """Only those that fit by themselves. Memories are among the notes already."""
+    """List the observations from other sessions that fit the query closely. Memories are among the notes already."""
     try:
         found = knowledge.recall(query, 4 * _BESIDE_NOTES, wait=False)
     except CuecardError as error:

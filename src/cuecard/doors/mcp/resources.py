@@ -48,7 +48,7 @@ def read(uri: str, knowledge: Knowledge, caller: Caller, tools: ToolSet) -> str:
 
 
 def _note(knowledge: Knowledge, written: str) -> Note:
-    """Some clients escape an id and some do not, and an id may itself hold what looks like an escape."""
+    """Find a note by its id unescaped, then as written: only some clients escape, and an id may look escaped."""
     try:
         return knowledge.note(unquote(written))
     except NotFoundError:

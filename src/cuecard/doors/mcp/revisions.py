@@ -21,7 +21,7 @@ class Seen(NamedTuple):
 
 
 class Revisions:
-    """By path, as a note's id changes when it gets a namesake. `keep` stores one beyond this daemon's life."""
+    """What was seen of each note, by path, as a namesake changes an id. `keep` stores it beyond this daemon's life."""
 
     def __init__(self, kept: Mapping[str, Any], keep: Callable[[str, Seen], None]) -> None:
         self._seen = {path: Seen(*seen) for path, seen in kept.items()}
@@ -31,7 +31,7 @@ class Revisions:
         return self._seen.get(str(path), Seen())
 
     def saw(self, path: Path, revision: str, *, whole: bool, sections: Sequence[str] | None = None) -> None:
-        """Without `sections` they stay as they were, as after the connection's own write."""
+        """Record a revision as seen. Without `sections` they stay as they were, as after the connection's write."""
         before = self.of(path)
         whole = whole or (before.whole and before.revision == revision)
         sections = () if whole else before.sections if sections is None else sections
@@ -60,7 +60,7 @@ class Revisions:
 
     @contextmanager
     def relinking(self, knowledge: Readable, names: Iterable[str]) -> Iterator[None]:
-        """Around a write that changes only these notes' frontmatter, which leaves what was seen of them true."""
+        """Wrap a write that changes only these notes' frontmatter, and carry what was seen to their new revisions."""
         current = [note for note in _notes(knowledge, names) if note.revision == self.of(note.path).revision]
         yield
         for before in current:

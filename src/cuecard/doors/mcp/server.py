@@ -32,7 +32,7 @@ Opener = Callable[[str], AbstractContextManager[Knowledge]]
 
 
 def serve(connection: socket.socket, opened: Opener, request: Mapping[str, Any]) -> None:
-    """`request` is the relay's: its `session`, its sets of `tools`, and the `revisions` that it keeps."""
+    """Serve MCP until the relay leaves. Its `request` has the `session`, the `tools` and the `revisions` it keeps."""
 
     async def run() -> None:
         server, file = _Handlers(channel, opened, request).server(), anyio.wrap_file(cast(TextIO, channel))

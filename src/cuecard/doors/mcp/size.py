@@ -6,7 +6,7 @@ from functools import cache
 
 @cache
 def tool_tokens() -> int:
-    """What a host shows its model of them: names, descriptions, schemas and instructions."""
+    """The tokens that a host shows its model for the default tools: names, descriptions, schemas and instructions."""
     from cuecard.delivery import wording
     from cuecard.doors.mcp.core import TOOLS  # the SDK takes a second to import
 

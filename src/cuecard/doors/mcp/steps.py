@@ -32,7 +32,7 @@ class Steps:
         return len(self._steps)
 
     def edit(self, load_tool: str, **wanted: Any) -> None:
-        """Takes the arguments of `Knowledge.edit`, with None for those not given."""
+        """Add an edit step. Takes the arguments of `Knowledge.edit`, with None for those not given."""
         wanted = {key: value for key, value in wanted.items() if value is not None}
         if not wanted:
             return

@@ -107,7 +107,7 @@ class Tool:
         )
 
     def parse(self, arguments: Mapping[str, Any]) -> Arguments:
-        """Some clients send every argument, with null or an empty value in those that they do not use."""
+        """Validate a call's arguments. Unused ones, which some clients send as null or empty, count as not given."""
         kinds = {each.name: each.type for each in self._fields}
         given: dict[str, Any] = {}
         empty: dict[str, Any] = {}
@@ -133,7 +133,7 @@ class Tool:
 
 @dataclass(frozen=True, slots=True)
 class ToolSet:
-    """`search`, `load` and `edit` name the tools that an error sends the model to."""
+    """A set of tools with its instructions. `search`, `load` and `edit` name those that an error points to."""
 
     tools: tuple[Tool, ...]
     instructions: str
@@ -175,7 +175,7 @@ def texts(listed: Listed) -> list[str]:
 
 
 def note_names(knowledge: Knowledge, listed: Listed) -> list[str]:
-    """A comma parts two names, unless some note's name has it."""
+    """Split a list argument into note names. A comma separates two names, unless some note's name has it."""
     names = []
     for name in texts(listed):
         parts = as_list(name)

@@ -1,4 +1,4 @@
-"""What the relay and the server agree on. The relay imports this, so it imports nothing.
+"""The protocol between the relay and the server. The relay imports this, so it imports nothing.
 
 Beside MCP they exchange asides: lines that start with a mark which no JSON does, and that no host sees.
 A relay outlives an upgrade, so it passes over those that it does not know.
