@@ -1,1 +1,1 @@
-"""Commands: each parses, calls and presents."""
+"""The `cuecard` commands: each parses its arguments, calls the core and presents the result."""

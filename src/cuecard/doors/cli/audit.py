@@ -104,7 +104,7 @@ def verify(note: str, stale_after: str | None, vault: str | None, as_json: bool)
 
 
 def _before(option: str) -> str | None:
-    """An option that stood between `audit` and its subcommand."""
+    """The value of an option that was given between `audit` and its subcommand."""
     parent = click.get_current_context().parent
     return parent.params[option] if parent else None
 

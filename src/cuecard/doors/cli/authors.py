@@ -11,7 +11,7 @@ from cuecard.results import Change
 
 
 def not_an_option(_context: object, _parameter: object, value: str | None) -> str | None:
-    """Text may start with a dash, as a list does, but a mistyped option must not be saved as text."""
+    """Refuse a mistyped option, so that it is not saved as text. Other text may start with a dash, as a list does."""
     if value and re.fullmatch(r"--?[^\W\d][\w-]*(=.*)?", value) and "--" not in sys.argv:
         raise click.UsageError(f"No such option: {value}. If it is text, put -- before it.")
     return value
@@ -23,7 +23,7 @@ def text(given: str) -> str:
 
 
 def author() -> dict[str, Any]:
-    """As a keyword argument. Away from a terminal the caller may be a script or an agent, so there is none."""
+    """The `author` keyword argument. Empty away from a terminal, where the caller may be a script or an agent."""
     if not (sys.stdin.isatty() or sys.stderr.isatty()):
         return {}
     from cuecard.edits import provenance

@@ -78,7 +78,7 @@ def _budget(host: str, workspace: Workspace) -> _Budget:
 
 
 def _usual(budgets: list[_Budget]) -> _Budget:
-    """Of the installed hosts, the one that this project seems to be for."""
+    """The installed host that this project seems to be for."""
     installed = [each for each in budgets if any(map(shutil.which, every()[each.host].programs))]
     if not installed:
         programs = ", ".join(host.programs[0] for host in agents().values())
@@ -116,7 +116,7 @@ def _as_json(each: _Budget) -> dict[str, object]:
 
 
 def _show(each: _Budget, divided: set[Path]) -> None:
-    """`divided` has the files whose sections have been shown for another host."""
+    """Print one host's budget. `divided` has the files whose sections have been shown for another host."""
     loads = each.loads
     click.echo(console.styled(f"{each.host}: {each.tokens:,} tokens before the first prompt", bold=True))
     for file in loads.files:
@@ -151,7 +151,7 @@ def _show(each: _Budget, divided: set[Path]) -> None:
 
 
 def _show_sections(every: list[Section], total: int) -> None:
-    """The top level at which the file divides; and the next, within any section that is over a fifth of it."""
+    """Print a file's sections at the top level that divides it, and the next level within any over a fifth of it."""
     levels = sorted({each.level for each in every if each.level})
     top = next((level for level in levels if sum(each.level == level for each in every) > 1), 0)
     large = False

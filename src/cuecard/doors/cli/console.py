@@ -33,7 +33,7 @@ TEXT_MAY_LOOK_LIKE_OPTIONS = {"ignore_unknown_options": True, "help_option_names
 
 
 def _inherited(context: click.Context, parameter: click.Parameter, value: object) -> object:
-    """These options may stand before the command's name as well as after it."""
+    """Fall back on the option's value from before the command's name, where it may also stand."""
     return value or context.find_root().params.get(parameter.name or "", value)
 
 
@@ -68,7 +68,7 @@ def filter_options(command: _Command) -> _Command:
 
 
 def typed_text(words: tuple[str, ...]) -> str:
-    """The arguments as one text. By itself `--no-verify` is text; beside other words it is a mistyped option."""
+    """Join the arguments into one text. Alone, `--no-verify` is text; beside other words it is a mistyped option."""
     if len(words) > 1 and "--" not in sys.argv:
         for word in words:
             if re.fullmatch(r"--\w\S*", word):
@@ -86,7 +86,7 @@ def shell() -> tuple[list[str], bool]:
 
 
 def opened(vault: str | None) -> "Knowledge":
-    """For an agent, the notes are under the user's guards."""
+    """Open the notes. In an agent's shell they are under the user's guards."""
     from cuecard import hosts
     from cuecard.knowledge import Knowledge
     from cuecard.system import logs
@@ -101,7 +101,7 @@ def opened(vault: str | None) -> "Knowledge":
 
 
 def workspace(vault: str | None, *, offline: bool = False) -> "closing[Workspace]":
-    """For a command that needs more than the public API."""
+    """Open the workspace, for a command that needs more than the public API."""
     from cuecard.system import logs
     from cuecard.workspace import Workspace
 
@@ -112,7 +112,7 @@ def workspace(vault: str | None, *, offline: bool = False) -> "closing[Workspace
 
 
 def announce_download() -> None:
-    """Explain the wait on first use."""
+    """Say on a terminal that the model is being fetched, to explain the wait on first use."""
     from cuecard.index import model
     from cuecard.system import config
 
@@ -153,7 +153,7 @@ def styled(text: str, **style: Any) -> str:
 
 
 def indented(text: str, hanging: int = 0) -> str:
-    """Wrapped for a terminal; one line in a pipe."""
+    """Indent text, wrapped for a terminal and on one line in a pipe."""
     if not sys.stdout.isatty():
         return f"  {text}"
     width = min(shutil.get_terminal_size().columns, 110)
@@ -167,7 +167,7 @@ def say(text: str) -> None:
 
 
 def table(rows: Iterable[tuple[str, ...]]) -> None:
-    """Aligned on a terminal; separated by tabs in a pipe."""
+    """Print rows, aligned on a terminal and separated by tabs in a pipe."""
     cells = [[" ".join(clean(cell).split("\t")).replace("\n", " ") for cell in row] for row in rows]
     width = min(max((len(row[0]) for row in cells), default=0), 48)
     for first, *rest in cells:
@@ -178,7 +178,7 @@ def table(rows: Iterable[tuple[str, ...]]) -> None:
 
 
 def figures(rows: Sequence[Sequence[str]]) -> None:
-    """The first row is the header, and the first column names each row."""
+    """Print a table of figures. The first row is the header, and the first column names each row."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for number, (name, *cells) in enumerate(rows):
         line = "  ".join((name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])))

@@ -106,7 +106,7 @@ def _project(vault: str | None) -> Iterator[Finding]:
 
 
 def _shared_vaults(view: View) -> Iterator[Finding]:
-    """One that is not read at all is among the settings' warnings."""
+    """Report each shared vault's state. One that is not read at all is among the settings' warnings."""
     for shared in config.load(view.project.root, os.environ).shared:
         state, subject = locations.status(view.project, shared), f"shared vault {shared.name}"
         if state.mounts:

@@ -1,4 +1,4 @@
-"""`cuecard eval`: do the facts that your questions need reach the agent, and what does it then answer?"""
+"""`cuecard eval`: test whether the facts that your questions need reach the agent, and what it then answers."""
 
 import sys
 from pathlib import Path

@@ -90,7 +90,7 @@ def _prepare(project: Project) -> None:
 
 
 def _recording(project: Project, *, for_user: bool) -> str:
-    """What the user must know before agreeing: what is kept, where, and how to stop it."""
+    """The notice about recording that the user sees before agreeing: what is kept, where, and how to stop it."""
     if for_user:
         scope, folder = "in every project", Path(places.data_dir(), "projects")
         why_off = "" if config.load(None, os.environ).settings.capture else "off in the settings"
@@ -112,7 +112,7 @@ def _recording(project: Project, *, for_user: bool) -> str:
 def _carry_out(
     run: Callable[[bool], setup.Plan], *, yes: bool, dry_run: bool, as_json: bool, disclosure: Sequence[str] = ()
 ) -> setup.Plan | None:
-    """The plan that was applied, if one was."""
+    """Show the plan, ask if need be, and apply it. Returns the plan only if it was applied."""
     plan = run(False)
     if not as_json:
         _show(plan, disclosure)

@@ -200,5 +200,5 @@ def ui(port: int, no_open: bool, vault: str | None, as_json: bool) -> None:
 
 
 def _has_desktop() -> bool:
-    """Without one, `webbrowser` would start a text browser in this terminal."""
+    """Whether a desktop browser can be opened. If not, `webbrowser` would start a text browser in this terminal."""
     return sys.platform in ("darwin", "win32") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

@@ -65,7 +65,7 @@ def _show(found: "Stats") -> None:
 
 
 def _table(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """Each row is a label, then figures."""
+    """Print a table in which each row is a label, then figures."""
     if rows:
         cells = ((f"  {' '.join(str(label).split())}", *(f"{n:,}" for n in figures)) for label, *figures in rows)
         console.figures([heads, *cells])

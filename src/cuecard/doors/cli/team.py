@@ -214,7 +214,7 @@ def revoke(name: str, database: str | None, as_json: bool) -> None:
 
 
 def _server(url: str | None, allow_http: bool) -> logins.Login:
-    """The saved token is only ever paired with the saved URL."""
+    """Choose the server and token to push with. The saved token is only ever paired with the saved URL."""
     given = os.environ.get(_TOKEN_VARIABLE)
     saved = None if url and given else logins.load()
     if not url and saved is None:
