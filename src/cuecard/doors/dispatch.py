@@ -34,7 +34,7 @@ class Dispatch:
     capture: Callable[[Workspace, Caller, Event], None]
 
     def answer(self) -> bytes:
-        """The reply for the host. A fault is logged, and gives nothing unless a guard went unchecked."""
+        """Return the reply for the host. A fault is logged, and the reply is empty unless a guard went unchecked."""
         host = None
         try:
             host = hosts.named(self.request["host"])
@@ -64,7 +64,7 @@ class Dispatch:
         return response if response.blocked else Response.joined((response, self._visit(project, caller, event)))
 
     def _visit(self, own: Project, caller: Caller, event: Event) -> Response:
-        """The notes of the project that the agent has gone into, beside those of the session's own."""
+        """Deliver the notes of another project that the agent has gone into, beside those of the session's own."""
         if not isinstance(event, Prompt | BeforeTool | AfterTool) or not takes_text(event):
             return Response()
         visited = projects.visited(own, caller.folder if isinstance(event, Prompt) else event.call.folder)
@@ -77,7 +77,7 @@ class Dispatch:
             return Response(remarks=(lapses.line(caller, event, visited.root, [str(error)]),))
 
     def _block_elsewhere(self, own: Project, caller: Caller, event: BeforeTool) -> Response | None:
-        """The refusal by any other project that the call reaches."""
+        """Check the call against the guards of the other projects that it reaches, and return the first block."""
         others = [each for each in projects.reached(caller, event.call) if each.root != own.root]
         unopened, check = others[_MOST_OPENED:], replace(event, can_tell=False)
         for project in others[:_MOST_OPENED]:
@@ -91,7 +91,7 @@ class Dispatch:
 
 
 def guards_alone(request: Request) -> bytes:
-    """For a hook before a tool: only a block, if one is due. It waits for no daemon, index, lock or store."""
+    """Answer a hook before a tool with only a block, if one is due. Waits for no daemon, index, lock or store."""
     host = hosts.named(request["host"])
     if request.get("too_large"):
         return _refusal(host, request, "it is over 16 MB. Do it in smaller steps.")
@@ -127,7 +127,7 @@ def _block_from_files(reached: list[Project], request: Request, caller: Caller, 
 
 
 def _has_guards(host: Agent, request: Request) -> bool:
-    """Whether any project round the agent has guards. Each is marked accordingly."""
+    """Whether any project around the agent has guards. Also updates each project's guard mark."""
     folders, found = host.folders(request["payload"], request.get("variables", {}), request["folder"]), False
     for project in dict.fromkeys((*map(Project.around, folders), *projects.around(folders))):
         guarded = bool(guard_notes.notes_in_files(project, request["environ"]))

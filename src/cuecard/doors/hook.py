@@ -27,7 +27,7 @@ _PAYLOAD_END = 64 * 1024  # bytes kept from each end of a payload that is too la
 
 
 class _Attempt:
-    """Work on a thread, so that a deadline holds over a stdin that never closes or a disk that hangs."""
+    """Runs work on a thread, so that a deadline holds even if stdin never closes or a disk hangs."""
 
     def __init__(self, host: str, work: "Callable[[], bytes | None]") -> None:
         self.answer: bytes | None = None
@@ -68,7 +68,7 @@ class _Hook:
             self._within(_LAST_STEP_SECONDS, self._confirm)
 
     def _await(self, whole: _Attempt) -> bytes:
-        """Wait for the full answer, and give what to say without it. If it is slow, also read the guards here."""
+        """Wait for the full answer, and return the reply to use without it. If it is slow, check guards here too."""
         whole.ends_by(self._began + _SLOW_SECONDS)
         if whole.answer is not None:
             return b""
@@ -159,7 +159,7 @@ class _Hook:
         return b""
 
     def _hand_over(self) -> None:
-        """The answer is lost, but the event need not be. Storing it twice does no harm."""
+        """Leave the event for a standby to store, since the answer timed out. Storing it twice does no harm."""
         from cuecard.doors.daemon import standby
 
         if self._request:
@@ -174,7 +174,7 @@ def main(host: str) -> None:
 
 
 def _ends(start: bytes) -> bytes:
-    """Read the rest of the payload, and give its two ends. They name the event and the folder."""
+    """Read the rest of an oversized payload, and return its two ends, which name the event and the folder."""
     end = start[-_PAYLOAD_END:]
     while more := sys.stdin.buffer.read(MAX_PAYLOAD):
         end = (end + more)[-_PAYLOAD_END:]

@@ -28,7 +28,7 @@ def located(caller: Caller, event: Event, otherwise: str) -> tuple[Project, Even
 
 
 def visited(own: Project, folder: str) -> Project | None:
-    """The project round the folder, if it is not the session's own and has notes."""
+    """The project around the folder, if it is not the session's own and has notes."""
     if folder == str(own.root) or not os.path.isdir(folder):
         return None
     project = Project.around(Path(folder))
@@ -36,7 +36,7 @@ def visited(own: Project, folder: str) -> Project | None:
 
 
 def reached(caller: Caller, call: ToolCall) -> list[Project]:
-    """The projects round the session's start, the agent and all that the call touches."""
+    """The projects with notes around the session's first folder, its current one, and all that the call touches."""
     session = (Path(folder) for folder in (caller.started_in, caller.folder) if os.path.isabs(folder))
     return around((*session, *reached_by(call.action(), Path(call.folder))))
 

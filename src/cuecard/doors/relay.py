@@ -2,7 +2,7 @@
 
 After a lost connection the handshake is replayed and unanswered requests are sent again, except a write
 that had begun. With no daemon to be had, the same server runs on a thread of this process, but never for
-a request that may be what ends the daemons.
+a request that may be what crashes the daemons.
 """
 
 import _socket
