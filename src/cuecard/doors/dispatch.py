@@ -102,7 +102,7 @@ def guards_alone(request: Request) -> bytes:
             project, located = projects.located(report.caller, event, request["folder"])
             if isinstance(located, BeforeTool):
                 reached = dict.fromkeys((project, *projects.reached(report.caller, located.call)))
-                response = _block_from_files(list(reached), request, report.caller, located)
+                response = response or _block_from_files(list(reached), request, report.caller, located)
         return host.render(report, response or Response())
     except Exception as error:  # noqa: BLE001
         return _after_fault(host, request, error)

@@ -273,7 +273,7 @@ def test_a_finding_opens_the_editor_at_its_line_and_a_slow_audit_keeps_the_news(
     page.wait_for_url("**/edit?*")
     expect(page.locator(".editor .warning")).to_contain_text("2020-01-01")
     released, run = threading.Event(), runner.run
-    monkeypatch.setattr(inbox, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(inbox, "_WAIT_SECONDS", 0)
     monkeypatch.setattr(runner, "run", lambda *given, **named: released.wait(60) and run(*given, **named))
     page.keyboard.type("# ")
     page.keyboard.press("Control+s")

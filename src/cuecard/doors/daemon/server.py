@@ -63,7 +63,7 @@ class _Daemon:
         self._installed = _installation()
         self._started = time.time()
         self._last_heard = time.monotonic()
-        self._desk: Workspaces | None = None
+        self._workspaces: Workspaces | None = None
         self._importing = threading.Lock()
         self._stop_signal, self._stop_receiver = socket.socketpair()
         self._client_secret = self._own_secret = b""
@@ -74,7 +74,7 @@ class _Daemon:
         self._bound = _identity(self._file)
 
     def run(self) -> None:
-        threading.Thread(target=self._open_desk, daemon=True).start()
+        threading.Thread(target=self._open_workspaces, daemon=True).start()
         idle_seconds = _idle_seconds()
         with selectors.DefaultSelector() as selector:
             selector.register(self._listener, selectors.EVENT_READ)
@@ -90,17 +90,17 @@ class _Daemon:
                 elif self._idle_for() >= idle_seconds:
                     from cuecard.index import cache
 
-                    if self._desk is not None:
-                        self._desk.tidy()
+                    if self._workspaces is not None:
+                        self._workspaces.tidy()
                     cache.drop_unused()
                     break
-                elif self._desk is not None and self._idle_for():
-                    threading.Thread(target=self._desk.tidy, daemon=True).start()
+                elif self._workspaces is not None and self._idle_for():
+                    threading.Thread(target=self._workspaces.tidy, daemon=True).start()
         if self._is_reachable():
             self._file.unlink(missing_ok=True)
         self._listener.close()
         give_up = time.monotonic() + _DRAIN_SECONDS
-        while self._desk is not None and self._desk.answering and time.monotonic() < give_up:
+        while self._workspaces is not None and self._workspaces.answering and time.monotonic() < give_up:
             time.sleep(0.01)
 
     def _unix_listener(self) -> socket.socket | None:
@@ -124,16 +124,16 @@ class _Daemon:
         self._file = file
         return listener
 
-    def _open_desk(self) -> "Workspaces":
+    def _open_workspaces(self) -> "Workspaces":
         with self._importing:
-            if self._desk is None:
+            if self._workspaces is None:
                 try:
                     from cuecard.doors.daemon.workspaces import Workspaces
                 except ImportError as error:
                     transport.log(f"the daemon stopped: {error}. Install cuecard again.")
                     os._exit(1)
-                self._desk = Workspaces(resident=True)
-            return self._desk
+                self._workspaces = Workspaces(resident=True)
+            return self._workspaces
 
     def _serve(self, connection: socket.socket) -> None:
         with closing(connection):
@@ -151,7 +151,7 @@ class _Daemon:
                     self._stop_signal.send(b"!")
                     threading.Event().wait()  # the caller takes the closing of this connection as the end
                 else:
-                    self._open_desk().serve(connection, request)
+                    self._open_workspaces().serve(connection, request)
             except (ConnectionError, TimeoutError):
                 pass  # the client left
             except Exception:
@@ -163,7 +163,7 @@ class _Daemon:
         return max(min(max(idle, _LOOK_AROUND_SECONDS), idle_seconds - idle), 0)
 
     def _idle_for(self) -> float:
-        return 0 if self._desk is None else min(self._desk.idle_for, time.monotonic() - self._last_heard)
+        return 0 if self._workspaces is None else min(self._workspaces.idle_for, time.monotonic() - self._last_heard)
 
     def _is_reachable(self) -> bool:
         """Whether the address file is still this daemon's: not deleted, nor taken over by another daemon."""

@@ -23,7 +23,7 @@ from cuecard.system.phrases import counted, path_from
 from cuecard.upkeep.audit import KINDS, Finding, Findings, decay, runner
 from cuecard.workspace import WITHOUT_MODEL, Workspace
 
-_PATIENCE_SECONDS = 2
+_WAIT_SECONDS = 2
 _FINDINGS = 50
 _RENEWED_FOR = timedelta(days=180)  # unless another date is chosen
 
@@ -39,7 +39,7 @@ class Inbox:
         chosen = request.query_params.get("show", "")
         if self._run is None or (self._run.done() and not chosen):
             self._run = self._start()
-        if not wait([run := self._run], _PATIENCE_SECONDS).done:
+        if not wait([run := self._run], _WAIT_SECONDS).done:
             return self._site.page(request, "audit.html", chosen=chosen or "all")
         dismissed = dismissals.read(self._workspace.project)
         found = runner.with_few_questions(run.result(), dismissed)

@@ -137,7 +137,7 @@ class Upload(Struct):
 
 
 class Uploaded(Struct):
-    """What is in neither was not reached in the time, and is to be sent again."""
+    """The result of an upload. A note in neither list was not reached in time, and is to be sent again."""
 
     ready: list[str]
     refused: dict[str, str]
