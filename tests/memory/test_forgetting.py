@@ -111,6 +111,32 @@ def test_a_users_memory_takes_its_turn_from_whichever_project_made_it(project, s
     assert b"kestrelmoor" not in stored_bytes().lower()
 
 
+@pytest.mark.parametrize("given_at", ["prompt", "start"])
+def test_an_edited_memory_takes_the_answers_that_used_its_earlier_wording(project, session, tmp_path, given_at):
+    memory = project.knowledge.remember(ADDRESS, scope="user")
+    agent = session("s1", project=(other := type(project)(tmp_path / "other")))
+    told = agent.start() if given_at == "start" else ""
+    assert "Kestrelmoor" in told + agent.prompt("Where does Dana live?")
+    agent.answer("At 14 Kestrelmoor Lane.")
+    turn(agent, "Add a retry to the uploader", "The uploader now retries twice.")
+    memory.path.write_text(memory.path.read_text().replace("14 Kestrelmoor Lane", "3 Pellagrin Court"))
+    project.run("forget", memory.id)
+    assert "Kestrelmoor" not in str(left := [each.text for each in other.knowledge.observations()])
+    assert "The uploader now retries twice." in left
+
+
+def test_trashing_a_note_says_how_to_erase_its_fact_and_that_works(project, session):
+    session("s1").prompt("Remember that Dana's home address is 14 Kestrelmoor Lane")
+    with connected(project) as tools:
+        tools.call("knowledge_save", {"title": "Dana", "content": ADDRESS})
+        *_, command = tools.call("knowledge_forget", {"id": "dana"}).partition("run: cuecard ")
+        [prompt] = project.knowledge.observations()
+        assert prompt.id in tools.call("knowledge_search", {"query": "Dana's home address"})
+        tools.call("knowledge_forget", {"id": prompt.id})
+    project.run(*shlex.split(command))
+    assert b"kestrelmoor" not in stored_bytes().lower()
+
+
 def remembered(project, agent, prompt="Remember that Dana's home address is 14 Kestrelmoor Lane"):
     agent.prompt(prompt)
     memory = project.knowledge.remember(ADDRESS, author="agent/1").id

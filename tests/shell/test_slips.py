@@ -12,6 +12,10 @@ PLAIN = [
     "guards:\n  - command: git push --force*\n    command: ls x\n    except: rm\n    command: rm -rf *",
     "guards: [{command: git push --force*, command: rm -rf *}]",
     "guards:\n  - command: git push --force*, rm -rf *",
+    "guards:\n  - command:\n      - git push --force*\n       - rm -rf *",
+    'description: é日本\nguards:\n  - command:\n    - git push --force*\n\n        - "rm -rf *"\n    - ls x',
+    "guards:\n  - command: git push --force*\n      - rm -rf *",
+    "title: a: b\nguards:\n\t- command:\n\t\t- git push --force*\n\t\t - rm -rf *",
     "guards:\n  - command: git {push,pull} --force*\n  - write: b,*.{db, x}, a",
     *(f"{key}\n  guards:\n{BOTH}" for key in ("title: x", 'description: "x"', "tags:", "tags:\n  - a", "metadata:")),
     "metadata:\n  guards:\n    - command: git push --force*\n\n    - command: rm -rf *\n  owner: me",
@@ -54,6 +58,13 @@ def test_a_misspelt_guard_holds_when_the_hook_reads_the_files_itself(project):
         "PreToolUse", tool_name="Bash", tool_input={"command": "rm -rf a"}, env={"CUECARD_DAEMON": "0"}
     )
     assert reply["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+@pytest.mark.parametrize("items", ["  - canary\n   - rollout", "\t- canary\n   - rollout", "- canary\n  - rollout"])
+def test_an_item_that_is_indented_too_far_is_an_item_but_prose_may_have_dashes(project, items):
+    project.write("n.md", f"---\ndescription: Slow\n  - very slow\ntags:\n{items}\naliases:\n- a - b\n  c\n---\nA.\n")
+    note = project.knowledge.note("a - b c")
+    assert (note.tags, note.description) == (("canary", "rollout"), "Slow - very slow")
 
 
 def test_other_programs_keys_are_no_guards(project):

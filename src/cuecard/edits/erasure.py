@@ -93,6 +93,10 @@ def of_memory(workspace: Workspace, entry: Entry) -> Iterator[list[Plan]]:
             for moment in _saved_at(entry):
                 erasure.add_saving(moment, by_agent=by_agent)
             erasure.add_quotations()
+            for record in ledger.deliveries_of(names):
+                if any(each.id in names and each.revision != entry.revision for each in record.decisions):
+                    at, for_prompt = _seconds(record) + 0.001, record.event == "prompt"
+                    erasure.add_answers_from_earlier_wording(record.session, at, for_prompt=for_prompt)
             plans.append(_traced(erasure, ledger, names, is_followed=True))
         yield plans
 

@@ -14,7 +14,7 @@ from cuecard.system.files import printable
 from cuecard.system.project import SCOPES, Mount, Scope
 
 # Raise with any change to how notes are read, cut or turned into terms: every index then rebuilds itself.
-FORMAT_VERSION = 11
+FORMAT_VERSION = 12
 
 _NO_BRACKETS = str.maketrans("", "", "[]")
 

@@ -107,6 +107,17 @@ class Erasure:
             self._given[each].append(at)
             self._hear(each, at)
 
+    def add_answers_from_earlier_wording(self, session: str, at: float, *, for_prompt: bool) -> None:
+        """Add a session's answers on the fact's subject, from when it was given a text that has since been edited.
+
+        The words of that text are lost, so the answer to the prompt that brought it goes whatever it says.
+        """
+        turns, needed = self._turns.get(session, []), min(2, max(len(self.fact.terms), 1))
+        brought = [turn for turn in turns if turn.start <= at][-1:] if for_prompt else []
+        later = [turn for turn in turns if turn.end >= at and len(self.fact.shared_with(turn.asked)) >= needed]
+        for turn in (*(each for each in brought if each.was_open_at(at)), *later):
+            self.ids.update(step.draft.id for step in turn.steps if step.draft.source == ANSWER)
+
     def add_quotations(self) -> None:
         """Add every step that says the whole fact word for word, in any session."""
         self.ids.update(step.draft.id for step in self._steps if self.fact.is_quoted_in(step.draft.text))

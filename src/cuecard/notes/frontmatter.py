@@ -317,18 +317,19 @@ def unquote(text: str) -> str:
 
 def _load(source: str) -> Value:
     """Build values from the parser's events, where depth and aliases can be stopped before they cost."""
-    stack: list[tuple[list[Value], str | None, int]] = [([], None, 0)]
+    stack: list[tuple[list[Value], str | None, int, bool]] = [([], None, 0, False)]  # the last: whether it is a list
     anchors: dict[str | None, tuple[Value, int]] = {}
     count = 0
     if "\xa0" in source:  # as copied from a web page: in an indent or after a colon, it would become part of a key
         source = re.sub(r"(?m)^[ \xa0-]*(?:\w+:\xa0)?", lambda lead: lead[0].replace("\xa0", " "), source)
+    lines = re.split("[\n\r\x85\u2028\u2029]", source)  # as YAML counts them
     for event in yaml.parse(source, _LOADER):
         if (getattr(event, "tag", None) or "").startswith("!"):
             raise yaml.YAMLError("a local tag")  # which would swallow the first word of `title: !important rules`
         if isinstance(event, yaml.CollectionStartEvent):
             if len(stack) > MAX_DEPTH:
                 raise _OverLimitError(_TOO_DEEP)
-            stack.append(([], event.anchor, count))
+            stack.append(([], event.anchor, count, isinstance(event, yaml.SequenceStartEvent)))
             continue
         value: Value
         if isinstance(event, yaml.ScalarEvent):
@@ -338,7 +339,7 @@ def _load(source: str) -> Value:
                 raise yaml.YAMLError("unknown alias")
             (value, size), anchor = anchors[event.anchor], None
         elif isinstance(event, yaml.CollectionEndEvent):
-            value, anchor, count_at_start = stack.pop()
+            value, anchor, count_at_start, _ = stack.pop()
             size, count = count - count_at_start + 1, count_at_start
             if isinstance(event, yaml.MappingEndEvent):
                 if not all(isinstance(key, str) for key in value[::2]):
@@ -351,8 +352,24 @@ def _load(source: str) -> Value:
             raise _OverLimitError(f"frontmatter holds over {MAX_VALUES:,} values, so it is not all read. Shorten it")
         if anchor:
             anchors[anchor] = (value, size)
-        stack[-1][0].append(value)
+        siblings, *_, is_list = stack[-1]
+        key = siblings[-1] if len(stack) > 2 and len(siblings) % 2 else None
+        is_guard = isinstance(key, str) and _GUARD_KIND.fullmatch(key)
+        if (is_list or is_guard) and (items := _folded_items(event, lines)):
+            siblings += items if is_list else [items]
+        else:
+            siblings.append(value)
     return stack[0][0][0] if stack[0][0] else ""
+
+
+def _folded_items(event: Any, lines: list[str]) -> list[str]:
+    """The items of a list that YAML joins into one, because their dashes are indented too far."""
+    start, end = event.start_mark, event.end_mark
+    if not isinstance(event, yaml.ScalarEvent) or event.style or end.line == start.line:
+        return []
+    written = "\n".join([*lines[start.line : end.line], lines[end.line][: end.column]])[start.column :]
+    items = [unquote(printable(" ".join(item.split()))) for item in re.split(r"\n[ \t]*- ", written)]
+    return items if len(items) > 1 else []
 
 
 def _mapping(pairs: list[tuple[str, Value]], *, is_nested: bool) -> Value:

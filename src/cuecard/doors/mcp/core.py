@@ -1,5 +1,6 @@
 """The seven tools that every agent gets."""
 
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar
@@ -164,7 +165,12 @@ class Forget(Writing):
             others = [each for each in change.also_changed if observation.is_id(each)]
             erased = f"Erased {change.id}, and with it {', '.join(others)}." if others else f"Erased {change.id}."
             return "\n".join((erased, *change.notices))
-        return f"{replies.changed('Trashed', [knowledge.delete(self.id)])}\nrestore=true brings it back."
+        change = knowledge.delete(self.id)
+        return (
+            f"{replies.changed('Trashed', [change])}\nrestore=true brings it back. If the user wants the fact gone for "
+            "good, also forget each observation of it that knowledge_search finds, and have them run: "
+            f"cuecard rm --purge {shlex.quote(change.id)}"
+        )
 
 
 def _is_private_memory(note: results.Note) -> bool:

@@ -66,7 +66,10 @@ class Checks:
         subject = f"{self._title} hooks"
         runs = {e: [h.command for h in found if (h.event, h.matcher) == (e, m)] for e, m in hooks.matchers.items()}
         problems = []
-        if missing := ", ".join(event for event in runs if not runs[event]):
+        registered = {hook.event for hook in found}
+        if outdated := ", ".join(event for event in runs if not runs[event] and event in registered):
+            problems.append((f"out of date for {outdated}", self._run_init))
+        if missing := ", ".join(event for event in runs if event not in registered):
             problems.append((f"not registered for {missing}" if found else "not registered", self._run_init))
         if twice := ", ".join(event for event, each in runs.items() if len(set(each) if merges_twins else each) > 1):
             fix = f"{self._run_init} If they are both the team's and yours for every project, uninstall one set."
