@@ -85,7 +85,7 @@ class Site:
     def set_up(self, deadline):
         shutil.copytree(Path(cuecard.__file__).parent, self.package)
         if deadline:
-            hook = self.package / "client/hook.py"
+            hook = self.package / "doors/hook.py"
             text, found = re.subn(r"(?m)^(DEADLINE_SECONDS =).*", rf"\1 {deadline}", hook.read_text(encoding="utf-8"))
             assert found
             hook.write_text(text, encoding="utf-8")

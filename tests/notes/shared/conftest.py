@@ -40,3 +40,8 @@ def company(tmp_path):
 @pytest.fixture
 def keywords_only(monkeypatch):
     monkeypatch.setenv("CUECARD_MODEL", "none")
+
+
+@pytest.fixture
+def keyword_only():
+    """These tests rank notes, so they keep the model."""

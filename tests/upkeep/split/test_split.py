@@ -109,6 +109,13 @@ def test_a_description_is_a_sentence_that_suits_the_notes_shape(here, shop, body
     assert (note["name"], note["description"], note.get("rewrite", False)) == ("odds", description, is_marked)
 
 
+def test_a_row_that_a_blank_line_cut_from_its_table_is_no_description(here, shop):
+    table = f"| Name | Use |\n|-|-|\n| `SHOP_KEY` | {MORE} |\n| `SHOP_URL` | {MORE} |"
+    stray = "| `SHOP_HOME` | Folder where the worker keeps its queue |"
+    here.write("CLAUDE.md", f"{shop}\n## Odds\n\n### Keys\n\n{table}\n\n{stray}\n\n### Hosts\n\n{table}\n")
+    assert "|" not in here.json()["plan"]["files"][0]["notes"][-1]["description"]
+
+
 def test_a_name_speaks_for_all_of_a_note_without_a_heading(here, shop):
     parts = "".join(f"**{label}:** {MORE * 4}\n\n" for label in ("Counting", "Opt-out"))
     here.write("CLAUDE.md", f"{shop}\n## Site\n\n### Usage figures\n\n{parts}")

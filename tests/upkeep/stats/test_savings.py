@@ -10,7 +10,7 @@ from support.session import Session
 
 from cuecard.doors.daemon.workspaces import Workspaces
 
-SHOP = (Path(__file__).parents[2] / "split/shop.txt").read_text(encoding="utf-8")
+SHOP = (Path(__file__).parents[1] / "split/shop.txt").read_text(encoding="utf-8")
 
 
 def topics(count):

@@ -19,7 +19,8 @@ _CHARACTERS = 190
 _MOST_LISTED = 6
 _PROSE = ("Paragraph", "BlockQuote")
 _NO_LEAD = re.compile(
-    r"this (?:file|document) provides|^(?:see|for example|e\.g|source|this is|that|it|they|also|then)\b|://|^\[", re.I
+    r"this (?:file|document) provides|^(?:see|for example|e\.g|source|this is|that|it|they|also|then)\b|://|^[\[|]",
+    re.I,
 )
 _DANGLES = re.compile(r"\b(?:the following|below|above|(?:this|these) \w+$|(?:to|with|by|are|is|for|use|run|must)$)")
 _OCCASION = re.compile(r"(?:if|when|before|after) [^,]*$", re.IGNORECASE)
