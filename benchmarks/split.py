@@ -66,7 +66,7 @@ def loaded(root, name):
 
 def map_of(root):
     with closing(Workspace(root, os.environ, lone_vault=False)) as workspace, workspace.current(WITHOUT_MODEL) as view:
-        return knowledge_map(view.index)
+        return knowledge_map(view.index, root)
 
 
 def size(text):
