@@ -272,10 +272,14 @@ def test_a_memory_leaves_the_unrelated_work_of_its_turn(project, session, texts)
     assert len(texts(source="fix")) == 1
 
 
-def test_a_memory_takes_the_prompt_that_told_it_some_turns_earlier(project, session, texts):
+@pytest.mark.parametrize("is_touched", [False, True], ids=["as saved", "its time known only to the second"])
+def test_a_memory_takes_the_prompt_that_told_it_some_turns_earlier(project, session, texts, is_touched):
     agent = session("s1")
     turn(agent, "Dana has moved to 14 Kestrelmoor Lane", "Understood.")
     turn(agent, "List the open review requests", "There are four open review requests.")
-    project.knowledge.forget(remembered(project, agent, "Save what I told you about Dana"))
+    memory = remembered(project, agent, "Save what I told you about Dana")
+    if is_touched:
+        os.utime(project.knowledge.note(memory).path, (0, 0))
+    project.knowledge.forget(memory)
     assert b"kestrelmoor" not in stored_bytes().lower()
     assert texts()[1:3] == ["List the open review requests", "There are four open review requests."]

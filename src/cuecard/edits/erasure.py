@@ -90,8 +90,8 @@ def of_memory(workspace: Workspace, entry: Entry) -> Iterator[list[Plan]]:
         for past, ledger in stores:
             past.catch_up(None)
             erasure = Erasure(past.store, fact)
-            for moment in _saved_at(entry):
-                erasure.add_saving(moment, by_agent=by_agent)
+            for earliest, latest in _saved_at(entry):
+                erasure.add_saving(earliest, latest, by_agent=by_agent)
             erasure.add_quotations()
             for record in ledger.deliveries_of(names):
                 if any(each.id in names and each.revision != entry.revision for each in record.decisions):
@@ -108,7 +108,8 @@ def copies_in_notes(workspace: Workspace, plans: list[Plan]) -> Iterator[str]:
     def is_copy(entry: Entry) -> bool:
         text = f"{entry.content.title}\n{entry.content.body}"
         with suppress(OSError):
-            if any(turn.was_open_at(at) for at in _saved_at(entry) for turn in turns) and fact.is_partly_in(text):
+            moments = [at for bounds in _saved_at(entry) for at in bounds]
+            if any(turn.was_open_at(at) for at in moments for turn in turns) and fact.is_partly_in(text):
                 return True
         return fact.has_phrase_in(text)
 
@@ -138,13 +139,13 @@ def _traced(erasure: Erasure, ledger: Ledger, names: tuple[str, ...], *, is_foll
     return Plan(names, erasure, ledger)
 
 
-def _saved_at(entry: Entry) -> Iterator[float]:
-    """The times when a memory was made and renewed. Frontmatter has whole seconds; the file's own time may be finer."""
+def _saved_at(entry: Entry) -> Iterator[tuple[float, float]]:
+    """Bound each time when a memory was made or renewed. Frontmatter has whole seconds; the file's may be finer."""
     written = os.stat(entry.path).st_mtime
     for key in memories.TIME_KEYS:
         for seconds in filter(None, map(instant, listed(entry.content.fields, key))):
             # A file's time comes from a coarser clock than a hook's.
-            yield written + 0.01 if -0.01 < written - seconds < 2 else seconds + 1
+            yield (written, written + 0.01) if -0.01 < written - seconds < 2 else (seconds, seconds + 1)
 
 
 def _seconds(record: Record) -> float:

@@ -84,8 +84,9 @@ class Erasure:
             else:
                 self._add_turn(turn, lambda text: bool(self.fact.particular_terms & telling_terms(text)))
 
-    def add_saving(self, saved_at: float, *, by_agent: bool) -> None:
-        """Find the turn that made a memory: one that was under way when it was saved, and is about it."""
+    def add_saving(self, earliest: float, saved_at: float, *, by_agent: bool) -> None:
+        """Find the turn that made a memory: one that is about it, and was under way between these two times."""
+        saved_at = min([saved_at, *(turn.end for turn in self._latest_turns(saved_at) if turn.end >= earliest)])
         self._born = min(self._born, saved_at)
         latest = list(self._latest_turns(saved_at))
         sources = [turn for turn in latest if self._is_source(turn, saved_at, by_agent=by_agent)]

@@ -26,9 +26,10 @@ def test_every_hook_and_the_server_run_unprompted_from_an_awkward_path(desk, mov
     read = ToolCall("Read", {"file_path": str(desk.root / "knowledge/index.md")})
     task = {"description": "Look", "prompt": "Look", "subagent_type": "general-purpose"}
     model = converse(desk, desk.root, [SEARCH, read, ToolCall("Agent", task | {"run_in_background": False})])
-    for name in ("SessionStart", "UserPromptSubmit", "PreToolUse", "search"):
+    for name in ("SessionStart", "UserPromptSubmit", "search"):
         assert model.text().count(f"<{name} ran>") == 1
-    assert model.text().count("<PostToolUse ran>") == 2  # the search, and the read
+    for name in ("PreToolUse", "PostToolUse"):
+        assert model.text().count(f"<{name} ran>") == 2  # the search, and the read
     assert "<SubagentStart ran>" in model.text(-2)
     desk.uninstall()
     assert " ran>" not in converse(desk, desk.root, [SEARCH]).text()
