@@ -138,10 +138,10 @@ def test_private_files_and_the_socket_are_the_users_alone(data, project, home, m
         invoke("export", home / "export")
     finally:
         os.umask(before)
-    modes = {
-        path: stat.S_IMODE(path.stat().st_mode) for path in (home / "c", *(home / "c").rglob("*"), home / "export")
-    }
+    # SQLite's side files come and go while the daemon works.
+    lasting = [path for path in (home / "c").rglob("*") if path.is_dir() or path.suffix in (".sqlite", ".log")]
+    modes = {path: stat.S_IMODE(path.stat().st_mode) for path in (home / "c", *lasting, home / "export")}
     assert {path for path, mode in modes.items() if path.is_dir() and mode != 0o700} == set()
     secret = [*daemon.addresses(), *(path for path in modes if path.suffix in (".sqlite", ".log"))]
     assert len(secret) > 3
-    assert {modes[path] for path in secret} == {0o600}
+    assert {stat.S_IMODE(path.stat().st_mode) for path in secret} == {0o600}
