@@ -8,6 +8,7 @@ from pathlib import Path
 
 import masking_cases
 import masking_held_out
+import masking_second
 from common import scratch, table
 
 from cuecard.memory import privacy
@@ -72,10 +73,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("harmless", type=Path, nargs="*", help="folders of real text that holds no secret")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--show", action="store_true", help="print each mistake")
+    parser.add_argument("--show", action="store_true", help="print each mistake, and leave out the held-out set")
     options = parser.parse_args()
     with scratch(None) as folder:
-        sets = {"dev": masking_cases, "held-out": masking_held_out}
+        sets = {"dev": masking_cases, "second": masking_second, "held-out": masking_held_out}
+        if options.show:  # its mistakes would shape the rules
+            del sets["held-out"]
         rows = [secret_rows(name, each.SECRETS, each.LOOK_ALIKES, options, folder) for name, each in sets.items()]
         table(("Set", "Mistake", "Values"), [row for each in rows for row in each])
         header = ("Harmless text", "Lines masked in capture", "Lines masked in a note", "CPU ms per MB")

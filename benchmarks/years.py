@@ -28,6 +28,7 @@ FACTS = (
     "The build server is called wombat42, and stands in Marrowby Road.",
     "Invoices for Quillfeather Ltd go out on the 17th of each month.",
     "The staging password is rotated by Ignatius Plumtree every quarter.",
+    "Parcels for the Leeds office are signed for by Perpetua Oddfellow.",
 )
 OBSERVATIONS, PROJECTS, ROUNDS = 50_000, 5, 20
 # A child's peak starts at the size of its parent, so a small one stands between.
@@ -66,12 +67,11 @@ def prompt(hook, text, session="now", folder="."):
     return milliseconds(hook, json.dumps(payload | {"cwd": os.path.abspath(folder)}).encode())[0]
 
 
-def usage(*words, runs=1):
+def usage(*words, runs=1, **variables):
     """Seconds, CPU seconds and peak megabytes, each as the median."""
     command = [sys.executable, "-Sc", _USAGE, *COMMAND, *words]
-    wall, cpu, peak = map(
-        median, zip(*(json.loads(subprocess.check_output(command)) for _ in range(runs)), strict=True)
-    )
+    measured = (json.loads(subprocess.check_output(command, env=os.environ | variables)) for _ in range(runs))
+    wall, cpu, peak = map(median, zip(*measured, strict=True))
     return f"{wall:.2f} s, {cpu:.2f} CPU s, {peak:.0f} MB"
 
 
@@ -89,23 +89,39 @@ def warm_daemon(hook):
     return pid
 
 
-def pages():
+def pages(with_usage):
+    """The Notes page, which a browser opens first, has the server load the model."""
+
+    def visit(path, expected):
+        processes.wait_until_quiet([server.pid])
+        cpu, began = processes.cpu_seconds([server.pid]), time.perf_counter()
+        assert expected in fetch(site + path)
+        wall, cpu = time.perf_counter() - began, processes.cpu_seconds([server.pid]) - cpu
+        return f"{wall:.2f} s, {cpu:.2f} CPU s, {megabytes(server.pid)} MB, peak {megabytes(server.pid, 'VmHWM')} MB"
+
     with subprocess.Popen(UI, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             site = server.stdout.readline().strip()
-            processes.wait_until_quiet([server.pid])
-            size, cpu, began = megabytes(server.pid), processes.cpu_seconds([server.pid]), time.perf_counter()
-            assert "/session?id=" in fetch(f"{site}sessions")
-            wall, cpu = time.perf_counter() - began, processes.cpu_seconds([server.pid]) - cpu
-            return f"{wall:.2f} s, {cpu:.2f} CPU s, {megabytes(server.pid)} MB ({size} before it)"
+            yield "The Sessions page", visit("sessions", "/session?id=")
+            fetch(site)
+            yield "The Sessions page, after the Notes page", visit("sessions", "/session?id=")
+            if with_usage:
+                yield "The Usage page", visit("usage", "/session?id=")
         finally:
             server.terminate()
 
 
-def forget_beside_hooks(hook, memory):
+def forget(memory, pid):
+    """With what the daemon spends, since it does the work."""
+    cpu = processes.cpu_seconds([pid])
+    took = usage("forget", memory)
+    return f"{took}; the daemon {processes.cpu_seconds([pid]) - cpu:.2f} CPU s, {megabytes(pid)} MB"
+
+
+def forget_beside_hooks(hook, memory, pid):
     times = []
     with ThreadPoolExecutor(1) as pool:
-        forgetting = pool.submit(usage, "forget", memory)
+        forgetting = pool.submit(forget, memory, pid)
         while not forgetting.done():
             times.append(prompt(hook, f"{TOPICS[len(times) % 5]} {len(times)}", f"beside{len(times) // 6}"))
             time.sleep(0.05)
@@ -117,7 +133,6 @@ def ledger(data, folder, given, source):
     hook, stores = new_project(folder / "app")
     with chdir(folder / "app"):
         memories = [json.loads(cuecard("remember", fact, "--json")) for fact in FACTS]
-        yield "`why`, with five prompts", usage("why", runs=3)
         named = {"id": memories[2]["id"], "title": "A memory", "outcome": "pointer", "reason": "in the map"}
         large_stores.fill_observations(stores / "observations.sqlite", texts, OBSERVATIONS - 1000)
         large_stores.fill_ledger(
@@ -126,10 +141,11 @@ def ledger(data, folder, given, source):
         if source:
             yield "The upgrade of its ledger", upgrade(stores / "ledger.sqlite", folder / "copy.sqlite")
         else:
-            yield "`forget`, before the ledger is indexed", usage("forget", memories[0]["id"])
+            yield "`why`, with no daemon", usage("why", runs=runs)
+            yield "`forget`, with no daemon, before the ledger is indexed", usage("forget", memories[0]["id"])
             yield "`why NOTE`, with no daemon", usage("why", "logging", runs=runs)
         try:
-            warm_daemon(hook)
+            pid = warm_daemon(hook)
             prompt(hook, "which is the day for Quillfeather's invoices")
             yield "`why`", usage("why", runs=runs)
             yield "`why NOTE`", usage("why", "logging", runs=runs)
@@ -139,14 +155,15 @@ def ledger(data, folder, given, source):
                     "`cuecard why` as a prompt",
                     f"{median(prompt(hook, 'cuecard why', 's7') for _ in range(5)):.0f} ms",
                 )
-            yield "The Sessions page", pages()
-            yield "`forget`", usage("forget", memories[1]["id"])
-            took, hooks = forget_beside_hooks(hook, memories[2]["id"])
+            yield from pages(with_usage=not source)
+            if not source:
+                yield "`stats`", usage("stats", runs=runs)
+                yield "`ledger`", usage("ledger")
+                yield "`forget`, with no daemon", usage("forget", memories[3]["id"], CUECARD_DAEMON="0")
+            yield "`forget`", forget(memories[1]["id"], pid)
+            took, hooks = forget_beside_hooks(hook, memories[2]["id"], pid)
             yield "`forget` of a memory that every session was given", took
             yield "Prompt hooks meanwhile", hooks
-            if not source:
-                yield "`stats`", usage("stats")
-                yield "`ledger`", usage("ledger")
         finally:
             cuecard("daemon", "stop")
 
@@ -207,11 +224,13 @@ def daemon(data, folder, _given, _source):
         yield "The daemon after an eviction in each", f"{megabytes(pid)} MB, peak {megabytes(pid, 'VmHWM')} MB"
         hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "years", "version": "1"}}
         search = {"name": "knowledge_search", "arguments": {"query": TOPICS[0]}}
+        save = {"name": "knowledge_save", "arguments": {"title": "Invoices", "content": FACTS[1]}}
         with subprocess.Popen([*COMMAND, "mcp"], cwd=projects[0], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as mcp:
             for message in (
                 {"id": 1, "method": "initialize", "params": hello},
                 {"method": "notifications/initialized"},
                 {"id": 2, "method": "tools/call", "params": search},
+                {"id": 3, "method": "tools/call", "params": save},  # which loads the SDK
             ):
                 mcp.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
                 mcp.stdin.flush()

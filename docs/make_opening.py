@@ -11,7 +11,8 @@ from pathlib import Path
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 from cuecard import __version__
-from cuecard.doors.mcp import opening, server, wire
+from cuecard.doors.mcp import opening, wire
+from cuecard.doors.mcp.connection import serve
 
 VERSIONS = (*HANDSHAKE_PROTOCOL_VERSIONS, *MODERN_PROTOCOL_VERSIONS)
 _LISTS = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
@@ -35,7 +36,7 @@ def served(sets, asked):
     """The server's answer to each request, with no relay between."""
     ours, theirs = socket.socketpair()
     connection = {"session": "recorder", "tools": sets, "revisions": {}}
-    thread = threading.Thread(target=server.serve, args=(theirs, None, connection))
+    thread = threading.Thread(target=serve, args=(theirs, None, connection))
     thread.start()
     answers = []
     with theirs:

@@ -10,7 +10,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.platform == "win32":  # which would run a cloned project's own git.exe
         os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
-    gc.set_threshold(20_000)  # imports and indexing make many lasting objects, which the default keeps looking over
+    gc.set_threshold(100_000)  # imports and indexing make many lasting objects, which the default keeps looking over
     arguments = sys.argv[1:]
     if len(arguments) > 1 and arguments[0] == "hook" and not any(word.startswith("-") for word in arguments):
         from cuecard.doors import hook
@@ -39,7 +39,10 @@ def main() -> None:
         transport.find_libraries()
         from cuecard.doors.cli import main as cli
 
-        cli.main()
+        try:
+            cli.main()
+        finally:
+            gc.freeze()  # or Python would look them all over again as it exits
 
 
 def _mcp_tools(arguments: list[str]) -> str | None:

@@ -4,11 +4,12 @@ import hashlib
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Literal
 
 from cuecard.shell.action import Action, locate
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.patterns import regex
 
@@ -205,6 +206,10 @@ class ToolCall:
     powershell: bool = False  # the language of `command`, if not the POSIX shell's
     search: str = ""  # the `rg` command that shows the same lines as a host's search tool
     intent: str = ""  # what the agent is looking for or about to do: a search's pattern, a plan, the open to-dos
+    # Of a shell that keeps its folder for the next command: "resumed" if it starts where the last one left it.
+    shell: Literal["", "placed", "resumed"] = ""
+    other_folder: str = ""  # where it may run instead
+    variables: tuple[tuple[str, str], ...] = ()  # of the environment, that `command` uses and that name a path
 
     def action(self) -> Action:
         """The commands that the call runs and the files that it touches. They are worked out once."""
@@ -230,8 +235,13 @@ class ToolCall:
     def _parsed(self) -> Action:
         from cuecard.shell import patches, powershell, walk
 
+        def run_in(where: str) -> Action:
+            of_command = powershell.of_command if self.powershell else walk.of_command
+            return of_command(self.command, Path(where), variables=dict(self.variables))
+
         folder = Path(self.folder)
-        parts = [(powershell if self.powershell else walk).of_command(self.command, folder)] if self.command else []
+        parts = [run_in(self.folder)] if self.command else []
+        parts += [Action(aside=(run_in(self.other_folder),))] if self.other_folder else []
         parts += [patches.of_patch(self.patch, folder)] if self.patch else []
         parts += [Action(selections=walk.of_command(self.search, folder).selections)] if self.search else []
         reads, writes = (
@@ -270,6 +280,8 @@ class Answer:
     """What the agent said at the end of its turn."""
 
     text: str
+    errors: tuple[tuple[str, str], ...] = ()  # recent calls' ids and errors, which no hook reports after a refusal
+    users_commands: tuple[tuple[float, "AfterTool"], ...] = ()  # that the user ran inside the host, with their times
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,26 +13,21 @@ from itertools import islice
 from pathlib import Path
 from typing import Self
 
-from cuecard import hosts, recollection
+from cuecard import hook_answers, hosts, recollection
 from cuecard.delivery import (
     inquiries,
-    late,
     loader,
     lookup,
-    mentions,
     pipeline,
     queries,
-    responses,
     skill_search,
-    start,
     team_offers,
     working_state,
 )
-from cuecard.delivery.checks import replies as checks
 from cuecard.delivery.hook import Hook
 from cuecard.delivery.ledger import AlreadyDelivered
 from cuecard.delivery.queries import Recipient
-from cuecard.edits import cues, direct, erasure
+from cuecard.edits import cues, erasure
 from cuecard.edits.cues import Entries
 from cuecard.edits.new_notes import NewNote
 from cuecard.edits.note_edit import Edit
@@ -42,20 +37,13 @@ from cuecard.edits.writer import Writer
 from cuecard.errors import CuecardError
 from cuecard.events import (
     MAIN_AGENT,
-    AfterTool,
     Audience,
-    BeforeTool,
     Caller,
-    Compacting,
     ContextId,
     Event,
-    FileLoaded,
-    Finishing,
     Inquiry,
     Prompt,
     Response,
-    Start,
-    takes_text,
 )
 from cuecard.index import find, graph, memories, recency
 from cuecard.index.filters import Filters, unknown_tag_notices
@@ -86,7 +74,7 @@ from cuecard.system.files import printable
 from cuecard.workspace import WITHOUT_MODEL, View, Workspace
 
 _MOST_UNSAVED = 20
-FOR_DOORS = frozenset({"handle", "inquire"})  # the methods that are no part of the documented API
+FOR_DOORS = frozenset({"handle", "inquire", "plan_to_forget", "carry_out"})  # no part of the documented API
 OFF = "cuecard is off: CUECARD_OFF is set."
 
 
@@ -146,6 +134,8 @@ class Knowledge:
         _check_limit(limit)
         filters = Filters(distinct_tags(as_list(tags)), folder, category, type, scope)
         by_text = bool(query and query.strip()) and not regex
+        if by_text:
+            find.expect(self._workspace.view.index, query)
         # Memories are private, and so is looking for one.
         team = self._workspace.team if limit and (query or filters) and type != memories.TYPE else None
         if scope and fold(scope) == "team":
@@ -198,56 +188,7 @@ class Knowledge:
 
     def handle(self, caller: Caller, event: Event, hook: Hook, *, is_visit: bool = False) -> Response:
         """Answer a hook's event. On a visit, the session belongs to another project."""
-        workspace = self._workspace
-        responses.note_skills(workspace.view.ledger, event, caller.context_id)
-        if isinstance(event, FileLoaded):
-            with workspace.current(workspace.timeouts_until(hook.deadline, with_model=False)) as view:
-                responses.note_loaded(view, event, hook.recipient(caller))
-        if isinstance(event, Prompt) and event.inquiry and not (event.can_tell or caller.context_id.agent):
-            # The user is answered, and not the model.
-            with workspace.current(workspace.timeouts_until(hook.deadline, with_model=hook.has_model)) as view:
-                return Response("\n".join(inquiries.answer(view, event.inquiry, hook.recipient(caller))), blocked=True)
-        if isinstance(event, Prompt | Compacting) and not event.can_tell:
-            late.put_off(workspace.configure(), caller, event)
-        if not (takes_text(event) or isinstance(event, Prompt | BeforeTool | AfterTool | Finishing)):
-            return Response()
-        hook.room = min(hook.room, caller.room or hook.room)
-        missed, receipt = hook.follow(workspace.view.ledger, caller, event, is_visit=is_visit)
-        to = replace(hook.recipient(caller), receipt=receipt, is_visitor=is_visit)
-        events = [event] if is_visit else [*missed, *hook.with_task(workspace.view.ledger, caller, event)]
-        with_model = hook.has_model and any(isinstance(each, Start | Prompt) for each in filter(takes_text, events))
-        if not isinstance(event, Finishing):  # so that this event sees the last one, which is stored in the background
-            workspace.view.past.catch_up(1 if isinstance(event, Start | Compacting) else 0.2)
-        with workspace.current(workspace.timeouts_until(hook.deadline, with_model=with_model)) as view:
-            if (
-                isinstance(event, BeforeTool)
-                and not event.has_run
-                and (
-                    block := responses.block(view, caller, event.call, to, direct.block(view.index, event.call))
-                    or responses.pause(view, caller, event.call, to, is_daemon=hook.has_model)
-                )
-            ):
-                hook.said(block.for_model, view.ledger)
-                return block
-            said = [checks.answer(view, caller, event, to)]
-            hook.said(said[0].for_model, view.ledger)
-            if said[0].blocked:
-                return said[0]
-            for each in filter(takes_text, events):
-                problems: tuple[str, ...] = ()
-                if isinstance(each, Start) and not each.standing:  # a host with standing text has a block for it
-                    each, problems = start.with_local_context(each, caller, view.project, hook.variables)
-                if isinstance(each, Prompt) and each.inquiry and not caller.context_id.agent:
-                    if each is event and not is_visit:  # and not one that a rewind has brought up again
-                        said.append(responses.inquired(view, each.inquiry, to))
-                    continue
-                if isinstance(each, Prompt):
-                    each = mentions.with_files(each, caller.folder, view.project.root)
-                team = workspace.team if isinstance(each, Prompt) and not is_visit else None
-                response = responses.answer(view, caller, each, replace(to, team=team, room=hook.room))
-                hook.said(response.for_model, view.ledger)
-                said += [response, Response(remarks=problems)]
-        return Response.joined(said)
+        return hook_answers.answer(self._workspace, caller, event, hook, is_visit=is_visit)
 
     def inquire(self, inquiry: Inquiry, session: str = "", host: str = "", *, is_agents: bool = False) -> list[str]:
         """Answer a user inside a host, about a session that a hook has seen or else the latest."""
@@ -318,7 +259,7 @@ class Knowledge:
         if view.past.store.count():
             view.past.age(view.settings)
             view.past.embed_for(None, None, math.inf)
-        view.ledger.index()
+        view.ledger.log.index()
         return view.notices
 
     def why(
@@ -511,12 +452,15 @@ class Knowledge:
         """Record that something happened, masked and trimmed, and give its id. A repeat has the id of the first."""
         return recollection.observe(self._workspace.view, text, session or "", source or "", at)
 
-    def recall(self, query: str, limit: int = 10, *, wait: bool = True) -> list[Recollection]:
+    def recall(self, query: str, limit: int = 10, *, wait: bool = True, typing: bool = False) -> list[Recollection]:
         """The memories and observations that fit a query's words, meaning and time, best first.
 
         Without `wait`, a long backlog of observations is matched by keyword, and embedded in the background.
+        With `typing`, the last word also finds those that begin with it.
         """
         _check_limit(limit)
+        if typing:
+            return recollection.as_typed(self._workspace, printable(query), limit, wait=wait)
         return recollection.recall(self._workspace, printable(query), limit, wait=wait)
 
     def observation(self, id: str) -> Observation:
@@ -535,37 +479,34 @@ class Knowledge:
         Any other note is refused. The notices name the notes that still hold some of it. `check` is given that list
         before anything is erased, and may raise to call it off.
         """
-        with self._erasure(id) as (note, plans):
-            going = erasure.preview(self._workspace, plans, id, note)
-            if check:
-                check(going)
-            change = Change(id, "local", self._workspace.view.past.store.path, "", (), ())
-            if note:  # first, since a guard may refuse it
-                change = self._writer.purge(note.id, with_prompts=False)
-            gone = [each for plan in plans for each in plan.apply() if each != id]
-        return replace(change, also_changed=(*change.also_changed, *gone), notices=(*change.notices, *going.notices))
+        plan = self.plan_to_forget(id)
+        if check:
+            check(plan.going)
+        return self.carry_out(plan)
 
     def forgotten_with(self, id: str) -> Forgotten:
         """What else `forget` would erase: the prompt that it came from, and what repeated it. Nothing is changed."""
-        with self._erasure(id) as (note, plans):
-            return erasure.preview(self._workspace, plans, id, note)
+        return self.plan_to_forget(id).going
 
-    def keep_listings(self) -> None:
-        """From now on keep OKF's index.md and log.md in the project's vault, as in one that cuecard created."""
-        self._writer.keep_listings()
-
-    @contextmanager
-    def _erasure(self, id: str) -> Iterator[tuple[Note | None, list[erasure.Plan]]]:
+    def plan_to_forget(self, id: str, earlier: erasure.Plan | None = None) -> erasure.Plan:
+        """Work out what `forget` does. An `earlier` plan, on which the user has been asked, stands if it can."""
+        if earlier and not earlier.is_outdated(self._workspace):
+            return earlier
         if observation.is_id(id):
             self._workspace.configure().past.catch_up(None)
-            yield None, [erasure.of_observation(self._workspace, self.observation(id))]
-            return
+            return erasure.of_observation(self._workspace, self.observation(id))
         with self._reaching([id]) as (_, relations):
             note = relations.note(entry := relations.names.resolve(id))
         if not memories.is_memory(entry):
             raise CuecardError(f"{note.id} is a note, not a memory, so it is kept. Delete it as a note instead.")
-        with erasure.of_memory(self._workspace, entry) as plans:
-            yield note, plans
+        return erasure.of_memory(self._workspace, entry, note)
+
+    def carry_out(self, plan: erasure.Plan, *, is_begun: bool = False) -> Change:
+        return plan.carry_out(self._workspace, self._writer, is_begun=is_begun)
+
+    def keep_listings(self) -> None:
+        """From now on keep OKF's index.md and log.md in the project's vault, as in one that cuecard created."""
+        self._writer.keep_listings()
 
     @contextmanager
     def _reaching(self, names: Sequence[str]) -> Iterator[tuple[View, Relations]]:

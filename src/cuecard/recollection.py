@@ -1,7 +1,9 @@
 """What the public API does with observations: keep one, and find them beside memories."""
 
 import math
+import re
 import time
+from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
@@ -14,6 +16,7 @@ from cuecard.index import find, memories, recency, smalltalk
 from cuecard.index.embedder import Embedder
 from cuecard.index.filters import Filters
 from cuecard.index.index import Index
+from cuecard.index.query import STOP_WORDS
 from cuecard.memory import excerpts, periods, withdrawal
 from cuecard.memory.observation import AGENT, USER, Draft, Sighting, role_of
 from cuecard.memory.rank import Ranking
@@ -22,10 +25,12 @@ from cuecard.notes.note import instant
 from cuecard.results import Observation, Recollection
 from cuecard.system.files import printable
 from cuecard.system.patterns import regex
-from cuecard.workspace import View, Workspace, is_looked_at
+from cuecard.workspace import WITHOUT_MODEL, View, Workspace, is_looked_at
 
 _MOST_CHARACTERS = 16_000_000
 _FILE_NAME = regex(r"(?<![\w/.:-])(?:[\w.-]{1,80}/){0,12}[\w-]{1,80}\.[A-Za-z]\w{0,7}\b")
+_LAST_WORD = regex(r"(?<![^\W_])[^\W_]{2,40}\Z")
+_MOST_SCANNED, _MOST_COMPLETIONS = 1000, 8
 MOST_MEMORIES = 50
 _EMBEDDING_SECONDS = 0.5
 _MEMORY_SCORE = 4.0  # above any observation's
@@ -71,6 +76,28 @@ def recall(workspace: Workspace, query: str, limit: int, *, wait: bool) -> list[
             fit = scores[own_id], round(ranking.closeness(position), 4), ranking.reason(position)
             hits.append(Recollection(own_id, source, text, timestamp(at), session, *fit))
         return [*found, *_marked(_with_outcomes(hits, ranking, past.model.embedder), ranking)][:limit]
+
+
+def as_typed(workspace: Workspace, query: str, limit: int, *, wait: bool) -> list[Recollection]:
+    """`recall`, and then what the words that begin with the query's last one find. If no text has it, those lead."""
+    found = recall(workspace, query, limit, wait=wait)
+    if (last := _LAST_WORD.search(query)) is None or (begun := last[0].lower()) in STOP_WORDS:
+        return found
+    with workspace.current(WITHOUT_MODEL) as view:
+        texts = [entry.content.body for entry in view.index.relations.typed[memories.TYPE]]
+    select = "SELECT text FROM observations WHERE text LIKE ? OR text LIKE ? ORDER BY number DESC LIMIT ?"
+    # LIKE ignores the case of ASCII letters only.
+    rows = view.past.store.read(lambda: view.past.store.rows(select, f"%{begun}%", f"%{begun.title()}%", _MOST_SCANNED))
+    words = Counter(re.findall(rf"(?<![^\W_]){begun}[^\W_]*", "\n".join((*texts, *(row[0] for row in rows))).lower()))
+    is_whole = bool(words.pop(begun, 0)) or periods.named_in(query, time.time()) is not None
+    if not words:
+        return found
+    longer = " ".join(word for word, _ in words.most_common(_MOST_COMPLETIONS))
+    more = recall(workspace, query[: last.start()] + longer, limit, wait=wait)
+    ordered: dict[str, Recollection] = {}
+    for each in (*found, *more) if is_whole else (*more, *found):
+        ordered.setdefault(each.id, each)
+    return list(ordered.values())[:limit]
 
 
 def latest(view: View, session: str | None, source: str | None, limit: int | None) -> list[Observation]:

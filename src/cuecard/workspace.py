@@ -5,17 +5,18 @@ import math
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from cuecard.delivery import corrections
+from cuecard.delivery import corrections, ledger_file
 from cuecard.delivery.ledger import Ledger
 from cuecard.delivery.skill_files import Skills
 from cuecard.delivery.view import View as View
 from cuecard.errors import CuecardError
+from cuecard.hosts.kit import variables
 from cuecard.hosts.skills import SkillSurvey
 from cuecard.hosts.survey import Survey
 from cuecard.index import embedder
@@ -29,6 +30,7 @@ from cuecard.memory import store
 from cuecard.memory.history import History
 from cuecard.notes import shared, submodules
 from cuecard.system import config, transaction
+from cuecard.system.classes import dataclass
 from cuecard.system.config import NO_MODEL
 from cuecard.system.project import Layout, Mount, Project
 
@@ -111,7 +113,7 @@ class Workspace:
 
     def configure(self) -> View:
         """Read the settings again, and follow any change to the vaults or the model."""
-        with self._lock:
+        with self._lock, variables.of(self.environ):
             if self._closed:
                 raise CuecardError("This Knowledge is closed. Open a new one.")
             root = self.project.root
@@ -129,7 +131,7 @@ class Workspace:
                 mounts += [self.project.with_exclusions(each, loaded) for each in memories]
             model, old = loaded.settings.model or NO_MODEL, self._view
             is_in_place = old and self._survey and old.index.mounts[0] == mounts[0]  # which lies in the data folder
-            ledger_path = old.ledger.path if old and is_in_place else self.project.data_dir / "ledger.sqlite"
+            ledger_path = old.ledger.path if old and is_in_place else self.project.data_dir / ledger_file.FILE_NAME
             held = old and (_in_full(old.index.mounts), old.index.model.name, old.ledger.path)
             if old and held == (_in_full(mounts), model, ledger_path) and not old.index.interrupted:
                 index, ledger, past, instructions, skills = (
@@ -172,7 +174,7 @@ class Workspace:
             _read(view.index, math.inf, timeouts)
         index = view.index
         _embed(index, math.inf, timeouts, needs_model=not len(index) and view.past.store.path.exists())
-        with index.lock:
+        with index.lock, variables.of(self.environ):
             if not is_known:
                 hurried = None if timeouts.notes is None else min(timeouts.notes, _GIT_SECONDS_IN_A_HOOK)
                 self._drift.begin(view.project, _GIT_SECONDS_FOR_PEOPLE if hurried is None else hurried)
@@ -201,18 +203,10 @@ class Workspace:
                 with closing(Ledger(path, lambda: None)) as other:
                     yield other
 
-    @contextmanager
-    def stores(self, *, every_project: bool) -> Iterator[list[tuple[History, Ledger]]]:
-        """This project's observations and ledger, then those of each other project."""
-        view = self.configure()
-        own, found = view.ledger.path.parent, [(view.past, view.ledger)]
-        with ExitStack() as stack:
-            for folder in sorted(own.parent.glob("*/")) if every_project else ():
-                if folder != own:
-                    past = History(store.Store(folder / store.FILE_NAME, lambda: None), view.past.model)
-                    ledger = Ledger(folder / view.ledger.path.name, lambda: None)
-                    found.append((stack.enter_context(closing(past)), stack.enter_context(closing(ledger))))
-            yield found
+    def private_folders(self, *, every_project: bool) -> list[Path]:
+        """The folder of this project's observations and ledger, then that of each other project."""
+        own = self.configure().ledger.path.parent
+        return [own, *(each for each in sorted(own.parent.glob("*/") if every_project else ()) if each != own)]
 
     def close(self) -> None:
         with self._lock:

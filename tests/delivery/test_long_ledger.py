@@ -51,7 +51,7 @@ def knowledge(project, monkeypatch):
     return project.knowledge
 
 
-@pytest.fixture(params=["no index", "index", "garbled index", "another release's index"])
+@pytest.fixture(params=["no index", "index", "garbled index", "an index without totals", "another release's index"])
 def index(request, knowledge):
     def make():
         if request.param != "no index":
@@ -61,6 +61,9 @@ def index(request, knowledge):
             assert blocks == (0 if request.param == "no index" else RECORDS // 128)
             if request.param == "garbled index":
                 ledger.execute("UPDATE synopses SET digests = zeroblob(length(digests) - 1)")
+                ledger.execute("UPDATE synopses SET totals = CAST(substr(totals, 1, 40) || totals AS BLOB)")
+            elif request.param == "an index without totals":
+                ledger.execute("UPDATE synopses SET totals = NULL")
             elif request.param == "another release's index":
                 ledger.execute("UPDATE synopses SET (digests, checksum) = (SELECT digests, checksum FROM synopses)")
                 ledger.execute("UPDATE synopses SET release = '0.0.1', latest = ''")
@@ -102,6 +105,33 @@ def test_the_latest_sessions_and_the_export(knowledge, index):
     exported = [json.loads(line) for line in invoke("ledger").stdout.splitlines()]
     assert exported == as_json("ledger")
     assert [each["prompt"] for each in exported] == [f"task {number}" for number in range(RECORDS)]
+
+
+def test_statistics_add_up_across_blocks_and_follow_a_change(knowledge, index):
+    given = decided("logging", "Logging", outcome="note") | {"tokens": 4}
+    broken = decided("todo", "No TODO") | {"features": {"tried": 1, "broken": 1}}
+    # Session s12 has records 120 to 129, and so lies in two blocks.
+    special = {120: ("start", "", []), 121: ("prompt", "", [given]), 127: ("compact", "", []), 128: ("block", "", [])}
+    fill(special | {126: ("breach", "", [broken]), 900: ("prompt", "older", [given | {"title": "Logs"}])})
+    index()
+    stats = as_json("stats")
+    [own] = (each for each in stats["sessions"] if each["id"] == "s12")
+    assert (own["began"][14:19], own["ended"][14:19], own["first_prompt"]) == ("02:00", "02:09", "task 122")
+    assert (own["prompts"], own["contexts"], own["blocks"], own["tokens"]["delivered"]) == (6, 2, 1, 4)
+    assert stats["total"]["spent"] == 10 * RECORDS + 101 * stats["tool_tokens"]
+    assert stats["top_notes"] == [{"id": "logging", "title": "Logging", "deliveries": 2, "tokens": 8}]
+    assert [(each["id"], each["blocks"]) for each in stats["guard_blocks"]] == [("other", 1)]
+    assert (stats["checks"][0]["id"], stats["checks"][0]["broken"]) == ("todo", 1)
+    assert as_json("stats", "--days", 36500) == stats
+    with connected() as ledger, ledger:
+        ledger.execute("UPDATE records SET prompt = '' WHERE prompt = 'task 122'")
+    assert "task 123" in [each["first_prompt"] for each in as_json("stats")["sessions"]]
+
+
+def test_why_with_no_daemon_loads_no_index(project, knowledge):
+    finished = project.run("why", PYTHONPROFILEIMPORTTIME="1")
+    assert "hello" in finished.stdout and "cuecard.delivery.ledger_log" in finished.stderr
+    assert not any(name in finished.stderr for name in ("numpy", "cuecard.workspace"))
 
 
 def test_forgetting_outwaits_a_reader_and_meanwhile_lets_a_writer_in(knowledge):

@@ -19,14 +19,17 @@ with cuecard.Knowledge.open() as k:
 
 # The person acts at the instant before the file is replaced or removed, after every check.
 AT_THE_LAST_INSTANT = """
-import sys, threading, cuecard
+import os, sys, threading, cuecard
 k, path, done = cuecard.Knowledge.open(), "knowledge/shared.md", []
 def person(event, arguments):
     if event in ("os.rename", "os.remove") and not done and any(str(a).endswith("shared.md") for a in arguments):
-        done.append(file := open(path, sys.argv[1]))
+        is_renaming = sys.argv[1] == "rename"
+        done.append(file := open(path + "~", "w") if is_renaming else open(path, sys.argv[1]))
         def finish():
             with file:
                 file.write("- by hand\\n")
+            if is_renaming:
+                os.replace(path + "~", path)
         threading.Timer(0.02, finish).start() if sys.argv[2] == "slow" else finish()
 sys.addaudithook(person)
 k.delete("shared") if sys.argv[3] == "delete" else k.edit("shared", append="- by the agent")
@@ -86,6 +89,7 @@ def test_a_shell_appending_all_the_while_loses_nothing(project, k):
         (("a", "slow", "edit"), "- start\n- by the agent\n- by hand\n"),
         (("w", "quick", "edit"), "- by hand\n- by the agent\n"),
         (("w", "slow", "edit"), "- by hand\n- by the agent\n"),
+        (("rename", "quick", "edit"), "- by hand\n- by the agent\n"),
         (("a", "slow", "delete"), "- start\n- by hand\n"),
     ],
 )

@@ -149,6 +149,7 @@ def test_a_file_that_cannot_be_replaced_does_not_block_later_writes(project, k, 
         replace(source, target)
 
     monkeypatch.setattr(os, "replace", refuse)
+    monkeypatch.setattr("cuecard.system.transaction.exchange", lambda *_: False)  # as it is when refused
     monkeypatch.setattr("cuecard.edits.writer._ATTEMPTS", 2)
     with pytest.raises(CuecardError, match="Nothing was changed"):
         k.edit("stuck", append="More.")

@@ -1,4 +1,5 @@
 import random
+import shutil
 
 import pytest
 
@@ -150,3 +151,38 @@ def test_a_note_that_keeps_its_id_is_told_its_new_file(project, k):
 def test_a_move_to_another_scope_needs_no_name(project, k):
     project.write("flow.md", "Text\n")
     assert k.move("flow", None, scope="local").scope == "local"
+
+
+@pytest.mark.parametrize("ending", [".md", ".mdx", ".markdown"])
+def test_a_link_with_no_ending_finds_any_kind_of_note_and_follows_it(project, k, ending):
+    project.write(f"cli/flags{ending}", "All flags.\n")
+    start = project.write("cli/start.mdx", "See [a](/cli/flags), [b](./flags#quiet) and [c](../cli/flags).\n")
+    assert "flags" not in project.run("check").stdout
+    k.move("cli/flags", "api/options")
+    assert start.read_text() == "See [a](/api/options), [b](../api/options#quiet) and [c](../api/options).\n"
+
+
+def test_an_mdx_import_of_a_note_follows_a_move_of_either_end(project, k):
+    text = "import T from 'tabs';\nimport K, {{\n  toc\n}} from '{}';\n\n```js\nimport K from './keys.mdx'\n```\n"
+    project.write("cli/keys.mdx", "All keys.\n")
+    start = project.write("cli/start.mdx", text.format("./keys.mdx"))
+    k.move("cli/keys", "api/tokens")
+    assert start.read_text() == text.format("../api/tokens.mdx")
+    assert k.move("cli/start", "api/").path.read_text() == text.format("./tokens.mdx")
+
+
+@pytest.mark.parametrize(("has_git", "verb"), [(True, "move"), (False, "move"), (True, "delete")])
+def test_links_from_outside_the_vaults_are_named_and_left(project, no_model, has_git, verb):
+    project.write("old ways.md", "How we did it.\n")
+    project.write("other.md", "See [it](old%20ways.md).\n")
+    files = {
+        "README.md": "# App\n\n[How](knowledge/old%20ways.md#top), not `[it](knowledge/old%20ways.md)`\n",
+        "CLAUDE.md": "@knowledge/old\\ ways.md\n",
+        "api/AGENTS.md": "[Mine](old%20ways.md)\n[Ours](<../knowledge/old ways>)\n",
+    }
+    paths = {project.write(f"../{name}", text): text for name, text in files.items()}
+    if not has_git:
+        shutil.rmtree(project.root / ".git")
+    change = project.knowledge.move("old ways", "new") if verb == "move" else project.knowledge.delete("old ways")
+    assert any(each.endswith("them: CLAUDE.md:1, README.md:3, api/AGENTS.md:2.") for each in change.notices)
+    assert {path: path.read_text() for path in paths} == paths

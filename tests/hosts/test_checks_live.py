@@ -8,7 +8,7 @@ from support.claude_code import ClaudeCode
 from support.codex import Codex
 from support.copilot import Copilot
 from support.gemini import Gemini
-from support.mock_model import MockModel
+from support.mock_model import SUBTASK, MockModel, ToolCall
 from support.opencode import OpenCode1, OpenCode2
 from support.working import checked
 
@@ -125,3 +125,12 @@ def test_a_correction_in_claude_code_becomes_a_rule_that_holds_codex_and_ci(proj
     assert rule in after_edit
     assert "tests/test_rates.py:3" in sent_back.partition(EARLY)[2].partition(AT_END)[2]
     assert "tests/test_rates.py:3" in project.run("check", "--since", "HEAD", status=1).stdout
+
+
+def test_a_subagent_in_a_worktree_of_its_own_is_held_at_its_end(project, model):
+    host = set_up(ClaudeCode, project, model)
+    [call] = host.delegate(SUBTASK)
+    isolated = ToolCall(call.name, call.input | {"isolation": "worktree"})
+    host.say("go", [isolated], [host.shell("echo TODO > new.txt"), EARLY, FINAL])
+    assert [AT_END in request for request in model.subagent] == [False, False, True]
+    assert AT_END not in model.main[-1] and FINAL in model.main[-1]

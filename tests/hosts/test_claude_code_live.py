@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 
 import pytest
 from support import daemon
@@ -103,3 +104,15 @@ def test_a_subagent_has_its_own_ledger(say, engineering):
         True,
         False,
     ]
+
+
+def test_the_answer_after_a_refused_command_is_kept(say, engineering):
+    said = "Printing labels needs your approval, so Docker Compose is untouched."
+
+    def answer(_request):
+        time.sleep(1)  # as a real model takes, in which the host writes its transcript
+        return said
+
+    model = say("Print the labels", steps=[ToolCall("Bash", {"command": "./print-labels --all"}), answer])
+    assert "requires approval" in model.main[-1]
+    assert said in engineering.run("recall", "printing labels approval").stdout

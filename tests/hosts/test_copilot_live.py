@@ -119,12 +119,14 @@ def test_files_that_it_loads_only_on_a_view_come_once_however_the_agent_gets_the
     view, idle = copilot.read("viewed/x.txt"), copilot.shell("true")
     steps = [view, copilot.edit("viewed/x.txt", "old", "new"), copilot.write("written/a.sql")]
     steps += [copilot.shell("cat printed/x.txt"), copilot.model.filling(copilot.full_context, idle), idle, idle, view]
-    copilot.say("Hello", steps)
+    helping = [view, copilot.shell("sed -i s/new/old/ viewed/x.txt"), copilot.write("written/b.sql")]
+    copilot.say("Hello", [*steps, *copilot.delegate(SUBTASK)], helping)
 
     marks = [sorted(MARK.findall(text)) for text in copilot.model.main]
     first, written = ["txt", "viewed"], ["sql", "txt", "viewed", "written"]
     assert marks[:5] == [[], first, first, written, ["printed", *written]]
-    assert marks[-2:] == [[], first], "it does not load them again after a compaction"
+    assert marks[-3:-1] == [[], first], "it does not load them again after a compaction"
+    assert sorted(MARK.findall(copilot.model.subagent[-1])) == written
 
 
 def test_a_slow_command_counts_once_when_the_agent_has_only_waited_for_it(project, copilot):

@@ -392,3 +392,38 @@ def test_vscode_is_answered_once_however_many_hosts_hooks_it_runs(desk, project,
         data = chats[0].payload(event, tool_name=tool, tool_input=given, tool_use_id="t", **fields)
         assert sum(bool(chat.reply_to(data)) for chat in chats) == 1
     assert [source for source, _ in recorded(project)] == ["command"]
+
+
+@both
+def test_guards_follow_a_terminal_that_keeps_its_folder(editor, desk, project):
+    lay_out(project.root, {"vendor/lib/a.js": "", "src/a.js": ""})
+    chat = editor(desk, project)
+
+    def is_refused(command, chat=chat):
+        tool, given = chat.running(command)
+        return "Leave those alone." in chat.refusal(tool, **given)
+
+    assert not is_refused("cd vendor") and not is_refused("rm lib/a.js")  # a call that was not run moves nothing
+    chat.run("cd vendor && cd nowhere", "no such folder", 1)
+    assert is_refused("rm lib/a.js") and not is_refused("rm lib/a.js", editor(desk, project, "other"))
+    chat.run("(cd ../src && ls); cd lib", "")
+    assert is_refused("rm a.js") and is_refused("cat ../../.env")
+    chat.run("cd ../../src", "")
+    assert not is_refused("rm a.js") and is_refused("cat ../.env")
+    assert is_refused("rm vendor/lib/a.js")  # the user may have closed that terminal
+    if editor is VSCode:
+        chat.after("run_in_terminal", command=f"cd {project.root}/vendor", isBackground=True)
+        assert not is_refused("rm a.js")
+        for _ in range(2):  # one call, reported twice
+            chat.send("PostToolUse", tool_name="run_in_terminal", tool_input={"command": "cd .."}, tool_use_id="same")
+        chat.run("cd vendor", "")
+        assert is_refused("rm lib/a.js")
+    else:
+        assert chat.refusal("Shell", command="cat ../.env", working_directory=str(project.root)) == ""
+
+
+def test_in_cursor_another_servers_tool_is_under_guards_whatever_its_name_starts_with(desk, project):
+    chat = Cursor(desk, project)
+    assert "Leave those alone." in chat.refusal("MCP:knowledge_read_file", path=".env")
+    assert "Never rewrite history." in chat.refusal("MCP:knowledge_run", command="git push --force")
+    assert chat.refusal("MCP:knowledge_save", title="Vendored code", paths=["vendor/a.js"]) == ""

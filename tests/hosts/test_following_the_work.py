@@ -81,7 +81,7 @@ class Host:
 
     def events(self, *call):
         reports = (hosts.named(self.name).parse(payload.encode(), {}) for payload in self.call(*call))
-        located = (projects.located(report.caller, event, "")[1] for report in reports for event in report.events)
+        located = (projects.located(report.caller, event, "", {})[1] for report in reports for event in report.events)
         return [event for event in located if isinstance(event, BeforeTool | AfterTool)]
 
     def intents(self, *call):

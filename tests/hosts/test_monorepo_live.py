@@ -65,3 +65,21 @@ def test_each_text_arrives_once_and_when_it_applies(driver, more, project, home)
     named = f"- timetable: knowledge_load {SKILL}" if lacks_skill else "- timetable: invoke"
     counts = [[request.count(text) for text in (ROOT, MEMORY, named, NESTED, RULE, STEPS)] for request in model.main]
     assert counts == [[1, 1, 1, 0, 0, 0], [1, 1, 1, 1, 0, 0], [1, 1, 1, 1, 1, 0], [1, 1, 1, 1, 1, 0], [1] * 6]
+
+
+@pytest.mark.parametrize(("driver", "name"), [(ClaudeCode, "CLAUDE.md"), (Gemini, "GEMINI.md")])
+def test_the_hosts_own_nested_file_arrives_once_however_its_folder_is_reached(driver, name, project):
+    folders = ("cat", "piped", "sed", "make", "write", "read")
+    for each in folders:
+        put(project.root / each / name, f"Crates in {each} are sealed.\n")
+        put(project.root / each / "x.py", "a = 1\n")
+    project.commit()
+    with MockModel() as model:
+        host = driver(project.root, model)
+        project.run("init", "--host", host.host, "--yes")
+        host.approve()
+        daemon.warm(project)
+        lines = ("cat cat/x.py", "cat piped/x.py | head", "sed -i s/1/2/ sed/x.py", "python3 make/x.py", "ls read")
+        again = host.shell("sed -i s/a/b/ */x.py")
+        host.say("go", [*map(host.shell, lines), host.write("write/new.py"), host.read("read/x.py"), again])
+    assert {each: model.main[-1].count(f"Crates in {each} ") for each in folders} == dict.fromkeys(folders, 1)

@@ -110,3 +110,16 @@ def test_a_guard_sees_a_file_named_in_greps_filter(project, ask):
     project.write("keys.md", "---\nguards:\n  - read: .env\n---\nHands off.")
     assert ask("before", tool="grep", input={"pattern": "x", "include": ".env"})["blocked"]
     assert "blocked" not in ask("before", tool="grep", input={"pattern": "x", "include": "*"})
+
+
+@pytest.mark.parametrize(("name", "value"), [("OPENCODE_CONFIG", "my/opencode.json"), ("OPENCODE_CONFIG_DIR", "my")])
+def test_settings_that_a_variable_names_are_read_and_trusted_by_where_they_lie(project, home, ask, name, value):
+    project.write("rules/rule.md", RULE)
+    put(home / "mine/context.local.md", "Mine.")
+    options = {"contextDir": str(home / "mine")}
+    for top in (home, project.root):
+        settings = {"instructions": ["knowledge/rules/*.md"], "plugin": [["./plugins/cuecard.js", options]]}
+        put(top / "my/opencode.json", json.dumps(settings))
+        reply = ask("start", {name: str(top / value)}, options=options, session=top.name)
+        assert "Sign as Heron." not in reply["text"]
+        assert ("general" in reply) == (top == home)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support.mcp_client import connected
+from support.project import Project
 from support.session import stored_bytes
 
 ADDRESS = "Dana lives at 14 Kestrelmoor Lane."
@@ -302,3 +303,42 @@ def test_a_memory_takes_the_prompt_that_told_it_some_turns_earlier(project, sess
     project.knowledge.forget(memory)
     assert b"kestrelmoor" not in stored_bytes().lower()
     assert texts()[1:3] == ["List the open review requests", "There are four open review requests."]
+
+
+def test_a_password_that_is_an_ordinary_word_is_followed_beyond_its_turn(project, session, texts):
+    memory = project.knowledge.remember("Log in to the office router with tulip, and the firmware is outdated.").id
+    turn(agent := session("s1"), "How do I log in to the office router?", "I can do that for you.")
+    turn(agent, "Restart the thing", "It is back up, though outdated.", "./restart --as ana tulip")
+    turn(session("s2"), "Name the spring theme", "The theme is called tulip.")
+    project.knowledge.forget(memory)
+    turn(agent, "Once more, please restart", "Restarted the thing.", "./restart --again tulip")
+    assert [text for text in texts() if "tulip" in text] == ["The theme is called tulip."]
+    assert "It is back up, though outdated." in texts()
+
+
+def test_a_session_that_still_knows_a_forgotten_fact_does_not_store_it_again(project, session, texts):
+    agent, facts = session("s1"), (ADDRESS, "The back door of the warehouse stays unlocked on holidays.")
+    for fact in facts:
+        turn(agent, f"For the record: {fact}", "I have taken that in.")
+        project.knowledge.forget(project.knowledge.observations(source="prompt")[0].id)
+    session("fork").start("fork")
+    for each in (agent, session("fork")):
+        turn(each, "Where should the parcel go?", "The parcel goes to Kestrelmoor.", "./label '14 Kestrelmoor Lane'")
+        turn(each, "How does the courier get in?", "On holidays the warehouse has its back door unlocked.")
+        turn(each, "Paint the door icon", "The door icon is now green.")
+    assert b"estrelmoor" not in stored_bytes() and b"unlocked" not in stored_bytes()
+    assert set(texts(source="answer")) == {"The parcel goes to [masked].", "The door icon is now green."}
+
+
+def test_erasing_a_note_says_when_git_still_has_it(project):
+    knowledge = project.knowledge
+    shared, unshared = (knowledge.remember(fact, scope="user") for fact in (ADDRESS, "Tea, never coffee."))
+    own = Project(Path(project.run("path", "user").stdout.strip()))
+    own.git("init", "-q")
+    own.git("add", str(shared.path))
+    own.git("commit", "-qm", "Sync")
+    note = knowledge.save("Vendor terms", "We pay in ninety days.")
+    project.commit()
+    assert f"git history of {own.root}" in project.run("forget", shared.id).stderr
+    assert "git history" not in "".join(knowledge.forget(unshared.id).notices)
+    assert f"git history of {project.root}" in "".join(knowledge.delete(note.id, purge=True).notices)

@@ -74,6 +74,14 @@ SECRETS = [
     ("duplicate key (§)", "219-09-" + "9999"),
     ("SSN: §", "078051120"),
     ("employee § is missing", "AB" + "123456C"),
+    ("./create-admin ana §", "gecko42"),
+    ('directory.bind("cn=ops", "§")', "Heron-tapir-71"),
+    ("you get in as root, §", "Ibex_Lemur19"),
+    ("the password they sent today: §", "Okapi2031!"),
+    ("codecov -t §", uuid(60)),
+    ("ring me on §", "020 7946 0958"),
+    ("it is § after six", "+44 20 7946 0321"),
+    ("Ana, §", "(415) 555-0132"),
 ]
 
 READABLE = [
@@ -100,6 +108,8 @@ READABLE = [
     "the password is too short, the password is hashed using bcrypt, my app password will only work with mail",
     'form.get("password", "") and ("password", "password2") and docker run --user node:node app',
     "the password is incorrect, the password is hashed, and the password store is sqlite3",
+    "./create-user ana team42 && docker login registry01.example.com && ssh root@web01 && ./add-admin ana",
+    "@@ -120,7 +1204,9 @@ total +1200000 at 2031-04-05 10:11:12 +0100, the phone layout at 1024 px, 1 +2 3",
 ]
 
 DOORS = {
@@ -206,3 +216,10 @@ def test_a_saved_note_keeps_what_only_capture_would_guess_at(project):
     project.run("remember", f"{body} The Datadog key: {key}")
     assert body.encode() in stored_bytes()
     assert key.encode() not in stored_bytes()
+
+
+def test_a_street_address_is_masked_in_commands_edits_and_errors(session, texts):
+    (agent := session("s1")).run("./ship --to '44 Birch Way'")
+    agent.edit("seed.sql", "", "INSERT INTO homes VALUES ('Ahornstraße 12');")
+    agent.fail("pytest", "E   ValueError: no parcel for 1600 N Alder Ave, after 3 Google Drive calls")
+    assert [text.count("[masked]") for text in texts()] == [1, 1, 1] and "3 Google Drive" in texts()[-1]

@@ -274,6 +274,8 @@ def by_git(agent, command):
 TAKEN_BACK = {
     "refused": lambda agent: agent.prompt("No! Never export from there"),
     "called wrong": lambda agent: agent.prompt("hmm, that's wrong"),
+    "called the wrong way": lambda agent: agent.prompt("this isn't the right approach"),
+    "told to try another": lambda agent: agent.prompt("Try something else"),
     "told to undo": lambda agent: agent.prompt("Please revert that change"),
     "forbidden": lambda agent: agent.prompt("Don't export the total. Compute it in the view instead."),
     "a rule is stated": lambda agent: agent.prompt("Never hard-code values to make a test pass!"),
@@ -350,3 +352,15 @@ def test_a_rejection_takes_only_its_own_turn(project, session):
     agent.prompt("No, orange")
     assert len(project.knowledge.observations(source="fix")) == 2
     assert "Files changed: header.js, src/cart.js" in session("s2").start()
+
+
+def test_an_edit_is_no_fix_for_a_test_that_passes_and_fails_by_itself(project, session, texts):
+    project.write("../src/cart.js", MEND[1])
+    story(session, [MEND])
+    assert len(texts(source="fix")) == 1
+    story(session, [], name="by chance")
+    assert texts(source="fix") == []
+    story(session, [("src/cart.js", "let total", "var total")], name="again")
+    assert texts(source="fix") == []
+    story(session, ["npm install total"], name="more than an edit")
+    assert len(texts(source="fix")) == 1

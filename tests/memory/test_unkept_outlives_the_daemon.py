@@ -1,10 +1,14 @@
 """Whichever process stores a text, it loses what it repeats of output that was not kept."""
 
 import time
+from itertools import product
 
 import pytest
 from support import daemon
 from support.session import stored_bytes
+
+from cuecard.memory.store import Store
+from cuecard.system.project import Project
 
 SHOWN = {
     "command": ("Bash", {"command": "./show"}),
@@ -46,14 +50,22 @@ def test_a_skipped_path_is_remembered_for_its_turn(project, session):
     assert answers(project) == ["The agenda opens with [masked]."]
 
 
-def test_digests_expire_and_then_no_answer_of_that_session_is_stored(project, session, monkeypatch):
+def test_a_session_that_goes_on_after_days_or_months_still_stores_nothing_of_it(project, session, texts, monkeypatch):
     now = time.time
-    with monkeypatch.context() as past:
-        past.setattr(time, "time", lambda: now() - 4 * 24 * 3600)
-        for name in ("silent", "active"):
-            session(name).run("./show", "Narwhal33x")
-    session("active").prompt("Go on with the cache")
+    for name, days in (("months", 100), ("days", 4)):
+        with monkeypatch.context() as past:
+            past.setattr(time, "time", lambda days=days: now() - days * 24 * 3600)
+            session(name).run("./show", f"Narwhal{days}x\nmarmalade{name}")
+    store = Store(Project.around(project.root).data_dir / "observations.sqlite", lambda: None)
+    digests = [row for (row,) in store.rows("SELECT digests FROM unkept WHERE kind = 'values'")]
     project.run("index")
-    for name in ("silent", "active"):
-        session(name).answer(f"The {name} cache takes Narwhal33x.")
-    assert answers(project) == ["The active cache takes [masked]."]
+    assert len(digests) == 2 and not {*digests} & {row for (row,) in store.rows("SELECT digests FROM unkept")}
+    store.close()
+    session("fork").start("fork")
+    for name, secret in (("months", "Narwhal100x marmalademonths"), *product(("days", "fork"), ["Narwhal4x"])):
+        session(name).run(f"./connect --as {secret}")
+        session(name).edit("cache.py", "connect()", f"connect('{secret}')")
+        session(name).answer(f"In {name} the cache takes {secret}.")
+    assert answers(project) == ["In fork the cache takes [masked].", "In days the cache takes [masked]."]
+    assert "Ran: ./connect --as [masked]" in texts(session="months")
+    assert b"Narwhal" not in stored_bytes() and b"marmalade" not in stored_bytes()

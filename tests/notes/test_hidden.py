@@ -198,6 +198,20 @@ def test_settings_that_cannot_be_used_are_reported(project, settings):
     assert [problem.path for problem in project.knowledge.problems()] == [path]
 
 
+def test_the_users_line_counts_the_notes_that_the_map_does(project):
+    for name in ("a.md", "b.md", "Private/n.md"):
+        project.write(name, "walrus")
+    exclude(project, "Private/")
+    said = json.dumps(project.hook("SessionStart", source="startup"))
+    assert "map of 2 notes" in said
+    assert "know-how in 2 notes" in said
+
+
+def test_show_prints_the_properties_of_a_note_with_no_text(project):
+    project.write("n.md", "---\nport: 8443\n---\n")
+    assert project.run("show", "n").stdout == "port: 8443\n"
+
+
 def test_an_excluded_note_still_guards(project):
     project.write("Private/n.md", "---\nguards: [{command: rm}]\n---\nwalrus\n")
     exclude(project, "Private/")

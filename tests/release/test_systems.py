@@ -33,17 +33,18 @@ def test_each_system_has_its_own_folders(home, monkeypatch, platform, data, cach
     assert (Path(places.data_dir()), Path(places.cache_dir())) == (home / data, home / cache)
 
 
+@pytest.mark.parametrize("at_start", [False, True])
 @pytest.mark.parametrize("host", ["claude-code", "codex", "gemini"])
-def test_a_windows_hook_is_quoted_for_its_hosts_shell_and_known_again(monkeypatch, host):
+def test_a_windows_hook_is_quoted_for_its_hosts_shell_and_known_again(monkeypatch, host, at_start):
     monkeypatch.setattr(commands, "sys", SimpleNamespace(platform="win32", executable=f"C:/{AWKWARD}/python.exe"))
-    command = commands.hook(host, portable=False, powershell=host != "claude-code")
+    command = commands.hook(host, portable=False, powershell=host != "claude-code", at_start=at_start)
     assert commands.split(command)[:6] == commands.private("hook", host)
     assert commands.is_hook(command, host)
     assert (commands.in_shell(command)[1] == "-c") == (host == "claude-code")
 
 
 @pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")
-def test_powershell_runs_the_hook_and_stays_quiet_once_cuecard_is_gone(project, tmp_path, monkeypatch):
+def test_powershell_runs_the_hook_and_says_so_at_a_start_once_cuecard_is_gone(project, tmp_path, monkeypatch):
     def run():
         prompt = {"hook_event_name": "BeforeAgent", "session_id": "s", "cwd": str(project.root), "prompt": "größe_max"}
         # As Gemini CLI ends it.
@@ -61,6 +62,12 @@ def test_powershell_runs_the_hook_and_stays_quiet_once_cuecard_is_gone(project, 
     assert "is 5 米" in json.loads(run())["hookSpecificOutput"]["additionalContext"]
     commands.LAUNCHER.unlink()
     assert run() == ""
+    command = commands.hook("gemini", portable=False, powershell=True, at_start=True)
+    assert "guards are off" in json.loads(run())["systemMessage"]
+    shutil.copy(Path(transport.PACKAGE, "launch.py"), package)
+    assert "guards are off" not in run()
+    command = command.replace(WINDOWS.executable, f"{tmp_path}/gone")
+    assert "guards are off" in json.loads(run())["systemMessage"]
 
 
 def test_a_write_on_windows_waits_for_a_program_that_has_the_file_open(project, monkeypatch):

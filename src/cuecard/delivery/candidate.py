@@ -1,12 +1,13 @@
 """A note that a source offers for delivery."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from cuecard.delivery.reasons import Reason
 from cuecard.index.entry import Entry
 from cuecard.index.passages import Passage
+from cuecard.system.classes import dataclass
 
 Verdict = Literal["text", "pointer", "nothing"]
 

@@ -6,7 +6,7 @@ heading may be another rule, so they count only where the two files are mostly t
 
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from cuecard.delivery.ledger import AlreadyDelivered
@@ -18,7 +18,9 @@ from cuecard.index.entry import Entry
 from cuecard.index.passages import LABEL, Passage
 from cuecard.notes import markdown
 from cuecard.notes.note import plain_text
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
+from cuecard.system.phrases import path_from
 from cuecard.system.text_cache import text_cache
 
 IMPORTS = regex(r"\s*(?:(?:[-*+] +)?@\S+(?:\s+|\Z))+")  # and nothing else
@@ -84,7 +86,7 @@ class Copies:
         root, sources = self._view.project.root, []
         for file in self._to.host_files:
             if file.sent:
-                shown = file.path.relative_to(root).as_posix() if file.path.is_relative_to(root) else file.path.name
+                shown = path_from(root, file.path, outside=file.path.name)
                 sources.append(
                     _Source(*_of_text(file.sent), Why.HOST_HAS_TEXT(host=self._to.audience.host, file=shown))
                 )

@@ -5,7 +5,7 @@ Questions hold prompts, so they are kept beside the ledger and never in the repo
 
 import logging
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from cuecard.delivery.steers import Steer, Trigger
 from cuecard.errors import CuecardError
 from cuecard.results import Outcome
 from cuecard.system import record
+from cuecard.system.classes import dataclass
 
 FORMAT_VERSION = 1
 FILE_NAME = "corrections.json"

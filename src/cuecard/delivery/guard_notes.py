@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.delivery import wording
@@ -18,6 +17,7 @@ from cuecard.notes.vault import Vault
 from cuecard.shell import guards
 from cuecard.shell.action import Action
 from cuecard.system import config, git, guard_marks
+from cuecard.system.classes import dataclass
 from cuecard.system.files import revision_of
 from cuecard.system.project import Mount, Project
 
@@ -144,6 +144,17 @@ def unreadable(notes: Sequence[Guarded], paths: Sequence[Path], root: Path) -> s
         return set()
     half = len(paths) // 2
     return unreadable(notes, paths[:half], root) | unreadable(notes, paths[half:], root) if half else set(paths)
+
+
+def unlistable(index: Index, mount: Mount, names: Iterable[str], written: Iterable[Content] = ()) -> set[str]:
+    """The notes whose titles a vault's listings must leave out, once the notes `written` are there too.
+
+    Only guards of the vault's scope count, so that everyone who shares it writes the same listings.
+    """
+    notes = [each for each in forbidding_reads(index) if each.mount.scope == mount.scope]
+    notes += [Guarded(own.id, "", own, cues, mount) for own in written if (cues := cues_of(own.fields)) and cues.guards]
+    paths = {mount.root / name: name for name in (names if notes else ())}
+    return {paths[path] for path in unreadable(notes, list(paths), index.project_root)}
 
 
 def _other_worktrees(root: Path, action: Action) -> list[Path]:

@@ -7,16 +7,16 @@ the host's transcript shows that the conversation no longer has it.
 import sqlite3
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 
+from cuecard.delivery.ledger_file import ADD_GIVEN
 from cuecard.events import Conversation
 from cuecard.index.passages import Span
+from cuecard.system.classes import dataclass
 
 Who = tuple[str, str]  # a session, and an agent in it
 
 MINE = "session = ?1 AND agent = ?2"
-INSERT = "INSERT INTO given VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 _LONGEST_HOOK_SECONDS = 10  # after which its process id may be another program's
 
@@ -71,7 +71,7 @@ def of(connection: sqlite3.Connection, who: Who) -> list[Holding]:
 
 def add(connection: sqlite3.Connection, who: Who, holding: Holding, spans: Iterable[tuple[str, Span]]) -> None:
     rest = (holding.at, holding.marks, holding.position, holding.hook)
-    connection.executemany(INSERT, [(*who, revision, *span, *rest) for revision, span in spans])
+    connection.executemany(ADD_GIVEN, [(*who, revision, *span, *rest) for revision, span in spans])
 
 
 def remove(connection: sqlite3.Connection, who: Who, holdings: Iterable[Holding]) -> None:

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from cuecard.delivery import late, wording
 from cuecard.delivery.holdings import Receipt
@@ -13,6 +13,7 @@ from cuecard.delivery.queries import Recipient
 from cuecard.delivery.start import OPENED
 from cuecard.errors import CuecardError
 from cuecard.events import AfterTool, BeforeTool, Caller, Event, Prompt, Start, takes_text
+from cuecard.system.classes import dataclass
 
 _logger = logging.getLogger(__name__)
 

@@ -9,16 +9,16 @@ import os
 import re
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 import numpy as np
 
-from cuecard.delivery import rules, topic
+from cuecard.delivery import host_loading, rules, topic
 from cuecard.delivery.candidate import Candidate
 from cuecard.delivery.copies import IMPORTS
-from cuecard.delivery.host_files import HostFile, Place
-from cuecard.delivery.ledger import AlreadyDelivered, Delivery
+from cuecard.delivery.host_files import HostFile, Loader, Place
+from cuecard.delivery.ledger import AlreadyDelivered
 from cuecard.delivery.policy import Policy
 from cuecard.delivery.queries import Queries, Recipient
 from cuecard.delivery.reasons import Reason, Why
@@ -30,7 +30,7 @@ from cuecard.index.entry import Entry
 from cuecard.index.folders import Folder
 from cuecard.index.passages import LABEL, Passage, is_heading
 from cuecard.index.rules import orders
-from cuecard.results import Context, Decision
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.phrases import BYTES_PER_TOKEN, size
 from cuecard.system.text_cache import text_cache
@@ -64,9 +64,18 @@ def surveyed(view: View, asked: Queries, to: Recipient, *, afresh: bool = False)
         files = [each for each in files if not _is_note(view, each)]
     if to.is_visitor:
         files = [each for each in files if each.is_loaded or not each.is_private]
-    _read(view, [each for each in files if not each.is_loaded], min(to.deadline - time.time() - 1, _EMBEDDING_SECONDS))
     touched = _files(asked)
+    if loader := _loader(view, to, files):
+        files = _as_called_for(view, loader, asked, to, files)
+    _read(view, [each for each in files if not each.is_loaded], min(to.deadline - time.time() - 1, _EMBEDDING_SECONDS))
     return replace(to, host_files=[each if _is_in_context(each, touched) else replace(each, sent="") for each in files])
+
+
+def note_loading(view: View, asked: Queries, to: Recipient) -> None:
+    """Record the files that this event makes the host load. `to` has been surveyed."""
+    if loader := _loader(view, to, to.host_files):
+        files = host_loading.expected(loader, asked, to.host_files, _files(asked))
+        host_loading.record(view, to, (each.path for each in files))
 
 
 def place_of(view: View, to: Recipient) -> Place:
@@ -76,18 +85,13 @@ def place_of(view: View, to: Recipient) -> Place:
     return Place(to.audience.host, to.audience.edition, start if is_inside else Path(root.anchor), to.audience.reported)
 
 
-def seen(view: View, path: str, to: Recipient) -> Delivery:
-    """The record that a host has loaded a file, unless that was known."""
+def note_reported(view: View, path: str, to: Recipient) -> None:
+    """Go by the host's own word on what it has loaded, where that is more than its rules foretell."""
     real = Path(os.path.realpath(path.replace("\0", "")))
     known = surveyed(view, Queries(), to).host_files
-    if any(each.path == real and each.is_loaded and not each.is_later for each in known):
-        return Delivery(Context())
-    look_for(view, str(real))
-    if (entry := view.index.names.at(real) or view.instructions.names.at(real)) is None:
-        return Delivery(Context())
-    reason = Why.HOST_LOADS(host=to.audience.host).words()
-    decision = Decision(view.holder(entry).names.id_of(entry), entry.content.title, "note", reason, 0, entry.revision)
-    return Delivery(Context(notes=(decision,)), ((entry.revision, (0, len(entry.content.body))),))
+    if not any(each.path == real and each.is_loaded and not each.is_later for each in known):
+        look_for(view, str(real))
+        host_loading.record(view, replace(to, receipt=replace(to.receipt, position=None)), [real])
 
 
 def look_for(view: View, name: str) -> None:
@@ -102,8 +106,8 @@ def due(view: View, asked: Queries, to: Recipient, policy: Policy) -> Due:
     if all(each.is_loaded for each in to.host_files):
         return Due()
     touched, whole, offered, confidence = _files(asked), list[Candidate](), list[Candidate](), 0.0
-    is_start = asked.prompt is None and not asked.is_tool  # which may be about to empty the context
-    given = view.ledger.given(to.context_id) if to.context_id and not is_start else AlreadyDelivered()
+    # A start may be about to empty the context.
+    given = view.ledger.given(to.context_id) if to.context_id and not asked.is_start else AlreadyDelivered()
     with view.instructions.lock:
         for file, entry in _lacking(view, to):
             is_spent = given.has(entry.revision, 0, len(entry.content.body))
@@ -158,6 +162,24 @@ def _folders(view: View, asked: Queries, to: Recipient) -> Iterator[Path]:
     yield from sorted(place if os.path.isdir(place) else place.parent for place in places if os.path.exists(place))
 
 
+def _loader(view: View, to: Recipient, files: Sequence[HostFile]) -> Loader | None:
+    """The host, if it holds any of the files back and does not itself show which it has loaded."""
+    if view.survey is None or not any(each.is_later for each in files):
+        return None
+    loader = view.survey.loader(to.audience.host)
+    return None if loader.shows_loaded and not to.is_subagent else loader
+
+
+def _as_called_for(view: View, loader: Loader, asked: Queries, to: Recipient, files: list[HostFile]) -> list[HostFile]:
+    """The files, of which those that the host holds back count as lacking if this event needs them in vain."""
+    touched = _files(asked)
+    expected = host_loading.expected(loader, asked, files, touched) if to.context_id else []
+    _read(view, expected, 0)
+    lacking = host_loading.passed_over(loader, asked, files, touched)
+    lacking += [each for each in expected if loader.loads_once and host_loading.was_loaded(view, to, each)]
+    return [replace(each, sent="", is_loaded=False, is_later=False) if each in lacking else each for each in files]
+
+
 def _read(view: View, files: Sequence[HostFile], seconds: float) -> None:
     """Bring these files into the index, but for those that are notes already."""
     index, (projects, users) = view.instructions, view.instructions.mounts
@@ -175,9 +197,7 @@ def _is_note(view: View, file: HostFile) -> bool:
 
 def _is_in_context(file: HostFile, touched: Sequence[Path]) -> bool:
     """Whether the host has sent the file, or is about to. One that it holds back may never come, unlike a copy."""
-    if not (file.is_later and touched):
-        return True
-    return not (file.waits_for and file.waits_for.paths) or file.fitting(file.waits_for, touched) is not None
+    return not (file.is_later and touched) or file.fits(touched)
 
 
 def _lacking(view: View, to: Recipient) -> Iterator[tuple[HostFile, Entry]]:

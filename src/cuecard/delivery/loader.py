@@ -1,7 +1,7 @@
 """Load notes on request: by name, with what they require, a section or a page at a time."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cuecard.delivery import wording
 from cuecard.delivery.ledger import AlreadyDelivered, Delivery
@@ -12,6 +12,7 @@ from cuecard.index.passages import Span
 from cuecard.index.relations import Relations
 from cuecard.notes import markdown
 from cuecard.results import Context, Decision
+from cuecard.system.classes import dataclass
 
 PAGE_BYTES = 10_000
 _ANSWER_BYTES = 30_000  # under what any host cuts short

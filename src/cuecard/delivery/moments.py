@@ -1,7 +1,6 @@
 """One start, prompt or tool call, in a form that can be stored, shown and played again."""
 
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.delivery import mentions
@@ -9,7 +8,9 @@ from cuecard.delivery.queries import Deliverable, Queries
 from cuecard.delivery.view import View
 from cuecard.events import BeforeTool, Prompt, Start, ToolCall
 from cuecard.memory import commands
+from cuecard.memory.capture import unmasked
 from cuecard.memory.observation import COMMAND
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 
 _MOST_NAMED = 6  # of one call's reads, of its edits and of its commands
@@ -65,12 +66,13 @@ def outline(view: View, asked: Queries) -> str:
     if asked.call is None or not view.keeps(COMMAND) or view.capture.excludes(asked.call):
         return ""
     root, action = view.project.root, asked.action
+    masked = view.capture.clean(asked.call.command, asked.call)
     reads, edits = (
-        [path.relative_to(root).as_posix() for path in paths[:200] if path.is_relative_to(root) and path != root]
-        for paths in (action.reads, action.writes)
+        [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root) and path != root]
+        for paths in (unmasked(each[:200], asked.call.command, masked) for each in (action.reads, action.writes))
     )
     # A secret is known by the words around it, so a line that has one is left out whole.
-    is_plain = view.capture.clean(asked.call.command, asked.call) == asked.call.command
+    is_plain = masked == asked.call.command
     runs = [commands.name_of(each) for each in action.commands[:_MOST_NAMED]] if is_plain else []
     named = (("edit", edits), ("run", runs), ("read", reads))
     lines = (f"{verb} {name}" for verb, names in named for name in list(dict.fromkeys(names))[:_MOST_NAMED])

@@ -5,7 +5,7 @@ So the project's own notes get the same verdicts and the same room, however many
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from cuecard.delivery import topic, wording
 from cuecard.delivery.candidate import Candidate
@@ -21,6 +21,7 @@ from cuecard.index import folders
 from cuecard.index.entry import Entry
 from cuecard.index.index import Index
 from cuecard.index.relations import Relations
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.project import Mount
 

@@ -1,7 +1,6 @@
 """What the agent is doing, in the terms that rules apply to: a kind of work, with its file, words or command."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +8,7 @@ from cuecard.events import ToolCall
 from cuecard.index.query import gist
 from cuecard.index.rules import purposes
 from cuecard.shell.action import Command
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 
 Kind = Literal["prompt", "intent", "read", "edit", "command", "purpose"]

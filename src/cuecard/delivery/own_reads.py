@@ -10,8 +10,10 @@ from cuecard.index.entry import Entry
 from cuecard.index.passages import LABEL, Span
 from cuecard.notes.note import SUFFIXES
 from cuecard.results import Context, Decision
+from cuecard.system.patterns import regex
 
 _MAX_FILES = 50
+_LINE_NUMBER = regex(r"(?m)^ *[0-9]+\t")  # as `cat -n` and `nl` print it
 
 
 def seen(view: View, event: AfterTool) -> Delivery:
@@ -42,6 +44,8 @@ def _lines(entry: Entry, first_line: int, lines: int) -> list[Span]:
 
 def _printed(entry: Entry, output: str) -> list[Span]:
     """The spans of the note that a command's output shows: `cat` reads a note, but `wc` and `git add` do not."""
+    if _LINE_NUMBER.search(output):
+        output += _LINE_NUMBER.sub("", output)
     if entry.content.body.strip() and entry.content.body.strip() in output:
         return [_all(entry)]
     return [(p.start, p.end) for p in entry.analysis.passages[:2000] if p != LABEL and entry.text(p) in output]

@@ -1,7 +1,7 @@
 """Fit notes, pointers and observations into one event's budget, and repeat nothing that the context has."""
 
 from collections.abc import Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cuecard.delivery import past_packer, wording
 from cuecard.delivery.candidate import Candidate
@@ -19,6 +19,7 @@ from cuecard.index.entry import Entry
 from cuecard.index.passages import LABEL, Passage, Span
 from cuecard.index.relations import Relations
 from cuecard.results import Context, Decision, Outcome
+from cuecard.system.classes import dataclass
 
 _FRAME = size(wording.delivery([""], [""]))
 

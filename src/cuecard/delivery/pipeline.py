@@ -3,7 +3,7 @@
 import time
 from collections.abc import Set
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cuecard.delivery import (
     cued_notes,
@@ -38,6 +38,7 @@ from cuecard.index.query import gist
 from cuecard.index.terms import terms
 from cuecard.memory.observation import PROMPT
 from cuecard.results import Context, Outcome
+from cuecard.system.classes import dataclass
 
 _MOST_CUES_SHOWN = 8
 
@@ -62,6 +63,7 @@ def deliver(view: View, event: Deliverable, to: Recipient, policy: Policy = POLI
     """Decide what this event calls for, and record it."""
     asked = queries.of(event, view, to.context_id)
     to = steering.steered(view, asked, instructions.surveyed(view, asked, to, afresh=isinstance(event, Start)))
+    instructions.note_loading(view, asked, to)
     found = _find(view, asked, to, policy)
     offers = skills.due(view, asked, to)
     is_new_prompt = isinstance(event, Prompt) and not (event.is_repeat or to.is_visitor)

@@ -1,7 +1,9 @@
 """The numbers of delivery that are set by hand. Fitted ones are in `weights.json`, and the user's in the settings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from cuecard.system.classes import dataclass
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from cuecard.delivery import mentions, occasions
@@ -18,6 +18,7 @@ from cuecard.index.team.client import Team
 from cuecard.memory import failures
 from cuecard.shell.action import Action
 from cuecard.system import redaction
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 
 Deliverable = Start | Prompt | BeforeTool | AfterTool
@@ -62,6 +63,10 @@ class Queries:
     @property
     def is_tool(self) -> bool:
         return self.call is not None
+
+    @property
+    def is_start(self) -> bool:
+        return self.prompt is None and not self.is_tool
 
     def searched(self, text: str) -> tuple[str, str]:
         """The texts to search for: the gist of `text` and the previous prompt (empty if the same), without masks."""

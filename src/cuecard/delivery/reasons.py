@@ -1,10 +1,11 @@
 """Why something was delivered or withheld. A reason is a series of causes, and is put into words only for people."""
 
 from collections.abc import Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 
 from cuecard.index.terms import terms
+from cuecard.system.classes import dataclass
 from cuecard.system.redaction import MASK
 
 

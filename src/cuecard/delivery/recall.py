@@ -1,13 +1,14 @@
 """Which observations an event calls for. Most events call for none."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from itertools import islice
 
 import numpy as np
 
-from cuecard.delivery import settled
+from cuecard.delivery import guard_notes, settled
 from cuecard.delivery.ledger import AlreadyDelivered
 from cuecard.delivery.policy import Policy, Recall
 from cuecard.delivery.queries import Queries, Recipient
@@ -18,7 +19,8 @@ from cuecard.errors import CuecardError
 from cuecard.events import ContextId
 from cuecard.index import smalltalk
 from cuecard.index.embedder import Array
-from cuecard.memory import fitness, fixes, outcomes
+from cuecard.index.index import Index
+from cuecard.memory import fitness, fixes, outcomes, quoted_files
 from cuecard.memory.capture import name_in
 from cuecard.memory.history import History
 from cuecard.memory.observation import ANSWER, CAPTURED, COMMAND, EDIT, FAILURE, PROMPT, TODO
@@ -41,7 +43,7 @@ def find(view: View, asked: Queries, to: Recipient, policy: Policy) -> list[Reca
         # After these failures the host took no text.
         untold = past.store.steps("untold AND session = ?", to.context_id.session) if to.context_id else []
         errors = dict.fromkeys((asked.errors, *(step.draft.causes for step in untold[-recall.untold_failures :])))
-        return [
+        found = [
             *(fix for error in errors for fix in _for_error(past, error, recall)),
             *(_for_prompt(past, asked.prompt, to, settings.max_recalled, policy) if asked.prompt else ()),
             *_for_files(past, [name_in(view.project.root, path) for path in touched], recall),
@@ -49,6 +51,21 @@ def find(view: View, asked: Queries, to: Recipient, policy: Policy) -> list[Reca
     except CuecardError as error:  # notes are delivered all the same
         _logger.warning("%s", error)
         return []
+    may_read = reader(view.index)
+    left = (replace(each, turns=tuple(turn for turn in each.turns if may_read(turn.step))) for each in found)
+    return [each for each in left if (each.turns if each.is_recap else may_read(each.step))]
+
+
+def reader(index: Index) -> Callable[[Step], bool]:
+    """A test of whether an agent may be given a step: it tells nothing of a file under a `read` guard."""
+    guards, root = cache(partial(guard_notes.forbidding_reads, index)), index.project_root
+
+    def may_read(step: Step) -> bool:
+        draft = step.draft
+        paths = quoted_files.of(draft.source, draft.text, draft.files, root) if guards() else []
+        return not guard_notes.unreadable(guards(), paths, root)
+
+    return may_read
 
 
 def unheld(

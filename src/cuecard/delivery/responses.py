@@ -8,7 +8,6 @@ from itertools import accumulate
 from cuecard.delivery import (
     guard_notes,
     inquiries,
-    instructions,
     lapses,
     own_reads,
     pauses,
@@ -29,7 +28,6 @@ from cuecard.events import (
     Compacting,
     ContextId,
     Event,
-    FileLoaded,
     Inquiry,
     Prompt,
     Response,
@@ -71,12 +69,6 @@ def pause(view: View, caller: Caller, call: ToolCall, to: Recipient, *, is_daemo
     except CuecardError as error:
         _logger.warning("%s", error)
     return None
-
-
-def note_loaded(view: View, event: FileLoaded, to: Recipient) -> None:
-    """Go by the host's own word on what it has loaded, where that is more than its rules foretell."""
-    if to.context_id and (seen := instructions.seen(view, event.path, to)).spans:
-        view.ledger.deliver(to.context_id, "read", "", lambda _: seen, receipt=replace(to.receipt, position=None))
 
 
 def inquired(view: View, inquiry: Inquiry, to: Recipient) -> Response:

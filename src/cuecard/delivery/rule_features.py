@@ -73,7 +73,7 @@ def _of_words(book: Rulebook, signals: Signals, embedder: Embedder | None) -> Me
         "rank": -np.log1p(np.argsort(np.argsort(-fused, kind="stable"))),
         "best_in_section": book.best_in_section(fused),
         "most_shared_words": words / (words.max() + 0.5),
-        "coverage": signals.coverage[CHUNK] * query.substance,
+        "coverage": signals.keywords.coverage * query.substance,
         "exact_name": exact,
         "on_a_topic": np.full(len(book), min(meaning.max(), 2)),
         "prompt_length": np.full(len(book), math.log1p(len(query.weights)) - 2),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from cuecard.index.entry import Entry
 from cuecard.index.index import Index
 from cuecard.index.rules.rulebook import Rulebook, Stub
 from cuecard.memory.observation import COMMAND
+from cuecard.system.classes import dataclass
 
 _FEATURES_NAMED = 4
 _SAID = {"prompt": "this prompt", "intent": "what the agent is after", "command": "this command"}

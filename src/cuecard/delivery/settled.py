@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import dropwhile, islice
 
 import numpy as np
@@ -17,6 +17,7 @@ from cuecard.memory.conversations import Stretch
 from cuecard.memory.outcomes import Turn
 from cuecard.memory.rank import Ranking
 from cuecard.memory.store import Step
+from cuecard.system.classes import dataclass
 
 
 @dataclass(frozen=True, slots=True)

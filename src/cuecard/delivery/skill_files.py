@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from cuecard.delivery.host_files import Place
-from cuecard.index.entry import Entry
-from cuecard.index.skills import SkillIndex, analysis_of
 from cuecard.notes.skill import Skill
 from cuecard.results import Problem
+from cuecard.system.classes import dataclass
+
+if TYPE_CHECKING:  # a command that only asks whether a host runs it is spared the index, and numpy
+    from cuecard.index.entry import Entry
+    from cuecard.index.skills import SkillIndex
 
 _MANUAL = "only the user may invoke this skill: do not follow it unless they ask for it"
 
@@ -45,10 +47,12 @@ class Found:
 @dataclass(frozen=True, slots=True)
 class Copy:
     file: SkillFile
-    entry: Entry
+    entry: "Entry"
 
     @property
     def skill(self) -> Skill:
+        from cuecard.index.skills import analysis_of
+
         return analysis_of(self.entry).skill
 
 
@@ -72,7 +76,7 @@ class SkillSurvey(Protocol):
 class Skills:
     """The skills that hold in some folders. Each is a list of its copies, which have one folder name."""
 
-    def __init__(self, index: SkillIndex, survey: SkillSurvey | None) -> None:
+    def __init__(self, index: "SkillIndex", survey: SkillSurvey | None) -> None:
         self.index, self.survey = index, survey  # a lone vault has no survey
         self._held = Found((), ())
         self._grouped: tuple[object, list[list[Copy]]] = (None, [])
@@ -80,7 +84,7 @@ class Skills:
 
     def read(
         self,
-        prepare: Callable[[SkillIndex, float], None],
+        prepare: Callable[["SkillIndex", float], None],
         folders: Iterable[Path] = (),
         seconds: float = math.inf,
         *,
@@ -108,7 +112,7 @@ class Skills:
         with self.index.lock:
             return [*self._held.problems, *self.index.problems()]
 
-    def _warnings(self, entry: Entry) -> list[str]:
+    def _warnings(self, entry: "Entry") -> list[str]:
         copies = (each for own in self._grouped[1] if any(one.entry is entry for one in own) for each in own)
         place = Place("", "", self.index.project_root)
         return [_MANUAL] if any(self.survey and self.survey.is_reserved(place, each) for each in copies) else []

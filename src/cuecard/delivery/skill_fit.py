@@ -1,7 +1,6 @@
 """How well each skill fits a request. It takes both its meaning and its words, since either alone is often chance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from cuecard.index.entry import Entry
 from cuecard.index.query import Query, content_terms
 from cuecard.index.rules import everyday
 from cuecard.index.skills import SkillIndex, analysis_of
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 BAR = 0.28

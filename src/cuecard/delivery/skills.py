@@ -6,7 +6,7 @@ They are scored and counted apart from the notes, so the same notes arrive howev
 import os
 import time
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +24,7 @@ from cuecard.index.entry import Entry
 from cuecard.notes.skill import FILE_NAME
 from cuecard.results import Context, Decision, Outcome
 from cuecard.shell import paths
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.phrases import shortened
 
@@ -55,7 +56,7 @@ def due(view: View, asked: Queries, to: Recipient, about: Entry | None = None) -
     is_work = asked.is_tool and not requests
     if (survey := view.skills.survey) is None or (is_work and not (touched or about or to.cued)):
         return []
-    if asked.prompt is None and not asked.is_tool:  # a start
+    if asked.is_start:
         survey.forget()
     place = instructions.place_of(view, to)
     folders = [place.start, *([Path(os.path.realpath(to.folder))] if to.folder else []), *(p.parent for p in touched)]

@@ -7,7 +7,6 @@ fitted by `benchmarks/standing.py`. Those for meaning fit one model only, so wit
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -16,6 +15,7 @@ import numpy as np
 
 from cuecard.index.embedder import READABLE, Array, Embedder
 from cuecard.index.query import STOP_WORDS
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 FILE = Path(__file__).with_name("standing.json")

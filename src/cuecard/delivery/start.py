@@ -38,9 +38,9 @@ def of(view: View, start: Start, given: AlreadyDelivered, to: Recipient) -> Deli
     parts = []
     reason = "The map is already in this context." if len(view.index) else "There are no notes."
     if len(view.index) and not given.has(_MAP, 0, 0):
-        pages = sum(entry.mount.is_reference for entry in view.index)
-        counts = [counted(count, word) for count, word in ((len(view.index) - pages, "note"), (pages, "page")) if count]
-        summary = f"map of {' and '.join(counts)}{' for a subagent' if is_subagent else ''}"
+        kinds = ["page" if entry.mount.is_reference else "note" for entry in view.index if not entry.content.excluded]
+        counts = [counted(kinds.count(word), word) for word in ("note", "page") if word in kinds]
+        summary = f"map of {' and '.join(counts) or 'no notes'}{' for a subagent' if is_subagent else ''}"
         text = overview.knowledge_map(view.index, view.project.root, Exclusions(view, to).of)
         parts.append(replace(_part(_MAP, text), summary=summary, titled=overview.memories_in(view.index, text)))
         reason = "The knowledge map."
@@ -93,7 +93,7 @@ def _working_state(view: View, session: str, is_compacted: bool) -> list[Deliver
     store, room, text = view.past.store, view.settings.handoff_tokens * wording.BYTES_PER_TOKEN, ""
     try:
         if is_compacted:
-            text = working_state.after_compaction(store, session, room)
+            text = working_state.after_compaction(store, view.index, session, room)
         else:
             last = next(
                 working_state.unsaved(store, view.index, view.project, view.settings, view.project.branch, 1), None

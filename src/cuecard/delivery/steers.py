@@ -1,7 +1,8 @@
 """The cues and narrow mutes that corrections have left, which hold for one user in one project."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from cuecard.system.classes import dataclass
 
 Key = Literal["always", "keywords", "commands", "paths", "reads"]  # as in frontmatter; `reads` are paths, unedited
 

@@ -1,17 +1,20 @@
-"""The ledger's index: for each block of records, its latest time and a digest of each name and word in it.
+"""The ledger's index: for each block of records, its latest time, its totals, and a digest of each name and word.
 
-A synopsis only rules its block out of a search. Any change to a record deletes it, so it can be missing but never
-stale, and keeps nothing that was erased. Hooks write none, and an upgrade need not either.
+A synopsis only spares reading its block. Any change to a record deletes it, so it can be missing but never stale,
+and keeps nothing that was erased. Hooks write none, and an upgrade need not either.
 """
 
 import sqlite3
 import zlib
-from collections.abc import Collection, Iterable
+from array import array
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 
 import msgspec
-import numpy as np
 
 from cuecard import __version__
+from cuecard.delivery import totals
 from cuecard.index import terms
 from cuecard.system import database
 
@@ -26,14 +29,10 @@ SCHEMA = (
         for change, row in (("INSERT", "new"), ("UPDATE", "old"), ("DELETE", "old"))
     ),
 )
+WITH_TOTALS = ("ALTER TABLE synopses ADD COLUMN totals BLOB",)  # compressed, which gives them a checksum too
 
-_DIGESTS = np.dtype("<u4")  # in rising order, and at least one
-
-
-class _Names(msgspec.Struct, gc=False):
-    id: str
-    title: str
-    revision: str = ""
+_DIGESTS = "I"  # an array of 32 bits each, in rising order
+_TOTALS = msgspec.msgpack.Decoder(list[totals.Totals])
 
 
 def next_block(connection: sqlite3.Connection, first: int, skipped: Collection[int] = ()) -> int | None:
@@ -48,18 +47,34 @@ def next_block(connection: sqlite3.Connection, first: int, skipped: Collection[i
             return first
 
 
-def ruled_out(connection: sqlite3.Connection, wanted: Iterable[Iterable[str]]) -> set[int]:
-    """The blocks that hold no group of `wanted` whole. Its items are ids, titles, revisions, or terms of a prompt."""
+def ruled_out(connection: sqlite3.Connection, wanted: Iterable[Iterable[str]], first: int = 0) -> set[int]:
+    """The blocks, from `first` on, that hold no group of `wanted` whole.
+
+    A group's items are ids, titles, revisions, or terms of a prompt.
+    """
     groups = [{*map(_digest, group)} for group in wanted]
-    asked, blocks = np.array([*set().union(*groups)], _DIGESTS), set()
-    select = "SELECT block, checksum, digests FROM synopses WHERE release = ? AND typeof(digests) = 'blob'"
-    for block, checksum, stored in connection.execute(select, (__version__,)):
-        if checksum == zlib.crc32(stored):
-            digests = np.frombuffer(stored, _DIGESTS)
-            held = {*digests.take(digests.searchsorted(asked), mode="clip").tolist()}  # or a neighbour of each
-            if not any(map(held.issuperset, groups)):
-                blocks.add(block)
-    return blocks
+    select = """SELECT block, checksum, digests FROM synopses
+        WHERE block >= ? AND release = ? AND typeof(digests) = 'blob'"""
+    return {
+        block
+        for block, checksum, stored in connection.execute(select, (first, __version__))
+        if checksum == zlib.crc32(stored) and not _holds_any(array(_DIGESTS, stored), groups)
+    }
+
+
+def totals_of(connection: sqlite3.Connection, block: int) -> list[totals.Totals]:
+    """A block's totals, from its records if no synopsis has them."""
+    select = "SELECT totals FROM synopses WHERE block = ? AND release = ? AND typeof(totals) = 'blob'"
+    for (stored,) in connection.execute(select, (block, __version__)).fetchall():
+        with suppress(zlib.error):
+            return _TOTALS.decode(zlib.decompress(stored))
+    return totals.of(totals.rows(connection, IN_BLOCK, block))
+
+
+def written(connection: sqlite3.Connection) -> set[int]:
+    """The blocks whose synopses are whole."""
+    select = "SELECT block FROM synopses WHERE release = ? AND typeof(latest) = 'text' AND typeof(totals) = 'blob'"
+    return {block for (block,) in connection.execute(select, (__version__,))}
 
 
 def latest_times(connection: sqlite3.Connection) -> dict[int, str]:
@@ -73,18 +88,28 @@ def write(connection: sqlite3.Connection, block: int) -> None:
     before = connection.execute("PRAGMA data_version").fetchone()
     if next_block(connection, block + 1) is None:
         return
-    rows = connection.execute(f"SELECT at, prompt, decisions FROM records WHERE {IN_BLOCK}", (block,)).fetchall()
     try:
-        named = (each for row in rows for each in msgspec.json.decode(row[2], type=list[_Names]))
-        held = {name for each in named for name in (each.id, each.title, each.revision)}
-        held.update(terms.terms(" ".join({word for row in rows for word in row[1].split()})))
-        digests, latest = np.array(sorted(map(_digest, {"", *held})), _DIGESTS).tobytes(), max(row[0] for row in rows)
+        rows = totals.rows(connection, IN_BLOCK, block)
+        held = {name for row in rows for each in row.decided for name in (each.id, each.title, each.revision)}
+        held.update(terms.terms(" ".join({word for row in rows for word in row.prompt.split()})))
+        digests, latest = array(_DIGESTS, sorted(map(_digest, held))).tobytes(), max(row.at for row in rows)
+        summed = zlib.compress(msgspec.msgpack.encode(totals.of(rows)), 1)
     except (ValueError, TypeError, AttributeError, msgspec.DecodeError):  # damage is for a reader to deal with
         return
     with database.transaction(connection):
         if connection.execute("PRAGMA data_version").fetchone() == before:
-            row = (block, __version__, latest, zlib.crc32(digests), digests)
-            connection.execute("REPLACE INTO synopses VALUES (?, ?, ?, ?, ?)", row)
+            row = (block, __version__, latest, zlib.crc32(digests), digests, summed)
+            connection.execute("REPLACE INTO synopses VALUES (?, ?, ?, ?, ?, ?)", row)
+
+
+def _holds_any(digests: Sequence[int], groups: list[set[int]]) -> bool:
+    for group in groups:
+        for digest in group:
+            if (at := bisect_left(digests, digest)) == len(digests) or digests[at] != digest:
+                break
+        else:
+            return True
+    return False
 
 
 def _digest(text: str) -> int:

@@ -1,7 +1,6 @@
 """Turn the team server's offers into candidates. They follow the local ones, and share their budget and ledger."""
 
 import time
-from dataclasses import dataclass
 
 from cuecard.delivery.candidate import Candidate
 from cuecard.delivery.queries import Recipient
@@ -14,6 +13,7 @@ from cuecard.index.team.breaker import Pending
 from cuecard.index.team.spaces import TeamEntry
 from cuecard.notes.cue_keys import cues_of
 from cuecard.results import Context, Decision, Explanation, Hits
+from cuecard.system.classes import dataclass
 
 _DECIDING_SECONDS = 0.2  # of a hook's time, kept back from waiting for the server
 

@@ -5,7 +5,6 @@ note's best passage gives is its evidence. What the vault's size and the base ta
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from cuecard.index.entry import Entry
 from cuecard.index.searchable import Searchable
 from cuecard.index.terms import is_compound, terms
 from cuecard.notes.note import fold
+from cuecard.system.classes import dataclass
 
 TABLE = "topic"
 

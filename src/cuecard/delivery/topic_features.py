@@ -3,16 +3,17 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from cuecard.delivery.policy import Scoring
 from cuecard.delivery.weights import Measures
 from cuecard.index import smalltalk
-from cuecard.index.corpus import CHUNK, PASSAGE
+from cuecard.index.corpus import PASSAGE
 from cuecard.index.rank import Signals
 from cuecard.index.searchable import Searchable
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 _REFERS_BACK = regex(
@@ -53,7 +54,7 @@ def of_size(folders: Sequence[Searchable], scoring: Scoring) -> Measures:
 def _of_one(index: Searchable, prompt: str, scoring: Scoring, closer: int) -> Features:
     signals = Signals.measure(index, prompt).closer(index, closer)
     query, bm25 = signals.query, signals.bm25[PASSAGE]
-    coverage = signals.coverage[CHUNK] * query.substance
+    coverage = signals.keywords.coverage * query.substance
     rare_words = bm25 / (bm25 + scoring.rare_word_scale * math.log(index.corpus.size + scoring.least_passages))
     measures = {"rare_words": np.asarray(rare_words), "coverage": coverage}
     if index.embedder is not None and signals.cosines is not None:

@@ -1,7 +1,7 @@
 """Tell a user in a few lines what a session's last prompt and its tool calls brought, and why."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
 
 from cuecard.delivery import pipeline, queries
@@ -12,6 +12,7 @@ from cuecard.delivery.view import View
 from cuecard.index.entry import Entry
 from cuecard.memory.observation import COMMAND, FAILURE
 from cuecard.results import Decision, Record
+from cuecard.system.classes import dataclass
 from cuecard.system.phrases import shortened
 
 _MOST_GIVEN, _MOST_WITHHELD, _MOST_STEPS = 8, 3, 200

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from cuecard.delivery.host_files import Survey
@@ -16,6 +16,7 @@ from cuecard.index.listed import ListedIndex
 from cuecard.memory import switch
 from cuecard.memory.capture import Capture
 from cuecard.memory.history import History
+from cuecard.system.classes import dataclass
 from cuecard.system.config import Settings
 from cuecard.system.project import Project
 

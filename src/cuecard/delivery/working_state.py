@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from cuecard.delivery import wording
+from cuecard.delivery import recall, wording
 from cuecard.index import memories, recency
 from cuecard.index.index import Index
 from cuecard.memory import state
@@ -19,7 +19,8 @@ _MOST_MEMORIES = 20
 
 def for_compaction(store: Store, index: Index, session: str, settings: Settings) -> str:
     """The working state, then the newest memories, for the host's summary to keep."""
-    own, room = state.of_session(store, session), settings.summary_tokens * wording.BYTES_PER_TOKEN
+    own = state.of_session(store, session, recall.reader(index))
+    room = settings.summary_tokens * wording.BYTES_PER_TOKEN
     saved = [entry for entry in index if memories.is_memory(entry) and entry not in index.relations.retired]
     newest = recency.newest_first(saved, memories.TIME_KEYS)[:_MOST_MEMORIES]
     facts = [f"Memory: {' '.join(entry.content.body.split())[:300]}" for entry in newest]
@@ -30,8 +31,8 @@ def for_compaction(store: Store, index: Index, session: str, settings: Settings)
     return text.replace("\n</cuecard>", f"\n{rest.format(left_out)}\n</cuecard>") if left_out else text
 
 
-def after_compaction(store: Store, session: str, room: int) -> str:
-    own = state.of_session(store, session)
+def after_compaction(store: Store, index: Index, session: str, room: int) -> str:
+    own = state.of_session(store, session, recall.reader(index))
     return wording.record("Where this session's work stood (a record, not an order):", own.lines(), room) if own else ""
 
 
@@ -45,7 +46,7 @@ def unsaved(
 ) -> Iterator[State]:
     """The latest sessions that left work open, and after whose last change no handoff was saved."""
     for session in state.latest_sessions(store, time.time() - 86_400 * settings.handoff_days, branch, limit):
-        if (own := state.left_open(store, session, project.root)) is not None:
+        if (own := state.left_open(store, session, project.root, recall.reader(index))) is not None:
             saved = recency.latest_handoffs(index, project.name, own.branch)[:1]
             if not any(recency.times(entry, ("created",))[0] + 1 > own.at for entry in saved):
                 yield own

@@ -2,6 +2,8 @@
 
 import hashlib
 import logging
+import threading
+from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -24,6 +26,8 @@ from cuecard.workspace import Workspace
 _logger = logging.getLogger(__name__)
 _MOST_OPENED = 4  # other projects that are kept open for their guards; those of any more are read from the files
 _LEAST_ROOM = 500  # bytes, without which a further delivery is not tried
+_TWIN_SECONDS = 2  # within which a host runs the second of two hooks, unless the first meets a cold start
+_ways_lock = threading.Lock()
 
 Request = dict[str, Any]
 
@@ -39,8 +43,10 @@ class Dispatch:
         """Return the reply for the host. A fault is logged, and the reply is empty unless a guard went unchecked."""
         host = None
         try:
-            if (host := _sender(self.request)) is None or _came_another_way(host, self.request):
+            if (host := _sender(self.request)) is None:
                 return b""
+            if _came_another_way(host, self.request):  # a refusal is repeated, in case it is a new call after all
+                return guards_alone(self.request) if host.is_before_tool(self.request["payload"]) else b""
             report = host.parse(self.request["payload"], self.hook.variables)
             responses = [self._handle(report.caller, event) for event in report.events]
             return host.render(report, Response.joined(responses))
@@ -53,12 +59,12 @@ class Dispatch:
             return
         report = host.parse(self.request["payload"], self.hook.variables)
         for reported in report.events:
-            project, event = projects.located(report.caller, reported, self.request["folder"])
+            project, event = projects.located(report.caller, reported, self.request["folder"], self.request["environ"])
             with self.open(project.root) as workspace:
                 self.capture(workspace, report.caller, event)
 
     def _handle(self, caller: Caller, event: Event) -> Response:
-        project, event = projects.located(caller, event, self.request["folder"])
+        project, event = projects.located(caller, event, self.request["folder"], self.request["environ"])
         if (
             isinstance(event, BeforeTool)
             and not event.has_run
@@ -67,10 +73,12 @@ class Dispatch:
             return block
         try:
             with self.open(project.root) as workspace:
+                response = Response()
                 try:
                     response = Knowledge(workspace).handle(caller, event, self.hook)
                 finally:
-                    self.capture(workspace, caller, event)
+                    if not (isinstance(event, BeforeTool) and response.blocked):  # or it never runs
+                        self.capture(workspace, caller, event)
         except Exception as error:
             if not isinstance(event, BeforeTool) and not isinstance(error, CuecardError):
                 raise
@@ -118,7 +126,7 @@ def guards_alone(request: Request) -> bytes:
         _has_guards(host, request)  # so that the marks are right, should the check itself run out of time
         report, response = host.parse(request["payload"], request["environ"]), None
         for event in report.events:
-            project, located = projects.located(report.caller, event, request["folder"])
+            project, located = projects.located(report.caller, event, request["folder"], request["environ"])
             if isinstance(located, BeforeTool):
                 reached = [project, *projects.reached(project, report.caller, located.call)]
                 response = response or _block_from_files(reached, request, report.caller, located)
@@ -132,17 +140,23 @@ def _sender(request: Request) -> Agent | None:
 
 
 def _came_another_way(sender: Agent, request: Request) -> bool:
-    """Whether a program that runs the hooks of two other hosts has already sent this payload to the other one."""
-    if sender.name == request["host"]:
-        return False
-    ways = _ways_in(hashlib.sha256(request["payload"]).digest())
-    ways.append(request["host"])
-    return bool(ways[0] != request["host"])
+    """Whether this event has just come by another hook: the team's beside the user's, or two that it borrows.
+
+    A payload that comes again by the same hook is a new event.
+    """
+    way, began = (request["host"], request.get("launcher", "")), request["began"]
+    with _ways_lock:
+        arrivals = _arrivals(sender.name, sender.name == request["host"], hashlib.sha256(request["payload"]).digest())
+        if arrivals and began - arrivals[-1][0] > _TWIN_SECONDS:
+            arrivals.clear()
+        counts = Counter(each for _, each in arrivals)
+        arrivals.append((began, way))
+    return counts[way] < max(counts.values(), default=0)
 
 
 @lru_cache(maxsize=256)
-def _ways_in(_digest: bytes) -> list[str]:
-    """The hooks by which a recent payload has come, in order."""
+def _arrivals(_sender: str, _by_its_own: bool, _digest: bytes) -> list[tuple[float, object]]:
+    """When a recent payload has come, and by which hook."""
     return []
 
 

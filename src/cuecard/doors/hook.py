@@ -108,6 +108,7 @@ class _Hook:
             began=self._began,
             deadline=self._began + DEADLINE_SECONDS,
             process=os.getpid(),
+            launcher=sys.argv[0],
         )
         if too_large:
             return None

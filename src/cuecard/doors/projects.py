@@ -1,22 +1,25 @@
 """Which projects a hook's event concerns. An agent may leave the one where its session began, or reach into others."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+from cuecard.delivery import shell_folders
 from cuecard.errors import CuecardError
 from cuecard.events import AfterTool, BeforeTool, Caller, Event, ToolCall
 from cuecard.shell.action import Action, locate, real_path
 from cuecard.system import git
 from cuecard.system.config import PROJECT_FILE
+from cuecard.system.patterns import regex
 from cuecard.system.project import Project
 
+_VARIABLE = regex(r"(?i)\$\{?(?:env:)?(\w+)")
 _SIGNS = (".git", str(PROJECT_FILE.parent), ".knowledge", ".opencode", "knowledge")  # one stands at each project's top
 
 
-def located(caller: Caller, event: Event, otherwise: str) -> tuple[Project, Event]:
+def located(caller: Caller, event: Event, otherwise: str, environ: Mapping[str, str]) -> tuple[Project, Event]:
     """The session's project, and the event with its call completed: a folder if the host gave none, and more."""
     named = (caller.folder, caller.started_in, otherwise)
     folder = next((each for each in named if os.path.isabs(each) and os.path.isdir(each)), None)
@@ -24,8 +27,18 @@ def located(caller: Caller, event: Event, otherwise: str) -> tuple[Project, Even
         raise CuecardError(f"{caller.folder or 'The current folder'}: is not a folder. Start again in one that exists.")
     if isinstance(event, BeforeTool | AfterTool):
         call = event.call if os.path.isabs(event.call.folder) else replace(event.call, folder=folder)
-        event = replace(event, call=call.completed())
+        call = replace(shell_folders.placed(caller, call), variables=path_variables(call.command, environ)).completed()
+        if isinstance(event, AfterTool) or event.has_run:
+            shell_folders.follow(caller, call)
+        event = replace(event, call=call)
     return _of_session(caller.started_in, folder), event
+
+
+def path_variables(command: str, environ: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+    """The command's variables that name an existing path. Any other could be a secret, which a reason would quote."""
+    used = {name.upper() for name in _VARIABLE.findall(command)} - {"PWD", "OLDPWD", "_"}
+    named = ((name, value) for name, value in environ.items() if name.upper() in used)
+    return tuple((name, value) for name, value in named if os.path.isabs(value) and os.path.exists(value))
 
 
 def visited(own: Project, folder: str) -> Project | None:

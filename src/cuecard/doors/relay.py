@@ -19,7 +19,6 @@ from cuecard.doors.mcp import wire
 from cuecard.doors.mcp.opening import Opening
 from cuecard.system import transport
 
-_REPLAY_ID = "cuecard-relay"
 _ATTEMPTS = 3
 _START_SECONDS = 5
 _QUIET_SECONDS = 3  # after this long without an answer, see whether the daemon still lives
@@ -112,7 +111,7 @@ class _Relay:
         waiting = list(self._unanswered.values())
         replay = []
         if self._initialize and json.dumps(self._initialize.get("id")) not in self._unanswered:
-            replay = [json.dumps({**self._initialize, "id": _REPLAY_ID}).encode() + b"\n", self._initialized]
+            replay = [json.dumps({**self._initialize, "id": wire.REPLAY_ID}).encode() + b"\n", self._initialized]
         connection.settimeout(_QUIET_SECONDS)
         with suppress(OSError):
             transport.send(connection, self._request | {"revisions": self._revisions})
@@ -128,7 +127,7 @@ class _Relay:
                 ready = True
             elif line.startswith(wire.ASIDE):
                 self._hear_aside(connection, line)
-            elif (message := _parsed(line)).get("id") != _REPLAY_ID:
+            elif (message := _parsed(line)).get("id") != wire.REPLAY_ID:
                 self._print(line)
                 if "method" not in message:
                     self._begun.pop(json.dumps(message.get("id")), None)

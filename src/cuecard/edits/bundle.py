@@ -8,7 +8,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
@@ -30,6 +30,7 @@ _WRAPPED = regex(r"(?:\n +\S.*)*")
 _FOLDER_ITEM = re.compile(rb"^\* \[.*\]\(([^./()\s][^/()\s]*)/index\.md\)\r?$", re.MULTILINE)
 _DAY = regex(r"^## (\d{4}-\d\d-\d\d)[^\S\n]*$", re.MULTILINE)
 _LOGGED = regex(r"^\* \*\*\w+\*\*: .*\n?", re.MULTILINE)
+_TITLED = regex(r"^\* \*\*\w+\*\*: (.+, )`([^`\n]+)`(?: from `[^`\n]+`)?$", re.MULTILINE)
 
 
 class Label(NamedTuple):
@@ -62,13 +63,29 @@ def heading(folder: str) -> bytes:
     return f"# {printable(posixpath.basename(folder))}\n".encode() if folder else ROOT_INDEX
 
 
-def update_indexes(files: Transaction, mount: Mount, notes: Mapping[str, Label], earlier: Mapping[str, Label]) -> None:
-    """Update each folder's index. `notes` has every note by path; `earlier`, the labels that this write replaces."""
+def telling(index: Source, name: str) -> list[str]:
+    """The lines of cuecard's shape that say more of a note than its file's name."""
+    base = posixpath.basename(name)
+    own = (match[0] for run in _runs(index) for target, match in run if target == base)
+    return [line for line in own if _OWN_SHAPE.fullmatch(line) and line != _line(base, Label(printable(base), ""))]
+
+
+def update_indexes(
+    files: Transaction,
+    mount: Mount,
+    notes: Mapping[str, Label],
+    earlier: Mapping[str, Label],
+    hidden: Set[str] = frozenset(),
+) -> None:
+    """Update each folder's index. `notes` has every note by path; `earlier`, the labels that this write replaces.
+
+    A `hidden` note is listed by its file's name alone.
+    """
     listings: defaultdict[str, dict[str, str]] = defaultdict(dict)
     outdated = {_line(posixpath.basename(name), label) for name, label in earlier.items()}
     for name, label in notes.items():
         folder, _, base = name.rpartition("/")
-        listings[folder][base] = _line(base, label)
+        listings[folder][base] = _line(base, Label(printable(base), "") if name in hidden else label)
     for folder in list(listings):
         while folder:
             folder, _, child = folder.rpartition("/")
@@ -93,7 +110,8 @@ def update_indexes(files: Transaction, mount: Mount, notes: Mapping[str, Label],
             source = Source(path, data or heading(folder))
             if not folder and not source.front.end:
                 source = source.spliced([Splice(0, 0, ROOT_INDEX.decode().partition("# ")[0])])
-            source = _listed(files, mount, source, wanted, outdated)
+            told = (line for name in hidden if posixpath.dirname(name) == folder for line in telling(source, name))
+            source = _listed(files, mount, source, wanted, {*outdated, *told})
             unused = folder and not wanted and source.text.strip() == heading(folder).decode().strip()
             files.write(path, None if unused else source.data)
 
@@ -109,8 +127,10 @@ def _holds(path: str, data: bytes) -> bool:
         return False
 
 
-def log(files: Transaction, mount: Mount, entries: list[str], erased: list[str]) -> None:
-    """Add today's entries, and take out those that name an erased note."""
+def log(
+    files: Transaction, mount: Mount, entries: list[str], erased: list[str], hidden: Set[str] = frozenset()
+) -> None:
+    """Add today's entries. Take out those that name an erased note, and the titles of `hidden` ones."""
     path = mount.root / LOG
     if is_link(mount, path):
         return
@@ -122,7 +142,7 @@ def log(files: Transaction, mount: Mount, entries: list[str], erased: list[str])
             names += re.findall(r" from (`.*`)$", match[0])  # older entries have the name before a move
     source = source.spliced(Splice(*match.span(), "") for match in gone)
     today = date.today().isoformat()
-    for entry in entries:
+    for entry in (_untitled(each, hidden) for each in entries):
         text = source.text
         at = next((day for day in _DAY.finditer(text) if day[1] <= today), None)
         if at is None:
@@ -136,7 +156,17 @@ def log(files: Transaction, mount: Mount, entries: list[str], erased: list[str])
             blank = text.startswith("\n\n", at.end())
             splice = Splice(at.end() + blank, at.end() + blank, f"\n* {entry}")
         source = source.spliced([splice])
-    files.write(path, source.data)
+    files.write(path, without_titles(source, hidden).data)
+
+
+def without_titles(log: Source, hidden: Set[str]) -> Source:
+    titled = [match for match in (_TITLED.finditer(log.text) if hidden else ()) if match[2] in hidden]
+    return log.spliced(Splice(*match.span(1), "") for match in titled) if titled else log
+
+
+def _untitled(entry: str, hidden: Set[str]) -> str:
+    match = _TITLED.fullmatch(f"* {entry}")
+    return entry.replace(f": {match[1]}", ": ", 1) if match and match[2] in hidden else entry
 
 
 def _day_end(text: str, day: re.Match[str]) -> int:

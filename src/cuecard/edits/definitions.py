@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from cuecard.edits.source import Source, Splice
 from cuecard.notes import links, markdown
 from cuecard.notes.note import fold
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 _LABEL = regex(r" {0,3}\[((?:\\.|[^\[\]\\])+)\]:")

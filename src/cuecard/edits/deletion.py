@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from cuecard.edits import filenames, references
+from cuecard.edits import filenames, outside_links, references
 from cuecard.edits.draft import Draft, check_writable
 from cuecard.edits.filenames import shown
 from cuecard.edits.link_repair import Location
@@ -16,6 +16,9 @@ from cuecard.edits.trash import FORMAT_VERSION, Item, Slip, Trash
 from cuecard.errors import CuecardError, NotFoundError
 from cuecard.index.entry import Entry
 from cuecard.notes.note import strip_suffix
+from cuecard.system import git
+
+_HISTORY_SECONDS = 5
 
 
 def delete(draft: Draft, trash: Trash | None, entry: Entry) -> None:
@@ -26,6 +29,7 @@ def delete(draft: Draft, trash: Trash | None, entry: Entry) -> None:
         raise CuecardError(f"{entry.path}: is a link. Remove it with your shell.")
     data = draft.files.read(path) or b""
     taken_out = references.clean(draft, entry)
+    outside_links.report(draft, entry)
     if trash is not None:
         own, mount = entry.content, entry.mount
         where = (mount.scope, trash.vault_name(mount), os.fsencode(entry.name))
@@ -74,6 +78,12 @@ def purge(draft: Draft, trash: Trash, items: list[Item], location: Location, key
             item.slip.repairs = [repair for repair in item.slip.repairs if repair.note != key]
             draft.files.write(item.slip_file, msgspec.json.encode(item.slip))
     draft.erase_from_log(location.mount, location.name)
+    if (top := git.checkout(location.mount.root)) and _was_committed(top, location.path):
+        draft.notices.append(
+            f"It is still in the git history of {top}, and of every remote and clone that has those commits. To erase"
+            f" it there, rewrite that history without {shown(os.path.relpath(location.path, top))}, as with"
+            " `git filter-repo`. If it held a secret, change the secret."
+        )
     return versions
 
 
@@ -90,6 +100,12 @@ def location_of(draft: Draft, trash: Trash, item: Item) -> Location:
     where = item.slip.scope, item.slip.vault
     same = (mount for mount in draft.index.mounts if (mount.scope, trash.vault_name(mount)) == where)
     return Location(next(same, None) or draft.vault(item.slip.scope), Path(item.name).as_posix())
+
+
+def _was_committed(top: Path, path: Path) -> bool:
+    """Whether any commit has the file. In a history too long to search in time, it may have."""
+    search = ("--literal-pathspecs", "rev-list", "-1", "--all", "--full-history", "--", str(path))
+    return git.output(top, *search, seconds=_HISTORY_SECONDS) != b""
 
 
 def _take_out(draft: Draft, item: Item) -> None:

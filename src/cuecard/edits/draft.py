@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from cuecard.delivery import guard_notes
 from cuecard.edits import bundle, filenames
 from cuecard.edits.bundle import Label
 from cuecard.edits.protection import Protection
@@ -150,6 +151,7 @@ class Draft:
         needed = self.files.changed
         self._protection.check(writes=[*needed, *(Path(entry.path) for entry in self.touched)])
         self._protection.check_rules_stay(self.index, self._contents)
+        self._protection.check_change(needed, only_around=True)  # a lone vault's notes may be a project's too
         for mount in list({**self._labels, **self._erased}):
             if self.is_ours(mount) and not self._named_as_listings(mount):
                 bundle.adopt(self.files, mount)
@@ -173,8 +175,11 @@ class Draft:
         notes = {name: label for name, label in (before | changes).items() if label is not None}
         for entry in self._named_as_listings(mount):  # read as notes while the top index is missing
             notes.pop(entry.name, None)
-        bundle.update_indexes(self.files, mount, notes, {name: before[name] for name in changes if name in before})
-        bundle.log(self.files, mount, self._logged[mount], self._erased[mount])
+        written = [content for (own, _), content in self._contents.items() if content and own == mount]
+        hidden = guard_notes.unlistable(self.index, mount, notes, written)
+        earlier = {name: before[name] for name in changes if name in before}
+        bundle.update_indexes(self.files, mount, notes, earlier, hidden)
+        bundle.log(self.files, mount, self._logged[mount], self._erased[mount], hidden)
 
     def is_ours(self, mount: Mount) -> bool:
         """Whether the vault is one of the private two, is as `init` left it, or is being created now."""

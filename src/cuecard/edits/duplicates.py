@@ -5,13 +5,13 @@ and the reply names the old one.
 """
 
 import re
-from dataclasses import dataclass
 
 from cuecard.edits import likeness
 from cuecard.index import rank
 from cuecard.index.entry import Entry
 from cuecard.index.index import Index
 from cuecard.index.meaning import Meaning
+from cuecard.system.classes import dataclass
 
 _CANDIDATES = 3
 _WORTH_READING, _CLOSE = 0.45, 0.7  # cosines with a note's best passage

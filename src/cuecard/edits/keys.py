@@ -7,13 +7,13 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 import yaml
 
 from cuecard.edits.source import Source, Splice
 from cuecard.errors import CuecardError
 from cuecard.notes.frontmatter import Value, joined_guards, listed
+from cuecard.system.classes import dataclass
 from cuecard.system.files import line_end
 from cuecard.system.patterns import regex
 

@@ -2,20 +2,47 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
-from itertools import chain
+from typing import Self
 
+from cuecard.delivery import corrections
 from cuecard.delivery.checks.events import BREACH, HOLD
 from cuecard.delivery.ledger import Ledger
+from cuecard.delivery.ledger_log import Found
 from cuecard.delivery.reasons import Why
-from cuecard.index import terms
+from cuecard.index.entry import analyse, cache_key
 from cuecard.results import Record
+from cuecard.system.classes import dataclass
+from cuecard.system.files import revision_of
 
 
-def erase_note(
-    ledger: Ledger, scope: str, note_id: str, revisions: set[str], titles: set[str], *, with_prompts: bool
-) -> None:
+@dataclass(frozen=True, slots=True)
+class Traces:
+    """What the ledgers and the caches know a note by."""
+
+    scope: str
+    id: str
+    revisions: frozenset[str]
+    titles: frozenset[str]
+    cache_keys: tuple[bytes, ...]
+
+    @classmethod
+    def of(cls, scope: str, id: str, file_name: str, versions: Collection[bytes]) -> Self:
+        analyses = [analyse(data, file_name) for data in versions]
+        keys = (*(cache_key(file_name, data) for data in versions), *(key for each in analyses for key in each.keys))
+        return cls(scope, id, frozenset(map(revision_of, versions)), frozenset(a.content.title for a in analyses), keys)
+
+    @property
+    def ids(self) -> tuple[str, str]:
+        return self.id, f"{self.scope}:{self.id}"
+
+    @property
+    def names(self) -> set[str]:
+        return {*self.ids, *self.titles, *self.revisions}
+
+
+def erase_note(ledger: Ledger, note: Traces, *, with_prompts: bool, earlier: Found | None = None) -> None:
     """Erase a note. `with_prompts` also empties each record whose prompt fitted it, as that may quote it."""
-    ids = (note_id, f"{scope}:{note_id}")
+    ids, titles, revisions = note.ids, note.titles, {*note.revisions}
 
     def edit(record: Record) -> Record:
         # By title too, since it may have been given under an earlier name.
@@ -30,31 +57,25 @@ def erase_note(
 
     searched = set[str]()
     while names := {*ids, *titles, *revisions} - searched:  # an earlier revision may have had yet another name
-        ledger.rewrite(ledger.find(names), edit)
+        ledger.log.rewrite(ledger.log.find(names, earlier).numbers, edit)
         searched |= names
     ledger.drop(ids[1], revisions)
-    ledger.empty_journal()
+    ledger.log.empty_journal()
+    corrections.follow(ledger.path.parent, ids[1], None)
 
 
-def forget(
-    ledger: Ledger,
-    names: Collection[str],
-    texts: Iterable[str],
-    is_copy: Callable[[str], bool],
-    sessions: Iterable[str],
-    is_forgotten: Callable[[Record], bool],
-) -> None:
-    """Empty each record whose prompt `is_copy` of one of the `texts`, or that `is_forgotten` picks from `sessions`.
-
-    From the others, remove only the decisions about these ids.
-    """
-
+def empty_records(ledger: Ledger, numbers: Iterable[int], is_forgotten: Callable[[Record], bool]) -> None:
     def edit(record: Record) -> Record:
-        if (record.prompt or record.decisions) and (is_copy(record.prompt) or is_forgotten(record)):
+        if (record.prompt or record.decisions) and is_forgotten(record):
             return replace(record, prompt="", decisions=(), reason="Erased on request.")
-        rest = tuple(each for each in record.decisions if each.id not in names)
+        return record
+
+    ledger.log.rewrite(numbers, edit)
+
+
+def erase_observation(ledger: Ledger, id: str, earlier: Found) -> None:
+    def edit(record: Record) -> Record:
+        rest = tuple(each for each in record.decisions if each.id != id)
         return replace(record, decisions=rest, reason="") if len(rest) < len(record.decisions) else record
 
-    # The sessions first, while their records are as `is_forgotten` knows them.
-    ledger.rewrite(chain(*map(ledger.numbers, sessions), ledger.find(names, map(terms.terms, texts), is_copy)), edit)
-    ledger.empty_journal()
+    ledger.log.rewrite(ledger.log.find([id], earlier).numbers, edit)

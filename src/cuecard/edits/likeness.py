@@ -6,11 +6,11 @@ two texts that differ in a value, a denial or their subject are a correction or 
 
 import math
 import re
-from dataclasses import dataclass
 from functools import cached_property
 
 from cuecard.index.meaning import Meaning
 from cuecard.index.query import content_terms
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 FEWEST_WORDS = 4  # in a sentence that says something

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from cuecard.edits import bundle, definitions, filenames, keys
@@ -12,12 +12,13 @@ from cuecard.edits.filenames import shown
 from cuecard.edits.source import Source, Splice
 from cuecard.errors import CuecardError
 from cuecard.index.entry import Entry
-from cuecard.index.relations import is_private, keys_of, may_name
+from cuecard.index.relations import is_private, keys_of, may_name, with_endings
 from cuecard.notes import links, note
 from cuecard.notes.frontmatter import listed
 from cuecard.notes.links import LIST_KEYS, Link, Placed
 from cuecard.notes.listings import INDEX, LOG
 from cuecard.notes.note import SUFFIXES, fold, strip_suffix
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.project import Mount
 
@@ -117,12 +118,15 @@ class Relinker:
             is_relative = is_relative and (os.path.lexists(relative) or not os.path.lexists(from_top))
             to = Location(was.mount, os.path.relpath(relative, was.mount.root))
         else:
-            is_relative = drawn_away or (is_relative and target.path in (relative, f"{relative}.md"))
+            is_relative = drawn_away or (is_relative and target.path in with_endings(relative))
             to = self._new if target is self._entry else Location(target.mount, target.name)
         if to.mount.scope != now.mount.scope:
             return self._across_scopes(source, placed, to, target, now)
         if not is_relative and to.mount == now.mount == was.mount and target is not self._entry:
             return None
+        if placed.is_import:
+            path = links.way_to(to.path, now.path.parent)
+            return Splice(placed.start, placed.end, path if path.startswith("../") else f"./{path}")
         if is_relative or to.mount != now.mount:
             path = links.way_to(to.path, now.path.parent) + ("/" if link.target.endswith("/") else "")
             path = ("./" if link.target.startswith("./") and not path.startswith(".") else "") + path
@@ -153,7 +157,7 @@ class Relinker:
         return Splice(*placed.whole, f"[[{name}{heading[0] if heading else ''}{bar}{placed.words}]]")
 
     def _will_lead(self, link: Link, now: Location, target: Entry | None) -> bool:
-        with self._draft.names.supposing(self._entry, self._changed):
+        with self._draft.names.supposing([self._entry], [self._changed]):
             found = self._relations.target(now.mount, now.folder, link)
         return found is (self._changed if target is self._entry else target)
 

@@ -3,7 +3,7 @@
 import os
 import posixpath
 
-from cuecard.edits import bundle, filenames, keys
+from cuecard.edits import bundle, filenames, keys, outside_links
 from cuecard.edits.draft import Draft
 from cuecard.edits.filenames import shown
 from cuecard.edits.link_repair import Location, Relinker
@@ -43,6 +43,7 @@ def move(draft: Draft, entry: Entry, to: str, scope: str | None) -> Location:
     draft.unlist(entry)
     draft.put(mount, new.name, source)
     relinker.repair_others()
+    outside_links.report(draft, entry)
     if entry.content.fields.get("id"):
         draft.notices.append(f"It keeps its id, and its file is now {shown(new.name)}.")
     if entry.mount.scope == "user" != mount.scope:

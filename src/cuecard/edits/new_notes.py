@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import UTC, datetime
 from itertools import count
 
@@ -17,6 +17,7 @@ from cuecard.notes.frontmatter import CUE_KEYS, Value, listed
 from cuecard.notes.note import fold
 from cuecard.results import Handoff
 from cuecard.system import redaction
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.phrases import shortened
 from cuecard.system.project import Mount

@@ -1,7 +1,7 @@
 """One edit of one note, which may change several things about it at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from cuecard.edits import cues, keys, provenance, text_edits, two_way_links
 from cuecard.edits.bundle import is_kept
@@ -15,6 +15,7 @@ from cuecard.index.entry import Entry
 from cuecard.notes import markdown
 from cuecard.notes.frontmatter import Value
 from cuecard.notes.note import as_list, distinct_tags
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable, revision_of
 from cuecard.system.phrases import counted
 

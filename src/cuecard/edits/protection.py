@@ -1,31 +1,28 @@
 """Apply the user's guards to what cuecard itself does for an agent, and let it loosen no guard or check."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 from cuecard.delivery import guard_notes
 from cuecard.delivery.guard_notes import Block, Guarded
+from cuecard.edits import in_force
+from cuecard.edits.in_force import Difference
 from cuecard.errors import CuecardError
+from cuecard.index.entry import Entry
 from cuecard.index.index import Index
-from cuecard.notes import obsidian, shared
-from cuecard.notes.cue_keys import cues_of
+from cuecard.notes import shared
 from cuecard.notes.note import Content
 from cuecard.results import Problem
 from cuecard.shell.action import Action
-from cuecard.shell.checks import Check
 from cuecard.system import config, veto
+from cuecard.system.classes import dataclass
 from cuecard.system.project import Mount, Project
-from cuecard.workspace import Workspace
-
-
-class _Exempt(Enum):
-    """What a guard or a check lets pass, besides its `except`."""
-
-    RETRIES = auto()  # a pause
-    NOTES = auto()  # a check without paths of its own
+from cuecard.workspace import WITHOUT_MODEL, View, Workspace
 
 
 class BlockedError(CuecardError):
@@ -42,17 +39,14 @@ class Protection:
 
     notes: Sequence[tuple[Path, Sequence[Guarded]]] = ()
     is_agents: bool = False
+    workspace: Workspace | None = None
 
     @classmethod
     def of(cls, workspace: Workspace, index: Index) -> Self:
-        """The guards of a workspace. A vault that is served by itself is also under those of the project around it."""
-        root, environ = workspace.project.root, workspace.environ
-        notes = [(root, guard_notes.guarded_notes(index))]
-        if workspace.lone_vault:
-            around = Project.around(root)
-            mounts, _ = shared.mounts(around, config.load_vaults(around.root, environ), environ)
-            notes.append((around.root, list(guard_notes.read_from(mounts))))
-        return cls([(top, found) for top, found in notes if found], is_agents=True)
+        """The guards of a workspace. A vault that is served by itself is also under those of the projects around it."""
+        notes = [(workspace.project.root, guard_notes.guarded_notes(index))]
+        notes += [(each.root, guard_notes.notes_in_files(each, workspace.environ)) for each in _around(workspace)]
+        return cls([(top, found) for top, found in notes if found], is_agents=True, workspace=workspace)
 
     def block(self, *, reads: Iterable[Path] = (), writes: Iterable[Path] = ()) -> Block | None:
         action = Action(reads=tuple(reads), writes=tuple(writes))
@@ -68,28 +62,60 @@ class Protection:
 
     def check_rules_stay(self, index: Index, changed: Mapping[tuple[Mount, str], Content | None]) -> None:
         """Refuse a change that removes or loosens a guard or a check. `changed` has each note's content, or None."""
-        if not self.is_agents:
-            return
-        written = [(mount, name, content) for (mount, name), content in changed.items() if content]
-        replaced = {index.names.at(mount.root / name) for mount, name in changed} | {
-            index.relations.target(mount, name.rpartition("/")[0], link)
-            for mount, name, content in written
-            for link in content.links
-            if link.kind == "supersedes"
-        }
-        superseded = index.relations.successors
-        current = [entry for entry in index.cued if entry not in superseded]
-        for entry in (each for each in current if each in replaced):
-            after = [each for each in written if index.names.at(each[0].root / each[1]) not in superseded]
-            after += [(e.mount, e.name, e.content) for e in current if e not in replaced and e.mount == entry.mount]
-            holding = [rule for each in after for rule in _rules(*each)]
-            for rule in _rules(entry.mount, entry.name, entry.content):
-                if not any(other.includes(rule) for other in holding):
-                    self.check(reads=[Path(entry.path)])  # the refusal quotes the note
-                    name, cues = index.names.id_of(entry), index.cued[entry]
-                    note = Guarded(name, entry.revision, entry.content, cues, entry.mount)
-                    what = "checks" if rule.check else "guards"
-                    raise BlockedError(Block(note, f"this would remove or loosen its {what}, as only the user may"))
+        if self.is_agents:
+            self._compare(index, Difference.of_notes(index, changed))
+
+    def check_change(
+        self,
+        files: Mapping[Path, bytes | None],
+        unmounted: Sequence[Path] = (),
+        mounted: Sequence[Mount] = (),
+        *,
+        only_around: bool = False,
+    ) -> None:
+        """Refuse new contents of any files, or other vaults, with which a guard or a check would hold less."""
+        compare = partial(self.check_change_in, files=files, unmounted=unmounted, mounted=mounted)
+        self._in_each_project(compare, only_around=only_around)
+
+    def check_change_in(
+        self,
+        view: View,
+        environ: Mapping[str, str],
+        files: Mapping[Path, bytes | None],
+        unmounted: Sequence[Path] = (),
+        mounted: Sequence[Mount] = (),
+    ) -> None:
+        if in_force.enforcing(index := view.index):
+            dropped, added = _remounted(view.project, environ, files)
+            dropped, added = [*dropped, *unmounted], [*added, *mounted]
+            mounts = [*(each for each in index.mounts if each.root not in dropped), *added]
+            difference = Difference.of_vaults(index, mounts) if dropped or added else Difference()
+            difference.write(index, mounts, files)
+            self._compare(index, difference)
+
+    def check_unguarded(self, deed: str) -> None:
+        def refuse(view: View, _: Mapping[str, str]) -> None:
+            if rule := next(in_force.rules(in_force.enforcing(view.index), view.project.root), None):
+                name, what = view.index.names.id_of(rule.entry), "checks" if rule.check else "guards"
+                raise CuecardError(f"Refused, as an agent runs this and the user's note {name} has {what}: {deed}")
+
+        self._in_each_project(refuse)
+
+    def _in_each_project(self, test: Callable[[View, Mapping[str, str]], None], *, only_around: bool = False) -> None:
+        if own := self.workspace:
+            if not only_around:
+                with own.current(WITHOUT_MODEL) as view:
+                    test(view, own.environ)
+            for project in _around(own):
+                other = Workspace(project.root, own.environ, lone_vault=False, offline=True)
+                with closing(other), other.current(WITHOUT_MODEL) as view:
+                    test(view, own.environ)
+
+    def _compare(self, index: Index, difference: Difference) -> None:
+        if lost := in_force.first_lost(index, difference):
+            self.check(reads=[Path(lost.entry.path)])  # the refusal quotes the note
+            fault = f"this would remove or loosen its {'checks' if lost.check else 'guards'}, as only the user may"
+            raise BlockedError(Block(_guarded(index, lost.entry), fault))
 
 
 def without_unreadable(problems: list[Problem]) -> list[Problem]:
@@ -98,38 +124,20 @@ def without_unreadable(problems: list[Problem]) -> list[Problem]:
     return [replace(each, message=message) if each.path in hidden else each for each in problems]
 
 
-@dataclass(frozen=True, slots=True)
-class _Rule:
-    """One pattern of a guard or a check, with what decides where it holds. No agents or no paths means all."""
-
-    identity: tuple[object, ...]
-    agents: Set[str]
-    paths: Set[str]
-    exempt: Set[object]
-    check: Check | None = None
-
-    def includes(self, other: "_Rule") -> bool:
-        reaches = ((self.agents, other.agents), (self.paths, other.paths))
-        is_as_wide = all(not own or (theirs and theirs <= own) for own, theirs in reaches)
-        return self.identity == other.identity and is_as_wide and self.exempt <= other.exempt
+def _around(workspace: Workspace) -> list[Project]:
+    """For a lone vault, the project that holds it and the one in which the command is run."""
+    folders = (workspace.project.root, veto.folder.get()) if workspace.lone_vault else ()
+    return list(dict.fromkeys(Project.around(each) for each in folders if each and os.path.isdir(each)))
 
 
-def _rules(mount: Mount, name: str, content: Content) -> Iterator[_Rule]:
-    if not (cues := cues_of(content.fields, mount.layout)):
-        return
-    standing = (mount.scope, [link.target for link in content.links if link.kind == "superseded_by"])
-    for guard in cues.guards:
-        exempt = {*guard.exempt, *([_Exempt.RETRIES] if guard.pause else [])}
-        yield from (_Rule((standing, guard.kind, each), {*cues.agents}, set(), exempt) for each in guard.patterns)
-    if cues.checks and not (content.ended or _is_excluded(mount, name)):
-        for check in cues.checks:
-            exempt = {*check.exempt, *([] if check.paths else [_Exempt.NOTES])}
-            paths = {*(check.paths or cues.paths)}
-            yield _Rule((standing, check.kind, check.pattern), {*cues.agents}, paths, exempt, check)
+def _remounted(
+    project: Project, environ: Mapping[str, str], files: Mapping[Path, bytes | None]
+) -> tuple[list[Path], list[Mount]]:
+    """If the files change the settings, the vaults that those name now, and those that they would name."""
+    now, then = config.load_vaults(project.root, environ), config.vaults_if(files, project.root, environ)
+    before, after = ([] if now == then else shared.mounts(project, each, environ)[0] for each in (now, then))
+    return [mount.root for mount in before], after
 
 
-def _is_excluded(mount: Mount, name: str) -> bool:
-    """Whether Obsidian's settings exclude a note of that name, which need not be written yet."""
-    exclusions = obsidian.Exclusions()
-    exclusions.update(mount.root, (mount.root / folder for folder in Path(name).parents))
-    return exclusions.cover(str(mount.root), name)
+def _guarded(index: Index, entry: Entry) -> Guarded:
+    return Guarded(index.names.id_of(entry), entry.revision, entry.content, index.cued[entry], entry.mount)

@@ -4,7 +4,6 @@ import re
 import time
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from cuecard.edits import definitions, keys
 from cuecard.edits.source import Source, Splice, lines_of
@@ -12,6 +11,7 @@ from cuecard.errors import CuecardError, NotFoundError
 from cuecard.notes import frontmatter, hidden, markdown
 from cuecard.notes.note import fold, instant, tags_in
 from cuecard.system import redaction
+from cuecard.system.classes import dataclass
 from cuecard.system.files import line_end
 from cuecard.system.patterns import regex
 

@@ -4,7 +4,6 @@ import os
 import secrets
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -13,6 +12,7 @@ from cuecard.edits.repairs import Removed, Unlinked
 from cuecard.errors import NotFoundError
 from cuecard.notes.note import fold, strip_suffix
 from cuecard.system import places, record
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.project import Mount, Project, Scope
 from cuecard.system.transaction import Transaction

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from cuecard.memory import changes
 from cuecard.memory.observation import EDIT
 from cuecard.shell.code_patterns import Source
 from cuecard.system import git
+from cuecard.system.classes import dataclass
 from cuecard.system.phrases import counted, shortened
 
 _SECONDS = 2.0  # for the repository's files

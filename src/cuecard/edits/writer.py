@@ -12,7 +12,7 @@ from cuecard.delivery import corrections
 from cuecard.delivery.checks import rules
 from cuecard.edits import deletion, moves, new_notes, note_edit, provenance, trial, two_way_links
 from cuecard.edits.draft import Draft
-from cuecard.edits.ledger_erasure import erase_note
+from cuecard.edits.ledger_erasure import Traces, erase_note
 from cuecard.edits.link_repair import Location
 from cuecard.edits.new_notes import NewNote
 from cuecard.edits.note_edit import Edit
@@ -20,7 +20,7 @@ from cuecard.edits.protection import Protection
 from cuecard.edits.trash import Trash
 from cuecard.errors import CuecardError
 from cuecard.index import cache, recency
-from cuecard.index.entry import Entry, analyse, cache_key
+from cuecard.index.entry import Entry
 from cuecard.notes.note import strip_suffix
 from cuecard.results import Change
 from cuecard.system import transaction, veto
@@ -124,7 +124,14 @@ class Writer:
     def restore(self, name: str) -> Change:
         return self._change(lambda draft: deletion.restore(draft, Trash(self._workspace.project), name))
 
-    def purge(self, name: str, *, with_prompts: bool = True) -> Change:
+    def purge(self, name: str) -> Change:
+        change, traces = self.purge_files(name)
+        for ledger in self._workspace.ledgers(every_project=traces.scope == "user"):
+            erase_note(ledger, traces, with_prompts=True)
+        return change
+
+    def purge_files(self, name: str) -> tuple[Change, Traces]:
+        """Erase a note from its vault, the trash and the caches, and leave the ledgers to the caller."""
         erased: list[tuple[str, str, str, list[bytes]]] = []
 
         def plan(draft: Draft) -> Location:
@@ -146,14 +153,8 @@ class Writer:
             return location
 
         change = self._change(plan)
-        scope, note_id, file_name, versions = erased[-1]
-        analyses = [analyse(data, file_name) for data in versions]
-        cache.erase([cache_key(file_name, data) for data in versions] + [key for each in analyses for key in each.keys])
-        titles = {analysis.content.title for analysis in analyses}
-        for ledger in self._workspace.ledgers(every_project=scope == "user"):
-            erase_note(ledger, scope, note_id, set(map(revision_of, versions)), titles, with_prompts=with_prompts)
-            corrections.follow(ledger.path.parent, f"{scope}:{note_id}", None)
-        return change
+        cache.erase((traces := Traces.of(*erased[-1])).cache_keys)
+        return change, traces
 
     def batch(self, plan: Callable[[Draft], _Result], *, dry_run: bool) -> tuple[_Result, tuple[str, ...]]:
         """Make any number of writes to the private vaults as one change. Returns `plan`'s result, and the notices."""

@@ -20,9 +20,15 @@ def agents() -> dict[str, Agent]:
     return {name: host for name, host in every().items() if isinstance(host, Agent)}
 
 
+@cache
+def variables() -> frozenset[str]:
+    """The variables that move the hosts' folders, or change what they load."""
+    return frozenset(name for agent in agents().values() for name in agent.variables)
+
+
 def is_agents_shell(environ: Mapping[str, str], at_terminal: bool) -> bool:
-    variables = [name for name, value in environ.items() if value]
-    return any(agent.is_agents_shell(variables, at_terminal) for agent in agents().values())
+    names = [name for name, value in environ.items() if value]
+    return any(agent.is_agents_shell(names, at_terminal) for agent in agents().values())
 
 
 def default() -> Host:

@@ -7,17 +7,17 @@ import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cuecard.events import Caller, Event, Response
+from cuecard.events import Caller, Event, Response, ToolCall
 from cuecard.hosts.kit.checks import Finding
 from cuecard.hosts.kit.headless import Place, Reply, Run
 from cuecard.hosts.kit.history import Importer, Session
 from cuecard.hosts.kit.plan import Plan
 from cuecard.hosts.kit.skills import SkillRules
 from cuecard.hosts.kit.startup import Startup
+from cuecard.system.classes import dataclass
 from cuecard.system.project import Project
 
 
@@ -66,9 +66,12 @@ class Agent(Host):
     further_files: tuple[str, ...] = ()  # those that they do not look at, but that any folder may have
     skills = SkillRules()  # what it does with those in its `skill_folders`
     cuts_instructions = False  # it loads only the start of a long one
+    loads_once = False  # a nested file is sent once in a session: not after a compaction, nor to a second agent
+    shows_loaded = False  # `Audience.reported` has its main agent's nested files, so only subagents need `loads_for`
     has_standing_start = False  # what is said at the start is sent with each request, and never stored
     shell_variable = ""  # is set in the shell in which its agent runs commands
     start_variable = ""  # names the folder in which the session began
+    variables: tuple[str, ...] = ()  # those that move its folders, or change what it loads
     # For a payload that cannot be parsed: the key and value of a call about to run, and the key of the agent's folder.
     before_tool = ("hook_event_name", "PreToolUse")
     folder_key = "cwd"
@@ -100,6 +103,13 @@ class Agent(Host):
         for name in self.instruction_files:
             self.add_instructions(startup, startup.folder / name)
 
+    def loads_for(self, call: ToolCall | None) -> bool | None:
+        """Whether a call, or else a prompt's attachment, makes it load the later files for what that touches.
+
+        With None they are left to the host, and do not count as loaded.
+        """
+        return None
+
     def add_instructions(self, startup: Startup, path: Path) -> None:
         """Add one of the host's `instruction_files`, with whatever that imports."""
         startup.add_whole(path, "project")
@@ -107,6 +117,10 @@ class Agent(Host):
     def memory_folder(self, project: Project) -> Path | None:
         """Where the host keeps its own memory of this project, as Markdown. The folder need not exist."""
         return None
+
+    def memory_settings(self, project: Project, /) -> list[Path]:
+        """The files and folders on which `memory_folder` depends."""
+        return []
 
     def skill_folders(self, root: Path) -> list[Path]:
         """The folders in which the host finds skills, the project's and the user's. They need not exist."""

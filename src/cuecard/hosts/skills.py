@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from cuecard import hosts
@@ -17,6 +17,7 @@ from cuecard.notes.skill import FILE_NAME
 from cuecard.notes.vault import is_skipped_folder
 from cuecard.results import Problem
 from cuecard.system import git
+from cuecard.system.classes import dataclass
 from cuecard.system.project import Project
 
 _MOST_FOLDERS = 2000  # that are looked into, below one of a host's

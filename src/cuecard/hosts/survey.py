@@ -2,8 +2,9 @@
 
 import glob
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from cuecard import hosts
@@ -13,12 +14,13 @@ from cuecard.hosts.kit.startup import Loaded, Startup, real
 from cuecard.notes import frontmatter, obsidian
 from cuecard.notes.note import SUFFIXES
 from cuecard.system import git
+from cuecard.system.classes import dataclass
 from cuecard.system.files import plain_lines
 from cuecard.system.phrases import path_from
 from cuecard.system.project import RULES, Mount, Project
 
 _MOST_FOLDERS = 64  # of one event
-_MOST_KEPT = 4 * _MOST_FOLDERS
+_MOST_KEPT = 4 * _MOST_FOLDERS  # answers, of which a folder has one for each place and one for all
 _MOST_RULES = 500  # in one folder of rules
 
 Signature = tuple[tuple[int, int, int] | None, ...]
@@ -36,11 +38,15 @@ class Survey:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._known: dict[tuple[Place, Path], _Known] = {}  # the most recently used last
+        self.forget()
 
     def forget(self) -> None:
         """Ask afresh, as a host does when a session starts."""
-        self._known = {}
+        self._known: dict[tuple[Place | None, Path], _Known] = {}  # the most recently used last
+        self._memories: tuple[tuple[str, ...], Signature, dict[Path, str]] | None = None
+
+    def loader(self, host: str) -> Agent:
+        return hosts.agents()[host]
 
     def files(self, place: Place, touched: Iterable[Path]) -> list[HostFile]:
         """The files of the project's top and the user, then of each folder down to those that are `touched`."""
@@ -54,8 +60,13 @@ class Survey:
 
     def memories(self) -> list[Mount]:
         """The folders in which hosts keep their own memory of the project."""
-        named = ((host.name, host.memory_folder(self.project)) for host in hosts.agents().values())
-        folders = {real(folder): name for name, folder in named if folder and os.path.isdir(folder)}
+        known = self._memories
+        if known is None or known[1] != signature(known[0]):
+            agents = hosts.agents().values()
+            paths = tuple(dict.fromkeys(str(path) for host in agents for path in host.memory_settings(self.project)))
+            named = ((host.memory_folder(self.project), host.name) for host in agents)
+            known = self._memories = paths, signature(paths), {folder: name for folder, name in named if folder}
+        folders = {real(folder): name for folder, name in known[2].items() if os.path.isdir(folder)}
         return [Mount("local", folder, None, "memory", name) for folder, name in folders.items()]
 
     def without_hosts_files(self, mount: Mount) -> Mount:
@@ -66,7 +77,7 @@ class Survey:
         root = self.project.root
         is_whole = mount.root == root or os.path.isdir(mount.root / obsidian.FOLDER)
         if is_whole or (mount.is_reference and mount.root.is_relative_to(root)):
-            mount = replace(mount, hosts_files=frozenset(_names()))
+            mount = replace(mount, hosts_files=_names())
         if not is_whole:
             return mount
         folders = {real(folder) for host in hosts.agents().values() for folder in host.skill_folders(root)}
@@ -77,18 +88,22 @@ class Survey:
         return replace(mount, exclude=(*mount.exclude, *((mount.root, each) for each in patterns)))
 
     def _of(self, place: Place, folder: Path) -> Sequence[HostFile]:
-        known = self._known.pop((place, folder), None)
+        return self._kept((place, folder), partial(self._asked, place, folder)).files
+
+    def _kept(self, key: tuple[Place | None, Path], ask: Callable[[], _Known]) -> _Known:
+        known = self._known.pop(key, None)
         if known is None or known.signature != signature(known.depends_on):
-            known = self._asked(place, folder)
+            known = ask()
             kept = dict(list(self._known.items())[1 - _MOST_KEPT :])
             # Every folder reports the files above it, and one copy of their text will do.
             texts = {file.sent: file.sent for each in kept.values() for file in each.files}
             files = tuple(replace(each, sent=texts.get(each.sent, each.sent)) for each in known.files)
             self._known, known = kept, replace(known, files=files)
-        self._known[place, folder] = known
-        return known.files
+        self._known[key] = known
+        return known
 
-    def _asked(self, place: Place, folder: Path) -> _Known:
+    def _written(self, folder: Path) -> _Known:
+        """What any host would load for a folder, and others may be given."""
         root, found = self.project.root, dict[Path, HostFile]()
         depends_on = {folder / name for name in _names()}
         for host in hosts.agents().values():
@@ -101,19 +116,25 @@ class Survey:
             depends_on |= {path, path.parent}
             if is_within(real(path), root) and real(path).name.lower().endswith(SUFFIXES):
                 found.setdefault(real(path), HostFile(real(path), path, folder))
+        paths = tuple(map(str, depends_on))
+        return _Known(tuple(found.values()), paths, signature(paths))
+
+    def _asked(self, place: Place, folder: Path) -> _Known:
+        written = self._kept((None, folder), partial(self._written, folder))
+        found, more = {each.path: each for each in written.files}, tuple[str, ...]()
         if place.host:
-            own = self._started(place, folder)
-            depends_on |= own.depends_on
+            own, allowed = self._started(place, folder), set(found)
+            more = tuple({*map(str, own.depends_on)}.difference(written.depends_on))
             for path in map(real, own.declined):
                 found.pop(path, None)
             for file in (*own.later, *own.files):
                 if file.owner != "memory":
                     is_left = file.is_cut and file.real in found
-                    found[file.real] = replace(_as_loaded(file, folder), is_loaded=not is_left)
-        elif folder == root:  # with no host to ask, they count as loaded: some host does load each
+                    loaded = _as_loaded(file, folder)
+                    found[file.real] = replace(loaded, is_loaded=not is_left, may_pass_on=file.real in allowed)
+        elif folder == self.project.root:  # with no host to ask, they count as loaded: some host does load each
             found = {path: replace(each, is_loaded=True) for path, each in found.items()}
-        paths = tuple(map(str, depends_on))
-        return _Known(tuple(found.values()), paths, signature(paths))
+        return _Known(tuple(found.values()), written.depends_on + more, written.signature + signature(more))
 
     def _started(self, place: Place, folder: Path) -> Startup:
         """What a host loads once it has worked in `folder`."""
@@ -148,9 +169,10 @@ def _as_loaded(file: Loaded, folder: Path) -> HostFile:
     return replace(described, sent=file.sent, is_later=bool(file.when), waits_for=cues)
 
 
-def _names() -> set[str]:
+@cache
+def _names() -> frozenset[str]:
     named = ((*host.instruction_files, *host.further_files) for host in hosts.agents().values())
-    return {name for names in named for name in names} | {*RULES.values()}
+    return frozenset(name for names in (*named, RULES.values()) for name in names)
 
 
 def _may_have_files(folder: Path) -> bool:

@@ -13,9 +13,10 @@ from contextlib import contextmanager, suppress
 
 _NICENESS = 10
 _LONGEST_PAUSE = 0.25  # seconds, so that the work ends however many callers there are
+_USUAL_TURN, _SHORT_TURN = sys.getswitchinterval(), 0.0005  # seconds for which a thread keeps the interpreter
 
 _changed = threading.Condition()
-_callers = 0
+_callers: list[int] = []  # the threads that are answering one
 
 
 def start(name: str, work: Callable[[], object]) -> threading.Thread:
@@ -37,14 +38,29 @@ def give_way() -> None:
         _changed.wait_for(lambda: not _callers, _LONGEST_PAUSE)
 
 
+def stand_aside() -> None:
+    """Like `give_way`, in long work that somebody waits for. It costs nothing unless only others are being answered."""
+    if _callers and threading.get_ident() not in _callers:
+        give_way()
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """For work that calls `stand_aside`. A caller needs the interpreter many times before it is known to be there."""
+    sys.setswitchinterval(_SHORT_TURN)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(_USUAL_TURN)
+
+
 @contextmanager
 def held_back() -> Iterator[None]:
-    global _callers
     with _changed:
-        _callers += 1
+        _callers.append(own := threading.get_ident())
     try:
         yield
     finally:
         with _changed:
-            _callers -= 1
+            _callers.remove(own)
             _changed.notify_all()

@@ -7,7 +7,6 @@ as a fresh one does. Each passage is scored at three levels: alone, with its chu
 import copy
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import repeat
 from typing import Protocol
 
@@ -17,6 +16,7 @@ import simsimd
 from cuecard.index import bm25
 from cuecard.index.embedder import Array
 from cuecard.index.postings import Postings
+from cuecard.system.classes import dataclass
 
 # How often a term is in a passage's text, and what it counts for in the headings and title above it.
 POSTING = np.dtype([("term", "<i4"), ("passage", "<i4"), ("text", "u1"), ("place", "u1")])
@@ -66,8 +66,9 @@ class Bag:
 
 @dataclass(frozen=True, slots=True)
 class Keywords:
-    bm25: list[Array]  # for each level and each passage, as is the next
-    coverage: list[Array]  # the share of the query's terms that are present, rare ones counting more
+    bm25: list[Array]  # for each level and each passage
+    coverage: Array  # for each passage, the share of the query's terms in its chunk, rare ones counting more
+    note_coverage: Array  # for each note, the same
     notes: Array  # each note, once for every term that it holds
     terms: Array  # and that term's place in the query
 
@@ -98,10 +99,11 @@ class Corpus:
         self._held_by: Array = np.zeros(0, np.int32)  # how many live passages, by term
         self._postings = Postings(np.uint8, np.uint8)
         self._vectors: Array = np.zeros((0, 0), np.int8)
-        self._units: list[Array] = [np.zeros(0, np.int32) for _ in LEVELS]  # of each passage, by level
+        self._units: list[Array] = [np.zeros(0, np.intp) for _ in LEVELS]  # of each passage, by level
         self._starts: list[Array] = [np.zeros(1, np.int64) for _ in LEVELS]  # each unit's first passage
         self._lengths: list[Array] = [np.zeros(0, np.float32) for _ in LEVELS]
         self._inverse_norms: list[Array] = [np.zeros(0, np.float32) for _ in LEVELS]
+        self._weights: Array = np.zeros(0, np.float32)  # of each passage, in its chunk's and note's vector
         self._statistics: list[tuple[int, Array]] = []
         self._is_part = False
         self._cosines: dict[bytes, list[Array]] | None = None  # by query; kept only by parts, which share them
@@ -159,6 +161,7 @@ class Corpus:
             self._starts[level] = _extended(self._starts[level], first + np.cumsum(sizes))
             self._lengths[level] = _extended(self._lengths[level], np.bincount(units, lengths))
             self._inverse_norms[level] = _extended(self._inverse_norms[level], np.zeros(len(sizes)))
+        self._weights = np.sqrt(self._lengths[PASSAGE] + 5)  # which grow with the length, but more slowly
         self.live = _extended(self.live, np.ones(len(notes)))
         self.embedded = _extended(self.embedded, np.zeros(len(notes)))
         self.is_rough = _extended(self.is_rough, np.zeros(len(notes)))
@@ -171,6 +174,9 @@ class Corpus:
         np.subtract.at(self._held_by, numbers[np.frombuffer(bag.postings, POSTING)["term"]], 1)
         self.live[self.passages_of(note)] = False
         self._statistics = []
+
+    def is_embedded(self, note: int) -> bool:
+        return bool(self.embedded[self._starts[NOTE][note]])
 
     def vectors_of(self, note: int) -> Array | None:
         rows = self.passages_of(note)
@@ -194,7 +200,7 @@ class Corpus:
         """The vectors of the note's units, for each level. They are not of length one."""
         rows = self.passages_of(note)
         alone = self._vectors[rows].astype(np.float32)
-        weighted = alone * (_inverse_norms(alone) * self._weights(rows))[:, None]
+        weighted = alone * (_inverse_norms(alone) * self._weights[rows])[:, None]
         starts = (
             self._starts[level][self._units[level][rows.start] : self._units[level][rows.stop - 1] + 1]
             for level in (CHUNK, NOTE)
@@ -215,9 +221,9 @@ class Corpus:
             alone[: len(stored)] = np.asarray(dots)[0] * _inverse_norms(query[None].astype(np.float32))
         alone *= self._inverse_norms[PASSAGE]
         # A chunk's vector is the weighted sum of its passages', so its dot product is the sum of theirs.
-        weighted = alone * self._weights(slice(None))
+        weighted = alone * self._weights
         sums = [np.add.reduceat(weighted, self._starts[level][:-1]) for level in (CHUNK, NOTE)]
-        return [alone, *((sums[at - 1] * self._inverse_norms[at])[self._units[at]] for at in (CHUNK, NOTE))]
+        return [alone, *((sums[at - 1] * self._inverse_norms[at]).take(self._units[at]) for at in (CHUNK, NOTE))]
 
     def holders(self, term: str) -> Array:
         """The passages that hold the term, in order."""
@@ -248,11 +254,13 @@ class Corpus:
         terms = np.repeat(np.arange(len(weights)), sizes)[alive]
         passages, text, place = (column[alive] for column in columns)
         text = text.astype(np.float32)
-        scored, coverage = list[Array](), list[Array]()
+        scored, coverage = list[Array](), dict[int, Array]()
         for level, (count, factors) in enumerate(self._level_statistics()):
             units = self._units[level][passages]
             if level != PASSAGE and len(units):
-                firsts = np.flatnonzero(np.diff(units, prepend=-1) | np.diff(terms, prepend=-1))
+                is_first = np.ones(len(units), bool)
+                is_first[1:] = (units[1:] != units[:-1]) | (terms[1:] != terms[:-1])
+                firsts = is_first.nonzero()[0]
                 text, place = np.add.reduceat(text, firsts), np.maximum.reduceat(place, firsts)
                 terms, passages, units = terms[firsts], passages[firsts], units[firsts]
             if self._whole:
@@ -260,11 +268,11 @@ class Corpus:
             else:
                 holders = np.bincount(terms, minlength=len(weights))
             idf = bm25.idf(holders, count) * list(weights.values())
-            gain = idf[terms] * term_gain(level, text, place, factors[units])
-            for scores, amounts in ((scored, gain), (coverage, (idf / (idf.sum() or 1))[terms])):
-                per_unit = np.bincount(units, amounts, len(factors)).astype(np.float32)
-                scores.append(per_unit if level == PASSAGE else per_unit[self._units[level]])
-        return Keywords(scored, coverage, units, terms)
+            gains = _sums(units, idf[terms] * term_gain(level, text, place, factors[units]), len(factors))
+            scored.append(gains if level == PASSAGE else gains.take(self._units[level]))
+            if level != PASSAGE:
+                coverage[level] = _sums(units, (idf / (idf.sum() or 1))[terms], len(factors))
+        return Keywords(scored, coverage[CHUNK].take(self._units[CHUNK]), coverage[NOTE], units, terms)
 
     def _numbers(self, terms: Iterable[str]) -> list[int]:
         """Each term's number. An unknown term gets one that no posting has."""
@@ -283,15 +291,14 @@ class Corpus:
         alive = self._lengths[level][self.live[self._starts[level][:-1]]]
         return len(alive), float(alive.sum(dtype=np.float64))
 
-    def _weights(self, rows: slice) -> Array:
-        """Each passage's weight in its chunk's and note's vector. It grows with the length, but more slowly."""
-        weights: Array = np.sqrt(self._lengths[PASSAGE][rows] + 5)
-        return weights
-
 
 def term_gain(level: int, text: Array, place: Array, factors: Array) -> Array:
     """What a term adds to a unit's score, before its idf. In a heading or title it counts whatever the length."""
     return bm25.saturated(text / factors + _PLACE_WEIGHT[level] * place)
+
+
+def _sums(units: Array, amounts: Array, count: int) -> Array:
+    return np.bincount(units, amounts, count).astype(np.float32)
 
 
 def _offsets(sizes: Sequence[int]) -> Array:

@@ -8,7 +8,6 @@ and a passage gets its own vector when a query comes close to it.
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +18,7 @@ from cuecard.index.embedder import Array, Embedder
 from cuecard.index.entry import FORMAT_VERSION, Analysis, Entry
 from cuecard.index.passages import LABEL, Passage
 from cuecard.index.query import STOP_WORDS
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 _OWN_VERSION = 1  # raise it with any change to a digest's text, since its vector is stored under the page's key

@@ -8,6 +8,7 @@ import time
 import unicodedata
 import zlib
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
@@ -28,6 +29,7 @@ _PASSAGE_TOKENS = 256
 _QUERY_TOKENS = 72  # time grows with every token, and a prompt is waiting
 _ENGLISH_VOCABULARY = 60_000  # multilingual models have at least twice as many pieces
 _RETRY_SECONDS = 600
+_HANDOVER_SECONDS = 0.0005
 # Models spread their cosines differently. These pairs put any model on the default one's scale, on which
 # the thresholds were measured: there, matching pairs average _RELATED and all others _UNRELATED.
 _PROBES = (
@@ -83,6 +85,7 @@ class Embedder:
         self.identity = f"{len(weights)}-{zlib.crc32(weights, zlib.crc32(vocabulary))}-{self._first_token_only}"
         if files.identity not in ("", self.identity):
             raise ValueError("its files are not those of the pinned revision")
+        del weights  # the session reads its own copy, and both at once would be the process's peak
         tokenizer = Tokenizer.from_str(vocabulary.decode())
         tokenizer.padding = tokenizer.truncation = None
         self._tokenizer = tokenizer.compile()
@@ -96,6 +99,8 @@ class Embedder:
         # By tokens, since one prompt is asked about in several cuts, which mostly have the same two ends.
         self._run_once = lru_cache(maxsize=16)(self._run)
         self._pool_once = lru_cache(maxsize=256)(lambda ids: self._pool(self._run_once(ids)))
+        self._beside = ThreadPoolExecutor(1, "query")
+        self._expected: dict[tuple[int, ...], Future[Array]] = {}
 
     def passage(self, text: str) -> Array:
         # One text a run: padding in a batch changes a quantised model's vectors.
@@ -104,7 +109,22 @@ class Embedder:
 
     def query(self, text: str) -> Array:
         """Embed a query. A long one is read at its two ends, where people put what they want."""
-        return self._pool_once(self._query_ids(text))
+        ids = self._query_ids(text)
+        # A thread that has not begun is not waited for: the other core may be busy.
+        if (expected := self._expected.pop(ids, None)) and not expected.cancel():
+            return expected.result()
+        return self._pool_once(ids)
+
+    def expect(self, text: str) -> None:
+        """Begin to embed a query on another thread, while the caller does what must come first."""
+        ids, begun = self._query_ids(text), threading.Event()
+
+        def embed() -> Array:
+            begun.set()
+            return self._pool_once(ids)
+
+        self._expected = {ids: self._beside.submit(embed)}
+        begun.wait(_HANDOVER_SECONDS)  # or this thread would keep the interpreter, and that one start late
 
     def tokens(self, text: str) -> Array:
         """The vector of each of a query's tokens, as floats. Some models give only one for the whole text."""

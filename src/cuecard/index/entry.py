@@ -1,7 +1,7 @@
 """A note as the index holds it, and the analysis that gets it there."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from cuecard.index.passages import Passage
 from cuecard.index.terms import terms
 from cuecard.notes import note
 from cuecard.notes.note import Content
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.project import SCOPES, Mount, Scope
 
 # Raise with any change to how notes are read, cut or turned into terms: every index then rebuilds itself.
-FORMAT_VERSION = 14
+FORMAT_VERSION = 15
 
 _NO_BRACKETS = str.maketrans("", "", "[]")
 

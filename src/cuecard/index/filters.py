@@ -2,7 +2,6 @@
 
 import difflib
 import os
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from cuecard.index.entry import Entry
 from cuecard.index.searchable import Searchable
 from cuecard.index.terms import terms
 from cuecard.notes.note import fold
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.project import SCOPES
 

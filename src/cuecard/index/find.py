@@ -17,13 +17,13 @@ from cuecard.index.embedder import Array
 from cuecard.index.entry import Entry
 from cuecard.index.filters import Filters, carrying
 from cuecard.index.passages import LABEL, Passage, heading_path
-from cuecard.index.query import Query
+from cuecard.index.query import Query, gist
 from cuecard.index.rank import Signals
 from cuecard.index.searchable import Searchable
 from cuecard.index.terms import terms
 from cuecard.notes.note import fold
 from cuecard.results import Hit
-from cuecard.system.files import printable
+from cuecard.system.files import path_of, printable
 
 MAX_PATTERN = 2000
 _SNIPPET = 240
@@ -85,7 +85,7 @@ class TextSearch:
 
     def hits(self, limit: int) -> Ranked:
         hits = Ranked(map(self.hit, self.best(limit)))
-        covered = self._signals.coverage[NOTE][self._index.corpus.note_starts]
+        covered = self._signals.keywords.note_coverage
         hits.meaning, hits.words = (float(each[self.found].max(initial=0)) for each in (self._similarity, covered))
         return hits
 
@@ -94,9 +94,9 @@ class TextSearch:
         scores = self._passage_scores[self._index.corpus.passages_of(entry.number)]
         skipped = int(passages[0] == LABEL and len(passages) > 1)
         passage = passages[skipped + int(scores[skipped:].argmax())]
-        if scores.argmax() == 0 and not set(matched).isdisjoint(terms(entry.content.properties)):
+        if (facts := entry.content.properties) and scores.argmax() == 0 and not set(matched).isdisjoint(terms(facts)):
             passage = LABEL
-        text = (entry.content.properties if passage == LABEL else entry.text(passage)).lower()
+        text = (facts if passage == LABEL else entry.text(passage)).lower()
         at = min((found for term in matched if (found := text.find(term)) >= 0), default=0)
         score = float(self.scores[entry.number])
         return _hit(self._index, entry, score, self._reason(entry, matched), passage, passage.start + at)
@@ -150,7 +150,7 @@ class TextSearch:
         return (0.22 if len(words) > 1 else 0.3) + 0.03 * max(math.log(size / 100), 0)
 
     def _is_embedded(self, entry: Entry) -> bool:
-        return self._signals.cosines is not None and self._index.corpus.vectors_of(entry.number) is not None
+        return self._signals.cosines is not None and self._index.corpus.is_embedded(entry.number)
 
     def _reason(self, entry: Entry, matched: list[str]) -> str:
         parts = ["has this name"] if entry in self._named else []
@@ -165,6 +165,12 @@ class TextSearch:
         if entry.mount.read_only:
             parts.append(f"from {entry.mount.name}, so ranked lower")
         return "; ".join(parts)
+
+
+def expect(index: Searchable, text: str) -> None:
+    """Have the model read a text that is about to be searched for, while the files are checked."""
+    if index.embedder:
+        index.embedder.expect(gist(text))
 
 
 def by_text(index: Searchable, text: str, filters: Filters, limit: int, *, is_typing: bool = False) -> list[Hit]:
@@ -315,7 +321,7 @@ def as_hit(index: Searchable, entry: Entry, snippet: str, section: str = "", sco
         description=own.description,
         tags=own.tags,
         scope=entry.scope,
-        path=Path(entry.path),
+        path=path_of(entry.path),
         score=score,
         section=section,
         snippet=snippet,

@@ -17,11 +17,11 @@ class ListedIndex(Index):
 
     _vaults: Sequence[Listed]
 
-    def hold(self, mount: Mount, paths: Iterable[Path], *, only: bool = False) -> None:
-        """Read these real files under one of the mounts, from the next `refresh` on. With `only`, no others."""
+    def hold(self, mount: Mount, paths: Iterable[Path]) -> None:
+        """Read these real files under one of the mounts, from the next `refresh` on."""
         vault = next(each for each in self._vaults if each.mount == mount)
         names = frozenset((p.relative_to(mount.root) if p.is_relative_to(mount.root) else p).as_posix() for p in paths)
-        vault.names = names if only else vault.names | names
+        vault.names |= names
 
     def _vault(self, mount: Mount) -> Vault:
         return Listed(mount)

@@ -4,10 +4,10 @@ import hashlib
 import logging
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.errors import CuecardError
+from cuecard.system.classes import dataclass
 from cuecard.system.config import DEFAULT_MODEL
 from cuecard.system.patterns import regex
 

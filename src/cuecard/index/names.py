@@ -5,14 +5,14 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cuecard.errors import NotFoundError
 from cuecard.index.entry import Entry
 from cuecard.notes.frontmatter import listed
-from cuecard.notes.note import fold, strip_suffix
+from cuecard.notes.note import SUFFIXES, fold, strip_suffix
 from cuecard.notes.vault import is_left_out
 from cuecard.system.files import printable
 from cuecard.system.project import SCOPES, Mount
@@ -43,20 +43,26 @@ class Names:
                 del self._entries[key]
 
     @contextmanager
-    def supposing(self, entry: Entry, changed: Entry) -> Iterator[None]:
-        """Resolve names as they will be once the note has changed."""
-        self.remove(entry)
-        self.add(changed)
+    def supposing(self, gone: Collection[Entry], new: Collection[Entry]) -> Iterator[None]:
+        """Resolve names as they will be once some notes have gone and others have come."""
+
+        def swap(out: Collection[Entry], back: Collection[Entry]) -> None:
+            for entry in out:
+                self.remove(entry)
+            for entry in back:
+                self.add(entry)
+
+        swap(gone, new)
         try:
             yield
         finally:
-            self.remove(changed)
-            self.add(entry)
+            swap(new, gone)
 
     def id_of(self, entry: Entry) -> str:
         """The note's id; with its scope, or else its path, when that id alone could mean another note."""
         own = entry.content.id
-        rivals = {other for other in self._entries.get((_ID, own), ()) if not _gives_way(other, entry)} - {entry}
+        namesakes = (other for other in self._entries.get((_ID, own), ()) if other is not entry)
+        rivals = [other for other in namesakes if not _gives_way(other, entry)]
         typable = own == own.strip() and not own.startswith(_PREFIXES)
         if typable and not rivals:
             return own
@@ -159,7 +165,7 @@ class Names:
         ending = (entry for entry in self.called(_stem(bare)) if _is_in(entry, scope))
         if found := [entry for entry in ending if fold(strip_suffix(entry.name)).endswith(f"/{fold(bare)}")]:
             return _own_first(found)
-        paths = (name, f"{bare}.md")
+        paths = (name, *(bare + suffix for suffix in SUFFIXES))
         return [entry for path in paths if (entry := self.at(path)) and _is_in(entry, scope)][:1]
 
 

@@ -6,9 +6,10 @@ scored as a whole too, from its passages' terms and vectors, so no text is embed
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cuecard.notes.markdown import MAX_HEADING, Block
+from cuecard.system.classes import dataclass
 from cuecard.system.files import line_end
 from cuecard.system.patterns import regex
 

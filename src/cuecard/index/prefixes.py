@@ -1,12 +1,13 @@
 """Read a query's last word as the start of a word, so that `obsid` finds Obsidian. Only searches do: no hook does."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cuecard.index import query as queries
 from cuecard.index import terms
 from cuecard.index.query import STOP_WORDS, Query
 from cuecard.index.searchable import Searchable
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 _LONGEST_QUERY = 200  # characters; a longer one was pasted

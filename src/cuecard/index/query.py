@@ -4,12 +4,13 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import lru_cache
 from typing import Protocol
 
 from cuecard.index import terms
 from cuecard.index.embedder import READABLE, Array, Embedder
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.patterns import regex
 
@@ -67,8 +68,8 @@ class Query:
     def listed(self, found: Iterable[str]) -> list[str]:
         """These terms as words for people. A part of a word is left out beside its whole, or if it is one letter."""
         words = list(dict.fromkeys(self.words[term] for term in found))
-        typed = set(re.findall(r"\w+", self.text.casefold()))
-        parts = {word for word in words if word.isascii() and word not in typed}
+        if not (parts := {word for word in words if word.isascii()} - _whole_words(self.text)):
+            return words
         left_out = {part for part in parts if len(part) == 1 or sum(part in word for word in words) > 1}
         return [word for word in words if word not in left_out]
 
@@ -90,12 +91,24 @@ def gist(text: str) -> str:
 def parse(text: str | Query, corpus: Vocabulary, embedder: Embedder | None) -> Query:
     if isinstance(text, Query):
         return text
-    text = gist(text)
+    return with_meaning(by_words(text, corpus, embedder), corpus, embedder)
+
+
+def with_meaning(query: Query, corpus: Vocabulary, embedder: Embedder | None) -> Query:
+    """Add the vector to what `by_words` gave. Its weights are replaced only if the text proves to be foreign."""
+    if embedder is None or not query.words:
+        return query
+    fluency = embedder.fluency(query.text, vector := embedder.query(query.text))
+    if fluency < READABLE and not any(map(terms.is_unspaced, _read(query.text)[1])):
+        query = by_words(query.text, corpus, embedder, is_foreign=True)
+    return replace(query, vector=vector, fluency=fluency)
+
+
+def by_words(text: str, corpus: Vocabulary, embedder: Embedder | None, *, is_foreign: bool = False) -> Query:
+    """The query without its vector."""
+    text = text if is_foreign else gist(text)
     every_word, every_weight, identifiers, only_stop_words = _read(text)
     words, weights = dict(every_word), dict(every_weight)
-    vector = embedder.query(text) if embedder and words else None
-    fluency = embedder.fluency(text, vector) if embedder and words else 0.0
-    is_foreign = vector is not None and fluency < READABLE and not any(map(terms.is_unspaced, weights))
     if is_foreign:
         weights = {term: _weight_by_length(words[term], text) for term in weights}
     if len(weights) > _MAX_TERMS:
@@ -110,7 +123,7 @@ def parse(text: str | Query, corpus: Vocabulary, embedder: Embedder | None) -> Q
         if meant is not None and meant not in weights:
             del weights[term]
             weights[meant], words[meant] = _RESPELLED_WEIGHT, f"{words[term]} (respelled)"
-    return Query(text, weights, words, identifiers, only_stop_words, vector, fluency, is_foreign)
+    return Query(text, weights, words, identifiers, only_stop_words, None, 0.0, is_foreign)
 
 
 @lru_cache(maxsize=8)  # a prompt is asked of the notes, of the observations, and again with the next prompt
@@ -129,6 +142,11 @@ def _read(text: str) -> tuple[dict[str, str], dict[str, float], tuple[str, ...],
     telling = [term for term, word in words.items() if word not in STOP_WORDS]
     weights = {term: _weight(term, words[term]) for term in telling or words}
     return words, weights, tuple(identifiers), not telling
+
+
+@lru_cache(maxsize=8)  # each hit asks
+def _whole_words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text.casefold()))
 
 
 def _weight(term: str, word: str) -> float:

@@ -1,6 +1,6 @@
 """Score every passage against a query, by its words and by its meaning."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from cuecard.index.embedder import Array, Embedder, unit
 from cuecard.index.entry import Entry
 from cuecard.index.query import Query
 from cuecard.index.searchable import Searchable
+from cuecard.system.classes import dataclass
 
 Blend = tuple[float, float, float]  # what a passage, its chunk and its note each count for
 
@@ -48,8 +49,12 @@ class Signals:
 
     @classmethod
     def of(cls, corpus: Corpus, embedder: Embedder | None, text: str | Query) -> "Signals":
-        query = queries.parse(text, corpus, embedder)
-        keywords = corpus.keywords(query.weights)
+        # The words come first, since another thread may still be embedding the text.
+        worded = text if isinstance(text, Query) else queries.by_words(text, corpus, embedder)
+        keywords = corpus.keywords(worded.weights)
+        query = worded if worded is text else queries.with_meaning(worded, corpus, embedder)
+        if query.weights is not worded.weights:
+            keywords = corpus.keywords(query.weights)
         cosines = None
         if embedder is not None and query.vector is not None and (corpus.embedded & corpus.live).any():
             cosines = [embedder.standard(level) for level in corpus.cosines(query.vector)]
@@ -58,10 +63,6 @@ class Signals:
     @property
     def bm25(self) -> list[Array]:
         return self.keywords.bm25
-
-    @property
-    def coverage(self) -> list[Array]:
-        return self.keywords.coverage
 
     @property
     def fluency(self) -> Array:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from cuecard.index.entry import Entry
@@ -13,7 +13,7 @@ from cuecard.notes import retirement
 from cuecard.notes.frontmatter import ENFORCED_KEYS, listed
 from cuecard.notes.handoffs import is_handoff
 from cuecard.notes.links import Link
-from cuecard.notes.note import fold, instant, strip_suffix
+from cuecard.notes.note import SUFFIXES, fold, instant, strip_suffix
 from cuecard.results import Note
 from cuecard.system.files import printable
 from cuecard.system.project import Mount
@@ -76,7 +76,7 @@ class Relations:
         if not link.is_path:
             return self.names.meant_by(mount, folder, link.target)
         for path in self.places(mount, folder, link):
-            if entry := self.names.at(path) or self.names.at(f"{path}.md"):
+            if entry := next(filter(None, map(self.names.at, with_endings(path))), None):
                 return entry
             if os.path.lexists(path):
                 return None
@@ -125,6 +125,13 @@ class Relations:
                 if new not in passed:
                     self._successors[old] = new
         return self._successors
+
+    def successors_if(self, gone: Collection[Entry], new: Collection[Entry]) -> dict[Entry, Entry]:
+        """The `successors`, if those notes were gone and these were there. Any name may then mean another note."""
+        supposed = Relations(self.names, self._project_root)
+        supposed._correcting = {entry for entry in (*self._correcting, *new) if entry not in gone}
+        with self.names.supposing(gone, new):
+            return supposed.successors
 
     def how_ended(self, entry: Entry) -> str:
         """The word by which a note no longer holds, or "". A note is superseded even if its successor is not here."""
@@ -196,6 +203,11 @@ def _may_supersede(new: Mount, old: Mount) -> bool:
     if new.read_only:
         return (old.name, old.for_user) == (new.name, new.for_user)
     return is_private(new) or not is_private(old)
+
+
+def with_endings(path: str) -> list[str]:
+    """The files that a path may mean: itself and, unless it has one, itself with each ending of a note."""
+    return [path] if path.lower().endswith(SUFFIXES) else [path, *(path + suffix for suffix in SUFFIXES)]
 
 
 def keys_of(entry: Entry) -> set[str]:

@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -26,6 +26,7 @@ from cuecard.notes.listed import Listed
 from cuecard.notes.note import Content
 from cuecard.notes.skill import Skill
 from cuecard.notes.vault import Vault
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.patterns import regex
 from cuecard.system.project import Mount

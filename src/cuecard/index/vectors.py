@@ -6,7 +6,6 @@ A text is claimed in the cache before it is embedded, so processes that need the
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
@@ -15,6 +14,7 @@ import numpy as np
 from cuecard.index.cache import Cache, key_of
 from cuecard.index.embedder import Array, Embedder
 from cuecard.index.entry import Entry
+from cuecard.system.classes import dataclass
 from cuecard.system.project import Mount
 
 OWN, ADDED, REFERENCE = TIERS = range(3)  # the order in which vaults are read and embedded

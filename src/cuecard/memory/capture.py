@@ -1,29 +1,44 @@
 """Choose what is worth keeping of a session's events: what was asked, run, changed and decided, and what went wrong."""
 
 import re
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from cuecard.events import AfterTool, Answer, Compacted, Continued, Event, Prompt, Todos, ToolCall, without_deliveries
+from cuecard.events import (
+    AfterTool,
+    Answer,
+    BeforeTool,
+    Compacted,
+    Continued,
+    Event,
+    Prompt,
+    Todos,
+    ToolCall,
+    without_deliveries,
+)
 from cuecard.index import smalltalk
 from cuecard.memory import (
+    awaited,
     changes,
     commands,
     excerpts,
     failures,
     fixes,
+    flakes,
     harm,
     outcomes,
+    personal_numbers,
     privacy,
+    private_reads,
     records,
     runs,
     tasks,
     unkept,
     withdrawal,
 )
+from cuecard.memory.awaited import Doubt
+from cuecard.memory.exposure import Exposure, is_among
 from cuecard.memory.history import History
 from cuecard.memory.observation import (
     ANSWER,
@@ -32,19 +47,21 @@ from cuecard.memory.observation import (
     FAILURE,
     FIT,
     HARMFUL,
+    PRIVATE,
     PROMPT,
     SUMMARY,
     TODO,
     Draft,
     Sighting,
 )
+from cuecard.memory.store import Step
 from cuecard.shell import paths
-from cuecard.shell.action import Action, locate
+from cuecard.shell.action import Action
+from cuecard.system.classes import dataclass
 from cuecard.system.config import Settings
-from cuecard.system.files import decode
 from cuecard.system.patterns import regex
 
-Captured = Prompt | AfterTool | Todos | Answer | Compacted | Continued
+Captured = Prompt | BeforeTool | AfterTool | Todos | Answer | Compacted | Continued
 
 # What hosts add to a prompt or an output by themselves.
 _HOSTS_OWN = regex(
@@ -54,9 +71,7 @@ _HOSTS_OWN = regex(
 )
 _SLASH_COMMAND = regex(r"/[\w:-]+")
 _MOVES_ONLY = frozenset({"cd", "chmod", "cp", "ln", "mv", "rm", "touch"})  # and so quote nothing from a file
-_SEARCHES_WEB = regex(r"(?i)(?:google_)?web_?search")  # and so shows only what is public
 _COMMAND_CHARACTERS = 300
-_FILE_BYTES = 64_000
 _MOST_FILES = 20
 _MOST_RUNS = 20
 _MOST_TODOS = 50
@@ -67,9 +82,29 @@ class Capture:
     past: History
     root: Path
     settings: Settings
+    agent: str = ""  # the subagent whose event it is
+    call_id: str = ""  # the host's, for a tool call
+    _ending: tuple[str, ...] = ()  # the keys of the call whose result is being recorded
+
+    @property
+    def exposure(self) -> Exposure:
+        return Exposure(self.root, self.settings)
 
     def record(self, event: Event, now: Sighting) -> bool:
         """Store what is worth keeping of an event. Returns whether anything new was stored."""
+        ending = awaited.keys(event.call, self.call_id) if isinstance(event, AfterTool) else ()
+        own = replace(self, _ending=ending)
+        if isinstance(event, Answer):
+            self._take_errors(event, now)
+            self._take_users_commands(event, now)
+        seen = own._seen(now)
+        revision = seen.revision
+        is_new = own._record(event, now)
+        if is_new and seen.revision != revision:  # another process stored an earlier result meanwhile
+            self._revise("at = ?", now)
+        return is_new
+
+    def _record(self, event: Event, now: Sighting) -> bool:
         if isinstance(event, Prompt):  # even one that is not worth keeping
             self.past.store.end_hush(now)
         seen = self._seen(now)
@@ -82,6 +117,9 @@ class Capture:
                 seen.end_aside()
                 seen.begin_turn()
                 seen.allow(text)
+                seen.hold_passwords(privacy.passwords_in(text))
+                if event.attached:  # the host shows them to the model as a read would
+                    self.exposure.note_call(ToolCall(str(self.root), reads=event.attached), seen)
                 withdrawal.after_prompt(self.past.store, _HOSTS_OWN.sub("", text), now)
                 return self._said(PROMPT, text, now)
             case Answer(text) if not seen.bars(ANSWER):
@@ -92,30 +130,51 @@ class Capture:
                 seen.inherit()
             case Todos() if self.keeps(TODO):
                 return self._todos(event, now)
+            case BeforeTool(call) if self.exposure.watches(call):
+                self.exposure.note_call(call, seen)
+                self._await(event, now)
             case AfterTool(call):
                 action = call.action()
-                is_excluded = self._is_excluded(action, call)
                 try:
-                    return self.keeps(call.tool) and not is_excluded and self._used_tool(event, action, now)
+                    return not self.excludes(call) and self._used_tool(event, action, now)
                 finally:  # after it is stored, since what is kept of it may be repeated
-                    self._note_output(event, action, seen, is_excluded=is_excluded)
+                    if self.exposure.note_output(event, seen):
+                        awaited.end(self.past.store, now, self._ending)
+                        self._revise("at > ?", now)
         return False
+
+    def _take_errors(self, event: Answer, now: Sighting) -> None:
+        """Stop waiting for the calls whose error the host shows only now. Most were refused, and never ran."""
+        for call_id, error in event.errors:
+            if awaited.is_open(self.past.store, now, key := awaited.key_of(call_id)):
+                self._seen(now).hold(error, only_values=True)
+                awaited.end(self.past.store, now, [key])
+
+    def _take_users_commands(self, event: Answer, now: Sighting) -> None:
+        """Treat what the user's own commands printed as a result that comes late. They are not stored."""
+        for at, ran in event.users_commands:
+            then, before = replace(now, at=min(at, now.at)), self._seen(now).revision
+            self.exposure.note_output(ran, self._seen(then))
+            if self._seen(now).revision != before:
+                self._revise("at > ?", then)
 
     def keeps(self, source: str) -> bool:
         """Whether this source or tool is recorded, which it is unless `skip_tools` names it."""
-        return not _is_among(source, self.settings.skip_tools)
+        return not is_among(source, self.settings.skip_tools)
 
     def keeps_result(self, tool: str) -> bool:
         """Whether `keep_tools` names this tool, so that its results are recorded."""
-        return _is_among(tool, self.settings.keep_tools)
+        return is_among(tool, self.settings.keep_tools)
 
     def excludes(self, call: ToolCall) -> bool:
         """Whether the settings forbid recording this call."""
-        return not self.keeps(call.tool) or self._is_excluded(call.action(), call)
+        return not self.keeps(call.tool) or self.exposure.is_excluded(call)
 
     def clean(self, text: str, call: ToolCall | None = None, files: Iterable[Path] = ()) -> str:
         """Mask a text, and remove what the host or cuecard added. Pass it whole: half a secret is not recognised."""
         own = _HOSTS_OWN.sub("", without_deliveries(text))
+        if call:  # one that is said in the conversation is often its point, and is how forgetting finds its copies
+            own = personal_numbers.without_addresses(own)
         return privacy.masked(own, self.root, Path(call.folder) if call else self.root, files).replace("\0", "")
 
     def failure_lines(self, event: AfterTool, action: Action) -> list[str] | None:
@@ -135,50 +194,68 @@ class Capture:
             return self._ran(event, action, now)
         return self._edited(event, action, now) if action.writes else self._called(event, now)
 
-    def _note_output(self, event: AfterTool, action: Action, seen: unkept.Unkept, *, is_excluded: bool) -> None:
-        """Tell the session what it must not repeat of this call's output, and of the private files that it read."""
-        call, is_private = event.call, self._private(Path(event.call.folder))
-        if is_excluded:
-            seen.touch_skipped()
-        private = [path for path in action.reads[:_MOST_FILES] if is_private(str(path))]
-        if call.command:
-            is_ordinary = commands.is_ours(action) or commands.shows_no_data(
-                call.command, action, self.settings.keep_commands
-            )
-        else:
-            is_ordinary = not call.arguments or self.keeps_result(call.tool) or bool(_SEARCHES_WEB.fullmatch(call.tool))
-        if is_ordinary and not (private or is_excluded or privacy.quotes(event.result, is_private)):
-            seen.allow(event.result)
-        elif not private or not all(".env" in path.name for path in private):  # those are masked by their names
-            failed = (
-                failures.has_failed(failures.lines_of(event.result), call.command)
-                if event.failed is None
-                else event.failed
-            )
-            seen.hold(event.result, failed=failed)
-            for path in private if call.reads else ():  # hosts do not pass on what a read showed
-                seen.hold(_start_of(path))
+    def _await(self, event: BeforeTool, now: Sighting) -> None:
+        call, store = event.call, self.past.store
+        if call.arguments and event.has_run:  # its result has just been reported
+            return
+        for key in awaited.keys(call, self.call_id)[:1] if call.command or call.arguments else ():
+            awaited.begin(store, now, key, self.agent.encode())
+            is_left_running = event.has_run or commands.serves(call.action())
+            if is_left_running and not private_reads.reads_data(call, call.action()):
+                awaited.give_up(store, now, key)
+        self._revise("at > ?", now)
+
+    def _revise(self, when: str, now: Sighting) -> None:
+        """Screen again the agent's steps that were stored before an earlier event was."""
+        store = self.past.store
+        steps = store.steps(f"session = ? AND {when} AND source != '{PROMPT}'", now.session, now.at)
+        elsewhere = "SELECT 1 FROM sightings WHERE id = ? AND (session != ? OR at < ?)"
+        for step in steps:
+            if not store.rows(elsewhere, step.draft.id, now.session, now.at):  # or it did not come from that event
+                replace(self, agent="", _ending=())._revise_step(step)
+
+    def _revise_step(self, step: Step) -> None:
+        draft, then = step.draft, step.sighting
+        seen, is_private = self._seen(then), self.exposure.private(self.root)
+        if draft.source in (ANSWER, SUMMARY) and seen.bars(draft.source):
+            self.past.store.erase([draft.id])
+            return
+        text, key = (seen.masked(each, is_private, min(seen.doubt, Doubt.VALUES)) for each in (draft.text, then.key))
+        causes = draft.causes if text == draft.text else tuple(map(failures.digest, draft.causes))
+        verdict = self._verdict(draft.source, draft.text, text, then) if draft.verdict == FIT else draft.verdict
+        if (revised := replace(draft, text=text, causes=causes, verdict=verdict)) != draft or key != then.key:
+            self.past.rewrite(replace(step, draft=revised, sighting=replace(then, key=key)))
 
     def _seen(self, now: Sighting) -> unkept.Unkept:
-        return unkept.Unkept(self.past.store, self.root, now)
+        return unkept.Unkept(self.past.store, self.root, now, self.agent, self._ending)
 
-    def _unrepeated(self, text: str, now: Sighting) -> str:
-        """Mask what a text repeats from output that was not kept."""
-        return self._seen(now).masked(text, self._private(self.root))
+    def _unrepeated(self, text: str, now: Sighting, most: Doubt = Doubt.WORDS) -> str:
+        """Mask what a text repeats from output that was not kept, or may repeat from output that was not seen."""
+        seen = self._seen(now)
+        return seen.masked(text, self.exposure.private(self.root), min(seen.doubt, most))
+
+    def _verdict(self, source: str, said: str, kept: str, now: Sighting) -> str:
+        """The agent's own words may retell private data in a way that no mask catches."""
+        if source not in (ANSWER, SUMMARY, TODO) or (read_at := self._seen(now).private_read_at) is None:
+            return FIT
+        retells = source == SUMMARY or kept != said or private_reads.is_in_play(self.past.store, read_at, kept, now)
+        return PRIVATE if retells else FIT
 
     def _output(self, event: AfterTool, action: Action) -> str:
         barred = any(map(privacy.is_secret_file, action.reads)) or commands.shows_environment(action)
-        is_skipped = self._skipped(Path(event.call.folder))
+        is_skipped = self.exposure.skipped(Path(event.call.folder))
         if barred or privacy.quotes(event.result, lambda name: privacy.is_secret_file(name) or is_skipped(name)):
             return ""
         return records.without_values(self.clean(event.result, event.call, _secret_files(action)))
 
     def _said(self, source: str, text: str, now: Sighting, files: tuple[str, ...] = ()) -> bool:
-        text = self.clean(text) if source == PROMPT else self._unrepeated(self.clean(text), now)
+        said = self.clean(text)
+        text = said if source == PROMPT else self._unrepeated(said, now)
+        verdict = self._verdict(source, said, text, now)
         text = excerpts.prose(text, self.settings.observation_characters * (1 + (source == SUMMARY)))
         if smalltalk.is_only_small_talk(text) and not (source == PROMPT and self._settles(text, now)):
             return False
-        return self._add(Draft(source, text, files), now)
+        return self._add(Draft(source, text, files, verdict=verdict), now)
 
     def _settles(self, prompt: str, now: Sighting) -> bool:
         """Whether a few plain words, such as "no" or "the second one", decide on the answer before them."""
@@ -191,8 +268,14 @@ class Capture:
         call, room, store = event.call, self.settings.observation_characters, self.past.store
         if commands.is_ours(action) or not action.commands:
             return False
-        secret_files, files = _secret_files(action), self._names(action.writes)
-        line = self._unrepeated(self.clean(call.command, call, secret_files), now)
+        secret_files = _secret_files(action)
+        harmless = tasks.has_harmless_output(call.command, action, self.settings.keep_commands)
+        self._seen(now).allow(" ".join(commands.programs(action)))
+        typed = records.without_literals(call.command) if private_reads.asks_database(action) else call.command
+        line = self._unrepeated(self.clean(typed, call, secret_files), now, Doubt.VALUES if harmless else Doubt.WORDS)
+        files = self._names(unmasked(action.writes, call.command, line))
+        # Output can only repeat an unseen value that the agent has put somewhere.
+        in_output = Doubt.VALUES if self._seen(now).doubt == Doubt.WORDS else Doubt.NOTHING
         command = excerpts.cut(" ".join(line.split()), _COMMAND_CHARACTERS)
         ran = runs.masked(commands.runs(action, Path(call.folder), self.root)[-_MOST_RUNS:], line)
         verdict = HARMFUL if harm.in_command(call.command, action) else FIT
@@ -202,24 +285,24 @@ class Capture:
         if writes_records or (quotes and any(map(privacy.is_secret_file, action.writes))):
             change = Draft(EDIT, f"Changed: {', '.join(files)}", files, verdict=verdict)
             return not event.failed and self._add(change, now)
-        harmless = tasks.has_harmless_output(call.command, action, self.settings.keep_commands)
         if (lines := self.failure_lines(event, action)) is not None:
             causes = failures.causes(lines, call.command)
             if not harmless:
                 errors = failures.only_errors(lines, {each.program for each in action.commands})
                 lines = list(map(records.without_quoted, errors))
             shown = excerpts.output(lines, room - len(command), failed=True)
-            if (kept := self._unrepeated(shown, now)) != shown or not harmless:
+            if (kept := self._unrepeated(shown, now, in_output)) != shown or not harmless:
                 causes = tuple(map(failures.digest, causes))
             text = f"Failed: {command}\n{kept}".strip()
             failure = Draft(FAILURE, text, gist=" ".join((command, *causes)), causes=causes, verdict=verdict)
-            return self._add(failure, replace(now, key=fixes.key(ran), untold=not event.can_tell))
+            now = replace(now, key=fixes.key(ran), untold=not event.can_tell)
+            return self._add(failure, now)
         if event.failed:
             return False
         withdrawal.after_command(store, action, files, now)
         lines = failures.lines_of(self._output(event, action) if harmless and not secret_files else "")
-        text = f"Ran: {command}\n{self._unrepeated(excerpts.output(lines, room // 3, failed=False), now)}".strip()
-        success = Draft(COMMAND, text, files, gist=command, verdict=verdict)
+        shown = self._unrepeated(excerpts.output(lines, room // 3, failed=False), now, in_output)
+        success = Draft(COMMAND, f"Ran: {command}\n{shown}".strip(), files, gist=command, verdict=verdict)
         printed = failures.lines_of(event.result)
         if failures.ran_nothing(printed) or (
             commands.hides_errors(call.command, action) and not failures.has_passed(printed)
@@ -229,7 +312,10 @@ class Capture:
         if not ran and not worth_keeping:
             return False
         with store.writing():
-            added = [self._add(fix, now) for fix in list(fixes.made_by(store, self.root, success, ran, now, room))]
+            failed = fixes.settled_by(store, success, ran, now)
+            flaky = flakes.after_success(store, failed, success, now)
+            made = list(fixes.made_by(store, self.root, success, failed, flaky, now, room))
+            added = [self._add(fix, now) for fix in made]
             return (worth_keeping and self._add(success, now)) or any(added)
 
     def _edited(self, event: AfterTool, action: Action, now: Sighting) -> bool:
@@ -273,29 +359,19 @@ class Capture:
                 wanted[key] = (excerpts.cut(text.strip(), _COMMAND_CHARACTERS) or texts.get(key, "")) if is_open else ""
             store.settle(step for step in known if wanted.get(step.sighting.key) != step.draft.text)
             new = [(key, text) for key, text in wanted.items() if text and texts.get(key) != text]
-            return sum(self._add(Draft(TODO, text), replace(now, key=key)) for key, text in new) > 0
+            drafts = [(key, Draft(TODO, text, verdict=self._verdict(TODO, text, text, now))) for key, text in new]
+            return sum(self._add(draft, replace(now, key=key)) for key, draft in drafts) > 0
 
     def _add(self, draft: Draft, now: Sighting) -> bool:
-        self._seen(now).allow(draft.text)
+        seen = self._seen(now)
+        if draft.source != PROMPT and seen.says_forgotten(draft.text):
+            return False
+        seen.allow(draft.text)
         return self.keeps(draft.source) and self.past.add(draft, now, self.settings)
 
     def _changed_this_turn(self, now: Sighting) -> tuple[str, ...]:
         edits = (step.draft for step in self.past.store.turn_before(now) if step.draft.source == EDIT)
         return tuple(dict.fromkeys(name for edit in edits for name in edit.files))[:_MOST_FILES]
-
-    def _is_excluded(self, action: Action, call: ToolCall) -> bool:
-        if not self.settings.skip_paths:
-            return False
-        words = [word for command in action.commands for word in command.words][:200]
-        return any(map(self._skipped(Path(call.folder)), (".", *map(str, (*action.reads, *action.writes)), *words)))
-
-    def _skipped(self, folder: Path) -> Callable[[str], bool]:
-        patterns = [paths.PathPattern(pattern, self.root) for pattern in self.settings.skip_paths]
-        return lambda name: "\0" not in name and any(each.matches(locate(name, folder)) for each in patterns)
-
-    def _private(self, folder: Path) -> Callable[[str], bool]:
-        is_skipped = self._skipped(folder)
-        return lambda name: privacy.is_secret_file(name) or records.is_data_file(name) or is_skipped(name)
 
     def _names(self, files: Iterable[Path]) -> tuple[str, ...]:
         return tuple(self.clean(name_in(self.root, path)) for path in list(dict.fromkeys(files))[:_MOST_FILES])
@@ -307,16 +383,9 @@ def name_in(root: Path, path: Path) -> str:
     return (inside[0] if inside else path).as_posix()
 
 
-def _is_among(name: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
-
-
-def _start_of(path: Path) -> str:
-    with suppress(OSError, ValueError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return decode(file.read(_FILE_BYTES)).text
-    return ""
+def unmasked(paths: Iterable[Path], command: str, masked: str) -> list[Path]:
+    """The paths whose names the masking of a command has left. A password can be taken for a file."""
+    return [path for path in paths if path.name in masked or path.name not in command]
 
 
 def _secret_files(action: Action) -> list[Path]:

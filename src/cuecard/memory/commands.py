@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cuecard.memory import tasks
 from cuecard.memory.runs import Run
+from cuecard.memory.secret_files import is_secret_file
 from cuecard.shell.action import Action, Command, locate
 from cuecard.shell.options import word_set
 from cuecard.system.patterns import regex
@@ -26,6 +27,7 @@ _LAUNCHERS = frozenset(
 _PRINTING = frozenset({"echo", "printf"})
 _SHOWS_VALUES = word_set("echo printf env printenv ps journalctl logs credential config")
 _SHOWS_STATE = word_set("ps status images pods version stop restart pull migrate")
+_SERVING = word_set("dev serve server start watch preview runserver http.server up vite uvicorn gunicorn nodemon")
 _HIDES_STATUS = regex(r"[|;\n]")
 
 
@@ -49,13 +51,19 @@ def shows_no_data(line: str, action: Action, kept: Sequence[str]) -> bool:
 
     def is_ordinary(command: Command) -> bool:
         verbs = {command.program, *tasks.arguments(command).texts[:2]}
-        if tasks.is_harmless(command, kept) or tasks.adds_nothing(command, line) or only_asks(command):
+        if tasks.is_harmless(command, kept) or tasks.adds_nothing(command, line):
             return True
-        if _looks(command) or command.program == "git":
-            return verbs.isdisjoint(_SHOWS_VALUES)
+        if _looks(command) or command.program == "git" or only_asks(command):
+            committed = (word.partition(":")[2] for word in command.words if command.program == "git")
+            return verbs.isdisjoint(_SHOWS_VALUES) and not any(map(is_secret_file, committed))
         return not verbs.isdisjoint(_SHOWS_STATE) or ("up" in verbs and "-d" in command.words)
 
     return not action.cut_short and all(map(is_ordinary, tasks.innermost(action)))
+
+
+def serves(action: Action) -> bool:
+    """Whether the action starts a server or a watcher, of which some hosts never report an end."""
+    return any(not _SERVING.isdisjoint((each.program, *each.words[1:4])) for each in tasks.innermost(action))
 
 
 def is_ours(action: Action) -> bool:
@@ -80,6 +88,10 @@ def runs(action: Action, folder: Path, root: Path) -> list[Run]:
 def names(action: Action) -> list[str]:
     """What a person would call each command that does work: `pytest`, but `git push` and `npm run build`."""
     return list(filter(None, map(name_of, _working(action))))
+
+
+def programs(action: Action) -> list[str]:
+    return [each for command in action.commands for each in (command.program, *command.words[:1])]
 
 
 def name_of(command: Command) -> str:

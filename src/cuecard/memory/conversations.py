@@ -5,7 +5,7 @@ turns are matched together. An exchange is a user's turn with the agent's answer
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,7 @@ from cuecard.memory.observation import AGENT, USER
 from cuecard.memory.outcomes import Exchange, Turn
 from cuecard.memory.periods import Period
 from cuecard.memory.rank import Ranking
+from cuecard.system.classes import dataclass
 
 _SEEDS = 32  # the best turns, around which stretches are scored
 _SEED_COVERAGE = 0.5

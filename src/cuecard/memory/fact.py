@@ -3,6 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
+from itertools import chain
+
+import msgspec
 
 from cuecard.index import model, terms
 from cuecard.index.embedder import Loader
@@ -14,14 +18,23 @@ FEW_TERMS = 4  # a fact with fewer is said by many texts that have nothing to do
 
 # Letters and digits together, as in a password or a reference number, but not a path or a file's name.
 _CODE = regex(r"(?<![\w/.-])(?=[\w-]*\d)(?=[\w-]*[^\W\d])[\w-]{6,200}(?![\w/-]|\.\w)")
+# A plain word that stands where a password does, and does not describe one.
+_SECRET = r"(?:pass(?:word|phrase|code)|code ?word|secret word|safe ?word|pw)"
+_PLAIN = r"""["'`]?(?![a-z]+(?:ed|ing|ly|[ai]ble)\b|wrong|weak|strong|short|long|empty)([a-z]{4,40})["'`]?"""
+_PASSWORD = regex(
+    rf"(?im)(?:\b{_SECRET}(?:(?: \S+){{0,5}}? (?:is|was|to)(?: now| still)?|:|=)? ?"
+    rf"|\b(?:(?:log|sign)\w* ?in(?:to)?|unlock\w*)(?: \S+){{0,6}}? (?:with|using) )(?<![a-z]){_PLAIN}"
+    rf"(?=[.,;!]|$| (?:and|but|so|for|now)\b)|\b{_PLAIN} (?:is|as) (?:the|my|our|its)(?: \w+){{0,2}} {_SECRET}\b"
+)
 _SENTENCE_END = regex(r"[.!?:;]\s|\n")
 _PATH = regex(r"/|\w\.[^\W\d]")
 _SHORT_WORD = 3  # letters, as in "use" and "run"
 _LONG_WORD = 10
+_terms_of = lru_cache(1 << 13)(content_terms)  # every step of thousands of sessions may be read
 
 
 def telling_terms(text: str) -> set[str]:
-    return {term for token in {*text.split()} for term in content_terms(token)}
+    return {*chain.from_iterable(map(_terms_of, text.split()))}
 
 
 def plain(text: str) -> str:
@@ -29,15 +42,19 @@ def plain(text: str) -> str:
     return " {} ".format(" ".join(re.findall(r"[^\W_]+", text.casefold())))
 
 
-def piece_counter(loader: Loader) -> Callable[[str], int] | None:
-    """Count a word's pieces as the model does. Only its vocabulary is loaded, in a fraction of the time."""
+def piece_counter(loader: Loader, text: str) -> Callable[[str], int] | None:
+    """Count the pieces of a text's words as the model does. Only its vocabulary is loaded, which is much quicker."""
     if loader.embedder:
         return loader.embedder.pieces
     with suppress(Exception):  # the tokenizer's errors share no base class, and a search reports them
         if loader.name != NO_MODEL and (files := model.locate(loader.name)):
             from tokenizers import Tokenizer
 
-            tokenizer = Tokenizer.from_str(files.tokenizer.read_bytes().decode())
+            described, words = msgspec.json.decode(files.tokenizer.read_bytes()), plain(text)
+            if (own := described["model"]).get("type") == "WordPiece":  # whose pieces are all parts of the word
+                prefix, kept = own["continuing_subword_prefix"], {each["content"] for each in described["added_tokens"]}
+                own["vocab"] = {p: n for p, n in own["vocab"].items() if p in kept or p.removeprefix(prefix) in words}
+            tokenizer = Tokenizer.from_str(msgspec.json.encode(described).decode())
             tokenizer.padding = tokenizer.truncation = None
             compiled = tokenizer.compile()
             return lambda word: len(compiled.encode(word, add_special_tokens=False).ids)
@@ -53,14 +70,15 @@ class Fact:
         self.particular_terms = set[str]()
         self.unusual_terms = set[str]()  # those of them that the model spells in pieces
         self.codes = {plain(code).strip() for code in _CODE.findall(text)}  # "wombat42"
+        said = (after or before for after, before in _PASSWORD.findall(text))
+        self.passwords = {plain(word) for word in said if content_terms(word)}  # "tulip"
         self.coined_words = set[str]()  # "marmaladesky"
         self.pairs = set[str]()  # of particular words, with a name or a number: "Marrowby Road"
         self.phrases = set[str]()  # a pair and a word beside it: "5 Marrowby Road"
-        self._pieces = pieces
         self._stems = _stems(text)
         self._longest = max(re.findall(r"[a-z0-9]+", text.lower()), key=len, default="")  # rules most texts out quickly
         for sentence in _SENTENCE_END.split(text):
-            self._read(sentence.split())
+            self._read(sentence.split(), pieces)
 
     @property
     def marks(self) -> set[str]:
@@ -70,7 +88,7 @@ class Fact:
     @property
     def clues(self) -> set[str]:
         """A text that quotes the fact, or has one of its phrases or coined words, holds one of these in lower case."""
-        longest = {max(phrase.split(), key=len) for phrase in self.phrases}
+        longest = {max(phrase.split(), key=len) for phrase in self.phrases | self.passwords}
         return longest | self.coined_words | ({self._longest} if self.can_be_quoted else set())
 
     @property
@@ -105,13 +123,13 @@ class Fact:
     def shared_with(self, text: str) -> set[str]:
         return self.terms & telling_terms(text)
 
-    def _read(self, tokens: list[str]) -> None:
+    def _read(self, tokens: list[str], count: Callable[[str], int] | None) -> None:
         names, particular = set[int](), set[int]()
         for at, token in enumerate(tokens):
             word = max(plain(token).split(), key=len, default="")
             if not content_terms(token) or _PATH.search(token):
                 continue
-            pieces = self._pieces(word) if self._pieces and word.isascii() else 1
+            pieces = count(word) if count and word.isascii() else 1
             if any(map(str.isdigit, word)) or (at and token != token.lower()):
                 names.add(at)
             if at in names or pieces > 1:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
@@ -29,16 +29,20 @@ def key(failed: Sequence[Run]) -> str:
     return runs.written([*checks, *failed[-1:]][-5:])
 
 
-def made_by(
-    store: Store, root: Path, success: Draft, passed: Sequence[Run], now: Sighting, room: int
-) -> Iterator[Draft]:
-    """Settle the failures that this success covers, and give the fix of each that has a true and safe one."""
+def settled_by(store: Store, success: Draft, passed: Sequence[Run], now: Sighting) -> list[Step]:
+    """Settle the failures that this success covers, and return them, the latest first."""
     where = f"""step IN (SELECT step FROM sightings INDEXED BY unsettled WHERE key != '') AND source = '{FAILURE}'
         AND at < ?1 AND (session = ?2 OR (branch = ?3 AND at > ?1 - {_OTHER_SESSION_SECONDS}))"""
     unsettled = store.steps(where, now.at, now.session, now.branch, order="at DESC", limit=_MOST_OPEN) if passed else []
-    if not (failed := [step for step in unsettled if _is_covered(step, success, passed)]):
-        return
-    store.settle(failed)
+    if failed := [step for step in unsettled if _is_covered(step, success, passed)]:
+        store.settle(failed)
+    return failed
+
+
+def made_by(
+    store: Store, root: Path, success: Draft, failed: Sequence[Step], flaky: Collection[str], now: Sighting, room: int
+) -> Iterator[Draft]:
+    """Give the fix of each settled failure that has a true and safe one. Edits prove nothing of the `flaky` ones."""
     first_of_each = {step.draft.causes: step for step in failed if step.draft.causes}
     for failure in list(first_of_each.values())[:_MOST_FAILURES]:
         between = f"session IN (?, ?) AND at > ? AND at < ? AND source IN ('{COMMAND}', '{EDIT}')"
@@ -59,7 +63,8 @@ def made_by(
         done = _likeliest([step for step in steps if step.draft in telling], last_seen)
         if relevance.of_rerun(failure.draft, success):
             done.append(success)
-        if done:  # or it only passed by chance
+        is_chance = failure.draft.id in flaky and all(draft.source == EDIT for draft in done)
+        if done and not is_chance:  # with no steps, too, it only passed by chance
             yield _fix(failure.draft, done, room)
 
 

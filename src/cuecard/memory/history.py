@@ -16,7 +16,8 @@ from cuecard.memory import mapped, retention, unkept
 from cuecard.memory.index import Index, keep_terms, labelled
 from cuecard.memory.observation import Draft, Sighting
 from cuecard.memory.rank import Ranking
-from cuecard.memory.store import Store
+from cuecard.memory.store import Step, Store
+from cuecard.system import database
 from cuecard.system.config import Settings
 
 _logger = logging.getLogger(__name__)
@@ -64,6 +65,17 @@ class History:
                 keep_terms(self.store, draft.id)
                 retention.cap(self.store, settings.max_observations)
         return new
+
+    def rewrite(self, step: Step) -> None:
+        """Replace a step's text, verdict and key, and leave no byte of the old ones."""
+        with self.store.writing() as connection:
+            for (uses,) in self.store.rows("SELECT uses FROM observations WHERE id = ?", step.draft.id):
+                connection.execute("DELETE FROM vectors WHERE id = ?", (step.draft.id,))
+                connection.execute("UPDATE sightings SET key = ? WHERE step = ?", (step.sighting.key, step.number))
+                self.store.put(step.draft, uses)
+                keep_terms(self.store, step.draft.id)
+        with self.store.lock:
+            database.empty_journal(connection)
 
     def looked_up(self, names: Sequence[str]) -> None:
         """Record that a search showed these memories, so that forgetting one can follow it into the session."""

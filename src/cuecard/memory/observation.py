@@ -1,8 +1,8 @@
 """An observation is a text, kept once. Each time that it happens is a sighting, with a session and a time."""
 
 import hashlib
-from dataclasses import dataclass
 
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 PROMPT, ANSWER, SUMMARY, TODO = "prompt", "answer", "summary", "todo"
@@ -15,6 +15,7 @@ ROLES = {PROMPT: USER, "user": USER, "human": USER, ANSWER: AGENT, "assistant": 
 
 # Whether an observation may be delivered unasked. All can be read on request.
 FIT, HARMFUL, WITHDRAWN = "fit", "harmful", "withdrawn"
+PRIVATE = "private"  # the agent's words about private data that it read
 UNSCREENED = ""  # stored by 0.1.0, which kept any output and took any steps for a fix
 
 _ID = regex(r"obs-[0-9a-f]{12}")

@@ -5,7 +5,7 @@ one on the same subject, and an answer never comes without the reply to it.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property
 
 from cuecard.index import smalltalk
@@ -13,6 +13,7 @@ from cuecard.memory import fitness, withdrawal
 from cuecard.memory.fact import telling_terms
 from cuecard.memory.observation import AGENT, Draft, role_of
 from cuecard.memory.store import Step, Store
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 # An answer of these words alone says only that the work is done.

@@ -1,4 +1,4 @@
-"""Masking card, bank and national id numbers: by their check digits, by a shape of their own, or by their label."""
+"""Masking card, bank, id and phone numbers and street addresses: by check digits, by shape, or by their label."""
 
 import re
 
@@ -37,14 +37,41 @@ _LABEL = regex(
     )(?:[ _-]?(?:number|num|no|nr))?(?:[\s"'`*:=\#.()\\]|\bis\b|\bwas\b){1,8}\Z""",
     re.VERBOSE | re.IGNORECASE,
 )
+# With a country's code, as North America writes them, or after a word for the telephone. A sum has no such groups.
+_PHONE = regex(
+    r"""(?<![\w+.)\]-])(?:\+[1-9]\d{0,2}(?:[ -]\(?\d{1,5}\)?){0,4}[ -]\d{2,10}(?<=[\d ()-]{10})
+        | (?<=["' :=])\+[1-9]\d{10,13} | \([2-9]\d\d\)\ ?\d{3}-\d{4} | [2-9]\d\d-[2-9]\d\d-\d{4})(?![\w]|[.,:-]\d)""",
+    re.VERBOSE | re.ASCII,
+)
+_LABELLED_PHONE = regex(
+    r"""(?i)((?<![a-z])(?:(?:tele|cell)?phone|mobile|tel|fax|whatsapp|telefon
+        |(?:call|ring|text|reach)\ (?:\w+\ ){1,2}(?:at|on))
+        (?:[ _-]?(?:number|no|nr))?(?:[\s"'`*:=.]|\bis\b){1,6})(?!\d{4}-\d\d-\d\d)[+(]?\d(?:[ ()./-]{0,2}\d){6,14}\b""",
+    re.VERBOSE,
+)
+_MANY_DIGITS = regex(r"\d(?:[ ()./-]{0,2}\d){6}")  # rules most texts out quickly
+_STREET = regex(
+    r"""(?<![\w.:#-])\d{1,5}[a-zA-Z]?,?\ (?:(?:[NSEW]{1,2}\.?|[A-Z][a-z'’]+|\d+(?:st|nd|rd|th))\ ){1,3}
+        (?:Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Boulevard|Blvd|Way|(?<!Google\ )(?<!Hard\ )Drive|Court|Place|Terrace
+          |Close|Grove|Mews|Crescent|Square|Gardens|Parkway|Highway)\b(?!\ [A-Z][a-z]|[\w(-])
+        | \b[A-ZÄÖÜ][\w-]{2,30}(?:stra(?:ß|ss)e|str\.|gasse|allee|platz|weg|straat|laan|gatan|vägen)\ \d{1,4}[a-z]?\b
+        | \b\d{1,4},?\ (?:rue|avenue|boulevard)\ (?:d[eu]s?\ |la\ |[dl]')*[A-ZÉ][\w-]+""",
+    re.VERBOSE,
+)
 _LABEL_CHARACTERS = 40
 _CLOUD_ACCOUNT_DIGITS = 12
 
 
 def masked(text: str) -> str:
     text = _IBAN.sub(_masked_iban, text)
+    if _MANY_DIGITS.search(text):
+        text = _PHONE.sub(MASK, _LABELLED_PHONE.sub(rf"\1{MASK}", text))
     text = _CARD.sub(lambda number: MASK if _is_card(re.sub(r"\D", "", number[0])) else number[0], text)
     return _NUMBER.sub(lambda number: MASK if _is_labelled(number) else number[0], _NATIONAL.sub(MASK, text))
+
+
+def without_addresses(text: str) -> str:
+    return _STREET.sub(MASK, text)
 
 
 def _is_labelled(number: re.Match[str]) -> bool:

@@ -16,6 +16,7 @@ _COLOUR = regex(r"\x1b\[[0-9;]*[mK]|\0")
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<= -[a-zP]))"  # also after an escape, or an option such as `-p`
 _VARIABLE = regex(r"[a-z]\w*_[a-z]+|(?i:\w*(?:password|token|key|secret)\d)")
 _MOST_REMEMBERED = 100
+_LONGEST_PASSWORD = 64
 _OPEN_SPAN = regex(r"(?is)(?<!`)<private>(?!\[masked\]</private>|\W{0,3}</private>).*")
 # How grep and diffs say which file a line is from.
 _QUOTED_FILE = regex(r"^(?:(?:\+\+\+ b/|--- a/|==> )(\S{1,300})|([^\s:]{1,300}):)", re.MULTILINE)
@@ -40,6 +41,16 @@ def masked(text: str, root: Path, folder: Path, files: Iterable[Path] = ()) -> s
     seen.extend(each for each in distinctive if each not in seen)
     text = _replaced(text, dict.fromkeys(seen.copy(), redaction.MASK))
     return random_strings.masked(personal_numbers.masked(records.without_rows(text)), root)
+
+
+def passwords_in(prompt: str) -> list[str]:
+    """The short secrets that masking takes out of a prompt, but not those that are ordinary words in it too."""
+    found = redaction.mask(prompt, guess=True)
+    secrets = (value for kind, value in zip(found.kinds, found.values, strict=True) if kind != "private text")
+    own = (each for each in secrets if len(each) <= _LONGEST_PASSWORD and not _VARIABLE.fullmatch(each))
+    return [
+        each for each in own if not secret_files.is_stock(each) and (_is_distinctive(each) or each not in found.text)
+    ]
 
 
 def _replaced(text: str, stand_ins: dict[str, str]) -> str:

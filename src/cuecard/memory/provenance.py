@@ -10,14 +10,16 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+from cuecard.memory import unkept
 from cuecard.memory.fact import FEW_TERMS, Fact, plain, telling_terms
-from cuecard.memory.observation import ANSWER, PROMPT
+from cuecard.memory.observation import ANSWER, PROMPT, Sighting
 from cuecard.memory.store import Step, Store
+from cuecard.system.classes import dataclass
 from cuecard.system.files import write_atomically
 from cuecard.system.patterns import regex
 
@@ -56,6 +58,26 @@ class Turn:
         return self.start <= moment <= min(self.end, self.start + _LONGEST_TURN_SECONDS)
 
 
+@dataclass(frozen=True, slots=True)
+class Removal:
+    """An erasure's result, as plain data that another process can apply."""
+
+    ids: set[str]
+    hushed: set[str]
+    heard: tuple[str, ...]  # the sessions that are kept from repeating the fact
+    text: str
+    marks: set[str]
+    terms: set[str]
+
+    def apply(self, store: Store) -> None:
+        store.hush(self.hushed)
+        needed = max(math.ceil(_needed(len(self.terms))), FEW_TERMS - 1)
+        for session in self.heard if store.path.exists() else ():
+            with store.writing():
+                unkept.forget(store, Sighting(time.time(), session), self.text, self.marks, self.terms, needed)
+        store.erase(self.ids)
+
+
 class Erasure:
     """What is to go from one project's store. Sources and deliveries are added first, and echoes last.
 
@@ -67,6 +89,7 @@ class Erasure:
         self.ids = set[str]()
         self.turns = list[Turn]()  # whose prompts go
         self.hushed = set[str]()  # sessions whose latest turn may be about to repeat the fact
+        self._is_followed = False
         self._born = math.inf  # when the fact first came in
         self._heard = dict[str, float]()  # by session: since when it has had the fact
         self._given = defaultdict[str, list[float]](list)  # by session: when it was handed the fact as such
@@ -142,16 +165,25 @@ class Erasure:
 
     def add_echoes(self) -> None:
         """Add what agents said or did with the fact."""
+        self._is_followed = True
         phrases = self.fact.phrases & self._new
         saying = (own_id for own_id, text in self._suspects.items() if any(map(plain(text).__contains__, phrases)))
         for session in self._in_order({*self._heard, *self._sessions_with(saying if phrases else ())}):
             if (steps := self._steps(session)) and steps[-1].sighting.at >= self._heard.get(session, self._born):
                 self.ids.update(step.draft.id for step in self._echoes(session, steps))
 
-    def apply(self) -> list[str]:
-        """Hush the marked sessions and erase what was added. Returns the ids of all that was erased."""
-        self.store.hush(self.hushed)
-        return self.store.erase(self.ids)
+    def removal(self) -> Removal:
+        """What was added. The sessions that had the fact may still have it in their contexts, and say it again."""
+        fact, heard = self.fact, tuple(self._heard) if self._is_followed else ()
+        terms = fact.terms if fact.can_be_quoted else set()
+        unusual = {word for pair in fact.pairs for word in pair.split() if telling_terms(word) & fact.unusual_terms}
+        return Removal(self.ids, self.hushed, heard, fact.text, self._marks | unusual if heard else set(), terms)
+
+    @property
+    def _marks(self) -> set[str]:
+        """What gives the fact away in a session that has had it."""
+        fact = self.fact
+        return fact.codes | fact.pairs | ((fact.coined_words | fact.passwords) & self._new)
 
     def _latest_turns(self, moment: float) -> Iterator[Turn]:
         """The last turn that each session had begun by this moment, unless the session had long been silent."""
@@ -240,7 +272,7 @@ class Erasure:
         fact, since = self.fact, self._heard.get(session, self._born)
         marks = fact.phrases & self._new
         if session in self._heard:
-            marks |= fact.codes | fact.pairs | (fact.coined_words & self._new)
+            marks |= self._marks
         words = set(fact.terms) if session in self._given and len(fact.terms) >= FEW_TERMS else set()
         for step in steps if marks or words else ():
             text, is_prompt = step.draft.text, step.draft.source == PROMPT
@@ -258,8 +290,8 @@ class Erasure:
 
     @cached_property
     def _new(self) -> set[str]:
-        """The fact's phrases and coined words that nothing had said before it came in."""
-        new = self.fact.phrases | self.fact.coined_words
+        """The fact's phrases, coined words and passwords that nothing had said before it came in."""
+        new = self.fact.phrases | self.fact.coined_words | self.fact.passwords
         older = {own_id for own_id, at in self._sightings("id, at", self._suspects) if at < self._born}
         for own_id in older - self.ids if new else ():
             said = plain(self._suspects[own_id])

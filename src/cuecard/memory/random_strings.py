@@ -57,8 +57,9 @@ _POINT_IN_HISTORY = regex(
     r"(?i)(?:\b(?:in|at|since|after|before|between|until|onto|apply) [`(]?"
     r"|\w@|(?:[0-9a-f]{7}|head|main|master)\.\.\.?)$"
 )
+_TOKEN_OPTION = regex(r"(?: -[tk]| --?(?:\w+-)*(?:licen[cs]e|activation-code))[ =]$")
 _OTHER_KEY = regex(rf"(?i)(?:{OTHER_KEYS})[_ -]?keys?|ssh-(?:rsa|ed25519)|ecdsa-sha2-\w+")
-_SECRET_IN_URL = regex(r"(?i)://\S*(?:/v\d/$|hooks?[/.]|[/_-](?:token|key|secret|invite|reset|verify)s?/$)")
+_SECRET_IN_URL = regex(r"(?i)://\S*(?:/v\d/$|hooks?[/.]|\bping[/.]|[/_-](?:token|key|secret|invite|reset|verify)s?/$)")
 
 
 class _Place(Enum):
@@ -165,6 +166,8 @@ def _place(before: str, value: str, after: str) -> _Place:
     if is_path or is_symbol or is_integrity or is_commit:
         return _Place.PUBLIC
     *above, line = before[-_NEARBY:].split("\n")
+    if _UUID.fullmatch(value) and _TOKEN_OPTION.search(line):
+        return _Place.SECRET
     if assigned := re.search(r"""(?<![\w-])([\w-]+)=["']?$""", line):
         return _named_by(assigned[1], value)
     if (place := _named_by(line, value)) is not _Place.UNKNOWN:

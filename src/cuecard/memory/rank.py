@@ -6,7 +6,6 @@ scored by its neighbours and its session, and a longer one, which has more to te
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +17,7 @@ from cuecard.index.query import Query
 from cuecard.memory import periods
 from cuecard.memory.index import NOWHERE, Index
 from cuecard.memory.periods import Period
+from cuecard.system.classes import dataclass
 
 _LENGTH_EFFECT = 0.4  # BM25's b
 _SHARES = (1, 0.5, 0.25, 0.3, 0.15)  # of a word: for its holder, the next, the one before, and those two away

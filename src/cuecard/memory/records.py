@@ -20,12 +20,25 @@ _IN_OUTPUT = regex(
     r"|(?<=row contains \().{0,500}(?=\))"
     r"|(?<=duplicate key value is \().{0,500}(?=\))|(?<=dup key: \{).{0,500}(?=\})"
 )
+# A field that only a person has, with a quoted value or a number; and a full name after a word for a person.
+_PERSONAL = regex(
+    r"""(?x)((?<![a-z])(?i:salary|diagnosis|date.?of.?birth|birth.?date|dob|(?:first|last|full).?name|surname)
+        ["']?(?::|\ ?=>?)\ ?["']?)(?:(?<=["'])[^"'\n]{1,200}|\d[\d,./-]*\d)
+    | ((?<![a-z])(?:(?i:name)["']?(?::|\ ?=>?)|customer|patient|employee|student)\ ?["']?)
+        [A-Z][^\W\dA-Z_]+(?:[ -][A-Z][^\W\dA-Z_]+){1,3}"""
+)
+_SQL_TEXT = regex(r"(?i)([=(,]\s*|\bi?like )'([^'\n]+)'")
+_OF_A_ROW = regex(r".*@|.*\b[^\W\da-z_][^\W\dA-Z_]{2}|\+?\d[\d ./-]{5}")
 _QUOTED = regex(r"""(?<!\w)(["'])([^"'\n]+)\1""")
-_UNLIKE_CODE = regex(r"[^\W\d]+ [^\W\d]|^[^\W\da-z_][^\W\dA-Z_]+$|^\+?\d[\d ./-]{5}")
+_UNLIKE_CODE = regex(r"[^\W\d]+ [^\W\d]|^[^\W\da-z_][^\W\dA-Z_]+$|^\+?\d[\d ,./-]{5}")
 
 
 def is_data_file(name: str | Path) -> bool:
     return _DATA_FILE.search(str(name)[-300:]) is not None
+
+
+def is_of_people(path: Path) -> bool:
+    return re.search(PEOPLE, path.name, re.IGNORECASE) is not None
 
 
 def without_rows(text: str) -> str:
@@ -34,8 +47,13 @@ def without_rows(text: str) -> str:
 
 
 def without_values(output: str) -> str:
-    """Mask mail addresses, and what databases quote of a row that they refuse."""
-    return _IN_OUTPUT.sub(MASK, output)
+    """Mask mail addresses, people's fields, and what databases quote of a row that they refuse."""
+    return _PERSONAL.sub(rf"\1\2{MASK}", _IN_OUTPUT.sub(MASK, output))
+
+
+def without_literals(sql: str) -> str:
+    """Mask the names, mail addresses and dates that a statement writes or looks for."""
+    return _SQL_TEXT.sub(lambda found: f"{found[1]}'{MASK}'" if _OF_A_ROW.match(found[2]) else found[0], sql)
 
 
 def without_quoted(error: str) -> str:

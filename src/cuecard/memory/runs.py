@@ -4,11 +4,11 @@ import os
 import re
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from cuecard.memory import tasks
 from cuecard.memory.tasks import Task
 from cuecard.shell.action import Command
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 # These change how a run is shown or scheduled, and not what it does.

@@ -61,6 +61,10 @@ def is_secret_file(name: str | Path) -> bool:
     return _SECRET_FILE.search(name) is not None and not _SAMPLE.search(name)
 
 
+def is_stock(password: str) -> bool:
+    return _STOCK_VALUE.fullmatch(password) is not None
+
+
 def values(root: Path, folder: Path, files: Iterable[Path]) -> dict[str, str]:
     """The secrets in `files` and in the project's `.env` files, each with what stands in for it."""
     found: dict[str, str] = {}

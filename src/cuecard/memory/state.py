@@ -1,6 +1,7 @@
 """Where a session's work stands, read from its observations. Nothing has to be saved when it ends."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from cuecard.index import recency
@@ -8,6 +9,7 @@ from cuecard.memory import changes, excerpts, fitness
 from cuecard.memory.observation import ANSWER, COMMAND, EDIT, FAILURE, FIX, PROMPT, TODO, WITHDRAWN
 from cuecard.memory.store import Step, Store, timestamp
 from cuecard.results import Handoff
+from cuecard.system.classes import dataclass
 
 PREFIX = "session:"
 
@@ -51,15 +53,15 @@ class State:
         )
 
 
-def of_session(store: Store, session: str) -> State | None:
-    return _state(store, steps) if (steps := _steps(store, session)) else None
+def of_session(store: Store, session: str, may_read: Callable[[Step], bool]) -> State | None:
+    return _state(store, steps, may_read) if (steps := _steps(store, session)) else None
 
 
-def left_open(store: Store, session: str, root: Path) -> State | None:
+def left_open(store: Store, session: str, root: Path, may_read: Callable[[Step], bool]) -> State | None:
     """A session's state, checked against the work tree as it is now. None if nothing is left to do."""
     if not (steps := _steps(store, session)):
         return None
-    own = _state(store, steps)
+    own = _state(store, steps, may_read)
     edits = [step for step in reversed(steps) if step.draft.source == EDIT]
     lasting = [step for step in changes.lasting(edits) if _is_in_force(step)]
     edited = {name for step in lasting for name in step.draft.files}
@@ -86,14 +88,14 @@ def _steps(store: Store, session: str) -> list[Step]:
     return store.steps("session = ?", session, order="at DESC, step DESC", limit=_STEPS)
 
 
-def _state(store: Store, steps: list[Step]) -> State:
+def _state(store: Store, steps: list[Step], may_read: Callable[[Step], bool]) -> State:
     session = steps[0].sighting.session
 
     def latest(source: str, *, unsettled: bool = False) -> list[Step]:
         return [step for step in steps if step.draft.source == source and (step.sighting.key or not unsettled)]
 
     def texts(found: list[Step]) -> list[str]:
-        return [fit.draft.text for step in found if (fit := fitness.unasked(store, step))]
+        return [fit.draft.text for step in found if may_read(step) and (fit := fitness.unasked(store, step))]
 
     edits, failures, todos = latest(EDIT), latest(FAILURE, unsettled=True), latest(TODO, unsettled=True)
     first = store.steps(f"session = ? AND source = '{PROMPT}'", session, limit=1)

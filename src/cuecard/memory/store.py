@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from datetime import UTC, datetime
 from itertools import takewhile
 from pathlib import Path
@@ -20,6 +20,7 @@ from cuecard.errors import CuecardError
 from cuecard.memory.observation import ANSWER, FIX, PROMPT, UNSCREENED, WITHDRAWN, Draft, Sighting
 from cuecard.results import Observation
 from cuecard.system import database
+from cuecard.system.classes import dataclass
 
 FORMAT_VERSION = 2
 FILE_NAME = "observations.sqlite"
@@ -66,6 +67,7 @@ _SIGHT_THE_UNSIGHTED = """INSERT INTO sightings SELECT NULL, id, ifnull((SELECT 
     '', '', '', '', 0 FROM observations lost WHERE id NOT IN (SELECT id FROM sightings)"""
 _TURN_STEPS = 200
 _BATCH = 2000  # rows
+_FEW_WORDS = 8
 _MOST_LOOKUPS = 20_000
 _HUSH_SECONDS = 24 * 3600
 _JUST_HUSHED_SECONDS = 300
@@ -266,9 +268,11 @@ class Store:
 
     def holding(self, words: Collection[str]) -> Iterator[tuple[str, str]]:
         """Yield the id and text of each observation that holds one of these case-folded words, even inside another."""
-
-        select = "SELECT number, id, ifnull(text, '') || '' FROM observations WHERE number > ? ORDER BY number"
-        for rows in self.batches(select, 0):
+        # SQLite is quicker for a few words, but knows the case of ASCII only.
+        patterns = [f"%{word[:100]}%" for word in words] if len(words) <= _FEW_WORDS else ["%"]
+        may_hold = " OR ".join(["length(text) != length(CAST(text AS BLOB))", *["text LIKE ?"] * len(patterns)])
+        select = f"SELECT number, id, text || '' FROM observations WHERE number > ? AND ({may_hold}) ORDER BY number"
+        for rows in self.batches(select, 0, *patterns) if words else ():
             texts = [text.casefold() for _, _, text in rows]
             held = {at for word in words for at, text in enumerate(texts) if word in text}
             yield from (rows[at][1:] for at in sorted(held))

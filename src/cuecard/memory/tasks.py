@@ -54,7 +54,7 @@ _CHECKS_DATA = regex(
     rf"|[\w:-]+(?i:{PEOPLE})"
 )
 _BUILT_FILE = regex(r".+\.(?:o|a|so|dll|exe|jar)")
-_SILENT = word_set("cd pushd popd true : exit sleep mkdir touch rm cp mv ln chmod source . unset")
+_SILENT = word_set("cd pushd popd true : exit sleep mkdir touch rm cp mv ln chmod source . unset apply_patch")
 _FILTERS = {"head": 0, "tail": 0, "cat": 0, "sort": 0, "uniq": 0, "wc": 0, "tee": 9, "grep": 1, "egrep": 1}  # operands
 _EXPANDS = regex(r"\$(?!\?)|`")
 

@@ -19,7 +19,10 @@ _REJECTS = regex(
       \ (?:that|this|it|those|your|what|the\ (?:last|change|edit|fix))\b
     | \b(?:put|change|roll|take)\ (?:it|that|this)\ (?:back|out)\b | \bdid(?:n['’]?t|\ not)\ (?:fix\ it|help)
     | \b(?:that|this)(?:['’]s|\ is|\ was|\ fix\ is)
-      \ (?:wrong|incorrect|the\ wrong|a\ hack|not\ (?:right|correct|acceptable|(?:a|the)\ (?:\w+\ )?fix|what\ I))"""
+      \ (?:wrong|incorrect|the\ wrong|a\ hack|not\ (?:right|correct|acceptable|(?:a|the)\ (?:\w+\ )?fix|what\ I))
+    | \b(?:that|this|it)(?:\ (?:is|was)n['’]?t|(?:['’]s|\ is|\ was)\ not)
+      \ (?:right|correct|what\ I|the\ (?:right|way))\b
+    | ^\W*try\ (?:something\ else|(?:another|a\ different)\ (?:way|approach))"""
 )
 _APPROVES = regex(
     r"(?i)\b(?:fix|change|that|this|it)(?: is| was| looks|['’]s) (?:good|fine|right|correct|great)\b"

@@ -1,13 +1,12 @@
 """The cues, guards and checks in a note's frontmatter, and in rules that were written for other tools."""
 
-from dataclasses import dataclass
-
 from cuecard.notes.frontmatter import CHECK_KEYS, CUE_KEYS, GUARD_KEYS, Value, listed
 from cuecard.shell import checks as checking
 from cuecard.shell import commands, paths
 from cuecard.shell import guards as guarding
 from cuecard.shell.checks import Check
 from cuecard.shell.guards import NO, YES, Guard
+from cuecard.system.classes import dataclass
 from cuecard.system.project import Layout
 
 _ALWAYS = ("always", "alwaysapply")

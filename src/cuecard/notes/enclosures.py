@@ -7,14 +7,16 @@ code is passed over.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 from cuecard.notes import markdown
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 _TOKEN = regex(
-    r"(?P<comment>^[ \t]*<!--(?s:.*?)(?:-->|\Z)|<!--(?:(?!\n\n|<!--)(?s:.))*?-->|^\[(?://|comment)\]: .*)"
+    r"(?P<comment>^[ \t]*<!--(?s:.*?)(?:-->|\Z)|<!--(?:(?!\n\n|<!--)(?s:.))*?-->|^\[(?://|comment)\]: .*"
+    r"|^(?:\{/\*.{0,500}\*/\}|%%.{0,500}%%)(?=[ \t\r]*$))"  # MDX's and Obsidian's
     r"|(?P<code>(?<!`)(?P<ticks>`++).{1,500}?(?<!`)(?P=ticks)(?!`))"
     r"|(?<!\\)<(?P<slash>/?)(?P<tag>[^\W\d][\w:.-]*+(?: \w+){0,4}?(?=>)|[^\W\d][\w:.-]*+)(?:\s[^<>]{0,500})?(?<!/)>"
     r"|(?P<line>^(?:#|[=*/-]{2}|>>>|<<<)[^\n`]{0,200}?(?:\b(?:BEGIN|START|END)\b|>>>|<<<)[^\n`]{0,200}$)"
@@ -159,6 +161,8 @@ def _marked(text: str, markers: list[re.Match[str]]) -> Iterator[Enclosure]:
 def _role(marker: str, words: list[str]) -> str:
     if re.match(r"\s*<!--\s*/(?![\w-]+[/.])|\[/\w", marker):
         return "end"
+    if "[[[cog" in marker:  # the rest of it is code
+        return "begin"
     if region := _REGION.match(marker):
         return "end" if region[1] else "begin"
     # Capitals and then the outer words decide, as in `SYNC_START: front end` and `end quick start`.

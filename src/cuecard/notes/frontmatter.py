@@ -12,7 +12,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -20,6 +20,7 @@ from typing import Any, TypeAlias
 import yaml
 
 from cuecard.results import Problem, ProblemKind
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.patterns import regex
 

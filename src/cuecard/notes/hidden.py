@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from cuecard.notes.markdown import Code, Span
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 _CLOSERS = {"<!--": "-->", "%%": "%%", "{/*": "*/}"}  # HTML's, Obsidian's and MDX's

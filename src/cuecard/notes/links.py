@@ -4,7 +4,6 @@ import html
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +13,7 @@ import pyromark
 
 from cuecard.notes import markdown
 from cuecard.notes.frontmatter import Frontmatter, listed
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 Kind = Literal["link", "wikilink", "related", "requires", "supersedes", "superseded_by", "source"]
@@ -29,6 +29,7 @@ LIST_KEYS: dict[str, Kind] = {
 _WIKILINK = regex(r"!?\[\[([^\[\]|#\n]*?)(#[^\[\]|\n]*?)?(?:\\?\|([^\[\]\n]*))?\]\]")
 _DESTINATION = regex(r"""\s*(?:<([^<>\n]*)>|((?:\\.|[^\s()\\]|\([^\s()]*\))+))""")
 _ATTRIBUTE = regex(r"""\b(?:href|src)\s*=\s*["']([^"'\n]+)["']""", re.IGNORECASE)
+_IMPORT = regex(r"""^(?:import|export) [^"']{1,500}? from ["'](\.\.?/[^"'\n]+\.mdx?)["']""", re.MULTILINE)
 _SOURCE = regex(r"""\bresource:[ \t]*["']?([^\s"',{}]+\.md)\b""")
 _UNSAFE = regex(r"[\x00-\x20%#?()<>\[\]\\\"'&:\udc80-\udcff]")
 _ELSEWHERE = regex(r"[A-Za-z][\w+.-]*:|//|#|$")
@@ -54,6 +55,7 @@ class Placed:
     whole: tuple[int, int] | None = None  # of the link, where plain words could stand in for it
     words: str = ""
     bracketed: bool = False  # the target may hold spaces
+    is_import: bool = False  # MDX's, whose path has no escapes and must start with a dot
 
 
 def of_note(text: str, front: Frontmatter) -> tuple[Link, ...]:
@@ -69,7 +71,7 @@ def placed(text: str, front: Frontmatter) -> list[Placed]:
     sources = _SOURCE.finditer(text, 0, front.end)
     found += [each for match in sources for each in _path("source", match[1], match.start(1), True)]
     body = text[front.end :]
-    if "[" in body or "<" in body:
+    if "[" in body or "<" in body or _IMPORT.search(body):
         found += _in_body(body, front.end)
     return sorted((each for each in found if each.link.target), key=lambda each: each.start)
 
@@ -111,6 +113,7 @@ def definitions(body: str) -> dict[str, markdown.Span]:
 def _in_body(body: str, offset: int) -> Iterator[Placed]:
     spans: list[tuple[str, int, int, int]] = []  # kind, start, end of the link's words, end
     opened: list[list[Any]] = []
+    has_imports = _IMPORT.search(body)
     event: Any
     for event, span in pyromark.events_with_range(body, options=markdown.OPTIONS):
         name, detail = (event, None) if isinstance(event, str) else next(iter(event.items()))
@@ -124,6 +127,8 @@ def _in_body(body: str, offset: int) -> Iterator[Placed]:
             opened.append([kind if isinstance(kind, str) else next(iter(kind)), span["start"], span["start"]])
         elif name in ("Html", "InlineHtml"):
             spans.append(("Html", span["start"], span["start"], span["end"]))
+        elif has_imports and (name, detail) == ("Start", "Paragraph"):
+            spans.append(("Paragraph", span["start"], span["start"], span["end"]))
     character = markdown.character_offsets(body.encode(), (edge for _, *edges in spans for edge in edges))
     spans = [(kind, character[start], character[words_end], character[end]) for kind, start, words_end, end in spans]
     spans += [("Definition", start, start, end) for start, end in definitions(body).values()]
@@ -134,6 +139,9 @@ def _in_body(body: str, offset: int) -> Iterator[Placed]:
         elif kind == "Html":
             for match in _ATTRIBUTE.finditer(body, start, end):
                 yield from _path("link", match[1], offset + match.start(1), False)
+        elif kind == "Paragraph":
+            for match in _IMPORT.finditer(body, start, end):
+                yield Placed(Link("link", match[1]), offset + match.start(1), offset + match.end(1), is_import=True)
         elif kind in ("Inline", "Definition"):
             middle = body.find("](" if kind == "Inline" else "]:", words_end, end)
             if middle >= 0 and (match := _DESTINATION.match(body, middle + 2, end)):

@@ -6,7 +6,6 @@ key takes, and in a note that was written for another program it must leave no d
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from difflib import get_close_matches
 
 from cuecard.notes import obsidian, properties
@@ -15,6 +14,7 @@ from cuecard.notes.links import LIST_KEYS
 from cuecard.notes.note import instant
 from cuecard.shell import checks
 from cuecard.shell.guards import YES
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 from cuecard.system.project import RULES, Mount
 

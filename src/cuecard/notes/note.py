@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from cuecard.notes import conflicts, cue_keys, frontmatter, hidden, links, markdown, properties, retirement
 from cuecard.notes.frontmatter import Fault, Value, listed
 from cuecard.notes.links import Link
+from cuecard.system.classes import dataclass
 from cuecard.system.files import HAS_NULS, decode, plain_lines, printable
 from cuecard.system.patterns import regex
 

@@ -6,13 +6,13 @@ the next heading, and a section called Status. So one that supersedes another, o
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from urllib.parse import unquote
 
 from cuecard.notes.frontmatter import Value, flat, listed
 from cuecard.notes.links import Link
 from cuecard.notes.markdown import Block
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 _ENDED = (

@@ -1,12 +1,12 @@
 """What a SKILL.md says about when it applies."""
 
 import re
-from dataclasses import dataclass
 
 from cuecard.notes.frontmatter import Value, flat, listed
 from cuecard.notes.note import Content
 from cuecard.shell import paths
 from cuecard.shell.guards import NO
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 FILE_NAME = "SKILL.md"

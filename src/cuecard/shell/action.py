@@ -1,12 +1,13 @@
 """A tool call in host-neutral form."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from cuecard.shell.disk import locate_text
 from cuecard.shell.disk import real_path as real_path
 from cuecard.shell.selections import MARK, Lists, Selection
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 CMDLET = regex(r"(?i)(?:get|set|add|new|remove|clear|copy|move|rename|out|select|invoke|start|stop|restart)-\w+")
@@ -43,13 +44,17 @@ class Action:
     writes: tuple[Path, ...] = ()
     cut_short: str = ""  # why the call could not be followed to its end, and how to mend it
     selections: tuple[Selection, ...] = ()
+    folders: tuple[Path, ...] = ()  # those that the shell itself went through, to where it ends
+    # What the call may do besides, or leaves to run elsewhere. Its result tells nothing of these, so only guards look.
+    aside: tuple["Action", ...] = ()
     # Guards keep what they listed here, for the guards of the next note.
     listed: dict[str, list[Selection]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def paths(self) -> tuple[Path, ...]:
         """What it writes and reads, and where each selection starts."""
-        return (*self.writes, *self.reads, *(path for each in self.selections for path in each.near))
+        selected = (path for each in self.selections for path in each.near)
+        return (*self.writes, *self.reads, *selected, *(path for each in self.aside for path in each.paths))
 
     @staticmethod
     def joined(parts: Iterable["Action"]) -> "Action":
@@ -61,6 +66,8 @@ class Action:
             tuple(path for part in actions for path in part.writes),
             next((part.cut_short for part in actions if part.cut_short), ""),
             tuple(selection for part in actions for selection in part.selections),
+            tuple(folder for part in actions for folder in part.folders),
+            tuple(each for part in actions for each in part.aside),
         )
 
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
 
 from cuecard.shell import code_patterns, commands, paths
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 from cuecard.system.phrases import shortened
 

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 from cuecard.shell import options
@@ -12,6 +12,7 @@ from cuecard.shell.action import Command, program_name
 from cuecard.shell.globs import MAX_LENGTH, expand_braces, is_wild, name_matches
 from cuecard.shell.options import ASSIGNMENT, Arguments, Operand, Option
 from cuecard.shell.words import at_home
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 _MAX_WORDS = 24
@@ -160,7 +161,7 @@ def _read(words: tuple[str, ...]) -> Arguments:
     found = options.read(program_name(words[0]), words[1:])
     if found.operands and (alias := _ALIASES.get((found.program, found.operands[0].text))):
         found.operands[0] = found.operands[0]._replace(text=alias)
-    if found.scope == "git push" and any(text.startswith("+") and text != "+*" for text in found.texts):
+    if found.scope == "git push" and (found.has("--mirror") or any(t[:1] == "+" and t != "+*" for t in found.texts)):
         found.options.append(Option("--force", None))
     return found
 

@@ -6,7 +6,7 @@ import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from fnmatch import translate
 from itertools import takewhile
 
@@ -14,6 +14,7 @@ from cuecard.shell.disk import FOLDER, locate_text
 from cuecard.shell.options import word_set
 from cuecard.shell.selections import Scope, Selection
 from cuecard.shell.touched import Touched
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 PRINT = "-print"

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.shell import commands, paths
@@ -13,6 +12,7 @@ from cuecard.shell.globs import MAX_LENGTH, expand_braces, names_match
 from cuecard.shell.paths import PathPattern
 from cuecard.shell.selections import Selection, contents
 from cuecard.shell.syntax import TOO_DEEP
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 from cuecard.system.phrases import path_from
 
@@ -73,6 +73,11 @@ def violation(guards: Iterable[Guard], action: Action, root: Path) -> str:
 
 
 def _violation(guard: Guard, action: Action, root: Path) -> str:
+    aside = (_violation(guard, each, root) for each in action.aside)
+    return _own_violation(guard, action, root) or next(filter(None, aside), "")
+
+
+def _own_violation(guard: Guard, action: Action, root: Path) -> str:
     if guard.kind == "command":
         for pattern in guard.patterns:
             given = commands.filled_in(pattern, action.commands, guard.exempt)
@@ -120,17 +125,20 @@ def _path_violation(guard: Guard, selections: list[Selection], root: Path) -> st
         pattern = PathPattern(text, root)
         scope = pattern.scope
         for selection in selections:
-            for path in pattern.among(selection.joined(scope)):
-                if not any(each.matches(path) for each in exempt) and selection.confirm(path):
-                    return _phrase(selection, _shown(path, root), text, root)
+            members = pattern.among(selection.joined(scope))
+            guarded = (path for path in members if not any(each.matches(path) for each in exempt))
+            for path in filter(selection.confirm, selection.narrow(guarded)):
+                return _phrase(selection, _shown(path, root), text, root)
     return ""
 
 
 def _phrase(selection: Selection, path: str, pattern: str, root: Path) -> str:
     if selection.folder:
         return f"the folder `{_shown(selection.folder, root)}` holds `{path}`, which matches `{pattern}`"
-    if selection.searched:
-        return f"the search would show lines of `{path}`, which matches `{pattern}`; exclude that file from it"
+    if selection.shown_by:
+        return (
+            f"{selection.shown_by} would show lines of `{path}`, which matches `{pattern}`; exclude that file from it"
+        )
     return f"{'reading' if selection.kind == 'read' else 'writing'} `{path}` matches `{pattern}`"
 
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import dropwhile
 from typing import NamedTuple
 
 from cuecard.shell.action import CMDLET
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 ASSIGNMENT = regex(r"([A-Za-z_]\w*)(\+?)=")
@@ -64,8 +65,13 @@ _VALUED = table({
     "wget": "-O --output-document",
     "tar": "-f --file -C --directory --exclude --strip-components",
     "unzip": "-d -x -P",
+    "zip": "-P --password -b -n -t",
     "sh, bash, zsh, dash, ksh, ash, fish": "-o -O --rcfile --init-file",
     "su": "-c --command -s --shell",
+    "script": "-c --command -O -I -B -T -E",
+    "nix-shell": "--run --command -A -I",
+    "tmux": "-L -S -f -s -t -n -c -e -x -y -F -N",
+    "screen": "-S -c -p -t",
     "sudo, doas": "-u --user -g --group -h -p -C -D --chdir -R -T -U",
     "env": "-u --unset -C --chdir -S --split-string",
     "time": "-f --format -o --output",

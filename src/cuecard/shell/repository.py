@@ -1,19 +1,32 @@
 """Files that a git command would discard or show without naming them. Git lists them, only when a guard asks."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from cuecard.shell.disk import Disk, UncheckedError, locate_text
 from cuecard.shell.options import Arguments
-from cuecard.shell.selections import Scope, Selection, contents
+from cuecard.shell.selections import Narrow, Scope, Selection, contents
 from cuecard.shell.touched import ROOT, Touched
 from cuecard.system import git
+from cuecard.system.patterns import regex
 
 _SECONDS = 5
 _COST = 5000  # of starting git, in entries of a folder
+
+_LISTING_SECONDS, _HISTORY_SECONDS = 1, 4  # together within what a hook waits for guards
+_LATEST, _UNLIMITED = 300, 10**9  # commits
+_NAMES = ("-z", "--name-only", "--format=", "--no-renames", "--no-show-signature", "--no-textconv", "--no-ext-diff")
+_VALUED = "since|after|until|before|author|committer|grep|skip|diff-filter"
+_TAKES_VALUE = regex(rf"-[nSG]|--(?:max-count|date|{_VALUED})")
+_COUNT = regex(r"(?:-p?n?|--max-count=)([0-9]{1,8})")
+_CHOOSES = regex(
+    rf"(?s)-[SG].+|-[imEFg]|--(?:{_VALUED}|branches|tags|remotes)=.*|--(?:all|branches|tags|remotes|not|first-parent"
+    r"|(?:no-)?merges|follow|full-diff|pickaxe-all|pickaxe-regex|all-match|invert-grep|regexp-ignore-case)"
+)
 
 
 def record_discarded(given: Arguments, files: Touched) -> None:
@@ -51,6 +64,78 @@ def record_compared(given: Arguments, files: Touched) -> None:
         _select(files, changed, "read")
 
 
+def record_logged(words: Sequence[str], files: Touched) -> None:
+    """Record as reads the files whose changes `git log -p` would show. `words` follow `log`.
+
+    All of a history takes too long to list, so the latest commits are. If there are more, or git is slow, it is asked
+    only about the guarded files that those could hold. So a call waits, or is refused for a slow git, only where
+    there is such a file.
+    """
+    choices, names, count = _log_choices(words, files)
+
+    def log(folder: str, *arguments: str, seconds: float = _SECONDS, given: str = "") -> list[str]:
+        listed = _listed(folder, files.disk, "log", *_NAMES, *arguments, seconds=seconds, given=given)
+        return [os.path.join(git.checkout(Path(folder)) or folder, name) for name in dict.fromkeys(listed)]
+
+    @cache
+    def latest(folder: str) -> list[str] | None:
+        with suppress(UncheckedError):
+            most = f"-n{min(count, _LATEST)}"
+            return log(folder, most, *choices, "--", *_filled(names, files), seconds=_LISTING_SECONDS)
+        return None
+
+    def possible(folder: str) -> list[str]:
+        if latest(folder) is not None and count <= _LATEST:
+            return []
+        paths = _filled(names or [":/"], files)
+        present = _listed(folder, files.disk, "ls-files", "-z", "--cached", "--others", "--directory", "--", *paths)
+        found = [os.path.join(folder, name) for name in present if not name.endswith("/")]
+        if latest(folder) is None:  # with `--sparse` every commit counts, so the walk is short
+            found += log(folder, f"-n{_LATEST}", "--all", "--full-history", "--sparse", "--", *paths)
+        return found
+
+    def changed(guarded: Iterable[str]) -> Iterator[str]:
+        paths = sorted(set(guarded))
+        for folder in files.each(str(files.folder)) if paths else ():
+            top = git.checkout(Path(folder)) or folder
+            inside = [Path(path).relative_to(top).as_posix() for path in paths if Path(path).is_relative_to(top)]
+            given = "".join(f":(top,literal){name}\n" for name in inside)
+            chosen = (word for word in choices if word not in ("--follow", "--full-diff"))
+            try:
+                if inside and count <= _LATEST:  # which commits those are depends on every path
+                    shown = log(folder, f"-n{count}", *choices, "--", *_filled(names, files), seconds=_HISTORY_SECONDS)
+                    yield from sorted({*shown} & {*paths})
+                elif inside:
+                    yield from log(folder, *chosen, "--stdin", seconds=_HISTORY_SECONDS, given=f"--\n{given}")
+            except UncheckedError:
+                raise UncheckedError(
+                    f"git did not say in time whether it would show `{inside[0]}`; name the paths that you need, "
+                    "or fewer commits"
+                ) from None
+
+    _select(files, lambda folder: latest(folder) or [], "read")
+    _select(files, possible, "read", changed)
+
+
+def _log_choices(words: Sequence[str], files: Touched) -> tuple[list[str], list[str], int]:
+    """The revisions and options that choose commits, the paths, and the most commits. No other option is passed on."""
+    choices, names, count, rest = list[str](), list[str](), _UNLIMITED, iter(words)
+    for word in rest:
+        if word == "--":
+            names += rest
+        elif word[:1] != "-":
+            is_path = names or word[:1] == ":" or "*" in word or any(map(os.path.lexists, files.paths([word])))
+            (names if is_path else choices).append(word)
+        else:
+            if _TAKES_VALUE.fullmatch(word):
+                word += f"{'=' if word[:2] == '--' else ''}{next(rest, '')}"
+            if limit := _COUNT.fullmatch(word):
+                count = int(limit[1])
+            elif _CHOOSES.fullmatch(word):
+                choices.append(word)
+    return choices, names, count
+
+
 def tracked(given: Arguments, files: Touched) -> list[str]:
     """A mark for what `git ls-files` would print."""
 
@@ -79,7 +164,7 @@ def _filled(names: Sequence[str], files: Touched) -> list[str]:
     return [each for name in names for each in files.lists.filled(name)]
 
 
-def _select(files: Touched, listing: Callable[[str], list[str]], kind: str = "write") -> None:
+def _select(files: Touched, listing: Callable[[str], list[str]], kind: str = "write", narrow: Narrow = iter) -> None:
     """Select the paths that `listing` gives for the working folder. A slash at the end marks a whole folder."""
     listed = cache(listing)
 
@@ -90,7 +175,9 @@ def _select(files: Touched, listing: Callable[[str], list[str]], kind: str = "wr
                 yield from contents(plain, files.disk)(scope)
 
     if files.folder:
-        files.select(Selection(kind, members), [str(files.folder)])
+        files.select(
+            Selection(kind, members, shown_by="git" if kind == "read" else "", narrow=narrow), [str(files.folder)]
+        )
 
 
 def _changed(folder: str, source: str, names: Sequence[str], disk: Disk) -> list[str]:
@@ -116,11 +203,11 @@ def _cleaned(given: Arguments, folder: str, files: Touched) -> list[str]:
     return [os.path.join(folder, name) for name in listed if folders_too or not name.endswith("/")]
 
 
-def _listed(folder: str, disk: Disk, *arguments: str) -> list[str]:
+def _listed(folder: str, disk: Disk, *arguments: str, seconds: float = _SECONDS, given: str = "") -> list[str]:
     """The names that a git command prints. Empty if git refuses, as it would then refuse the checked command too."""
     if not os.path.isdir(folder) or git.checkout(Path(folder)) is None:
         return []
     disk.spend(_COST)
-    if (finished := git.run(Path(folder), arguments, seconds=_SECONDS)) is None:
+    if (finished := git.run(Path(folder), arguments, given=os.fsencode(given), seconds=seconds)) is None:
         raise UncheckedError("git did not say in time which files it reaches; name the files or a smaller folder")
     return [os.fsdecode(name) for name in finished.stdout.split(b"\0") if name]

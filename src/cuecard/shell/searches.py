@@ -78,7 +78,8 @@ def record(given: Arguments, inputs: Sequence[str], files: Touched) -> None:
         files.read(named(globs, files.paths(inputs), files.folder))
     if not given.has(*_NO_LINES) and not (given.program != "rg" and given.has("-L")):
         for search in _searches(given, inputs, files):
-            files.select(Selection("read", search.members, confirm=search.shows, searched=True), [search.folder])
+            shown = Selection("read", search.members, confirm=search.shows, shown_by="the search")
+            files.select(shown, [search.folder])
 
 
 def listed(given: Arguments, inputs: Sequence[str], files: Touched) -> list[str]:

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from itertools import islice, takewhile
 from pathlib import Path
 
 from cuecard.shell.disk import MAX_ENTRIES, Disk, UncheckedError
 from cuecard.shell.globs import Names, name_matches, names_in
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 # Characters that Unicode leaves unassigned, so that no real text holds one.
@@ -32,6 +33,7 @@ class Scope:
 
 
 EVERYWHERE = Scope(frozenset({()}))
+Narrow = Callable[[Iterable[str]], Iterable[str]]
 
 
 @dataclass(slots=True, eq=False)
@@ -43,8 +45,9 @@ class Selection:
     scoped: bool = True  # whether it does
     confirm: Callable[[str], bool] = lambda _: True  # a costly test, made only of the members that are guarded
     folder: str = ""  # set if this is all that a folder holds
-    searched: bool = False
+    shown_by: str = ""  # what would show the files, if the call can be told to leave one out
     near: tuple[Path, ...] = ()  # where the members start, to find the projects whose guards may hold
+    narrow: Narrow = field(default=iter)  # as `confirm`, but of all the guarded members at once
     _joined: dict[Scope | None, str] = field(default_factory=dict)
 
     def joined(self, scope: Scope) -> str:

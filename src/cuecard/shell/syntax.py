@@ -8,9 +8,10 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 MAX_DEPTH = 32

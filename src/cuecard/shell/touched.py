@@ -2,18 +2,28 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from cuecard.shell.disk import FOLDER, LINK, Disk, locate_text, real_path
 from cuecard.shell.selections import MARK, Lists, Scope, Selection
 from cuecard.shell.words import Wild
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 ROOT = "/" if os.sep == "/" else ""  # what every absolute path starts with
 _LONGEST_PATH = 4096  # no system call takes a longer one
 _DEVICES = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty", "/dev/zero")
 _PLAIN_FOLDERS = regex(r"/?(?:[^*?\[/]+/)*")
+
+
+class Made(NamedTuple):
+    """What a line has written to a file."""
+
+    before: "Made | None"
+    appended: Callable[[], str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +36,7 @@ class Touched:
     reads: dict[Path, None] = field(default_factory=dict)
     writes: dict[Path, None] = field(default_factory=dict)
     selections: dict[object, Selection] = field(default_factory=dict)
+    made: dict[str, Made] = field(default_factory=dict)  # by path
 
     @property
     def disk(self) -> Disk:
@@ -132,10 +143,28 @@ class Touched:
         kind = self.disk.kind(path)
         return os.path.join(path, "*") if kind == FOLDER or (kind == LINK and os.path.isdir(path)) else path
 
+    def made_among(self, names: Iterable[str]) -> list[str]:
+        """The paths of those named files that the line has written."""
+        return [path for name in (names if self.made else ()) if (path := self._plain(name)) in self.made]
+
+    def _plain(self, name: str) -> str:
+        is_known = (self.folder or name.startswith("/")) and len(name) < _LONGEST_PATH and "\0" not in name
+        return locate_text(name, str(self.folder or "/")) if is_known else ""
+
+    def text_made(self, path: str) -> str:
+        """The text that the line has written to a file, as far as that is known."""
+        parts, made = list[str](), self.made.get(path)
+        while made:
+            made, output = made
+            parts.append(output() or "")
+            self.spend(1 + len(parts[-1]) // 512)
+        return "".join(reversed(parts))
+
     def texts(self, paths: Iterable[str]) -> Iterator[str]:
-        for path in (each for marked in paths for each in self.each(marked) if os.path.isfile(each)):
-            try:
-                self.disk.spend(10 + os.path.getsize(path) // 32)
-                yield Path(path).read_bytes().decode("utf-8", "replace")
-            except OSError:
-                continue
+        for path in (each for marked in paths for each in self.each(marked)):
+            if text := self.text_made(path):
+                yield text
+            elif os.path.isfile(path):
+                with suppress(OSError):
+                    self.disk.spend(10 + os.path.getsize(path) // 32)
+                    yield Path(path).read_bytes().decode("utf-8", "replace")

@@ -2,19 +2,21 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import field, replace
 from functools import cache, partial
 from pathlib import Path
 
-from cuecard.shell import effects, options, powershell_syntax, syntax, words
+from cuecard.shell import effects, options, powershell_syntax, syntax, terminals, words
 from cuecard.shell.action import Action, Command, program_name
 from cuecard.shell.disk import UncheckedError
 from cuecard.shell.find import PRINT, Find
 from cuecard.shell.options import ASSIGNMENT, unwrap
 from cuecard.shell.selections import Lists
 from cuecard.shell.syntax import TOO_DEEP, TOO_LONG, Step, Text, Variable, Word
-from cuecard.shell.touched import Touched
+from cuecard.shell.touched import Made, Touched
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 _MAX_WORK = 120_000  # two or three for each word followed
@@ -22,25 +24,33 @@ _MAX_DEPTH = 48
 _WORK_FOR_ROUNDS = 4000  # after so much, the remaining rounds of a loop are followed as one
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
 _SCRIPT_FOLLOWS = regex(r"(?i)//?[ck]|--?c(?:o(?:m(?:m(?:a(?:nd?)?)?)?)?)?")  # Git Bash needs `//c` for `/c`
+_OTHER_LANGUAGE = regex(r"#!(?!.*\b(?:ba|z|da|k|a)?sh\b)")
+_KEEP_TEXT = options.word_set("cat tee chmod git patch ls wc head tail grep shellcheck")
+_PATCHES = (".patch", ".diff")
+_UNKNOWN = "$(...)"
 
 # What a command prints, or None if unknown. Lazy, since few commands look at their input.
 Output = Callable[[], str | None]
 Parse = Callable[[str], syntax.Script]
 
 
-def of_command(text: str, folder: Path, parse: Parse = syntax.parse) -> Action:
+def of_command(text: str, folder: Path, parse: Parse = syntax.parse, *, variables: Mapping[str, str] = {}) -> Action:
     """The action of a command line. Never raises: huge or deeply nested text gives a part, and why that is not all."""
     walk = _Walk()
     files = Touched(Path(os.path.abspath(folder)), walk.spend, walk.lists)
+    shell = _Shell(files, {"HOME": os.path.expanduser("~"), **variables})
     try:
-        walk.script(parse(text), _Shell(files, {"HOME": os.path.expanduser("~")}), _typed)
+        walk.script(parse(text), shell, _typed)
     except UncheckedError as error:
         walk.cut_short = str(error)
     except RecursionError:
         walk.cut_short = TOO_DEEP
     walk.lists.open()
     selections = tuple(files.selections.values())
-    return Action(tuple(walk.commands), tuple(files.reads), tuple(files.writes), walk.cut_short, selections)
+    folders = tuple(each.folder for each in (*shell.previous, shell.files) if each.folder)
+    aside = (Action(tuple(walk.aside)),) if walk.aside else ()
+    reads, writes = tuple(files.reads), tuple(files.writes)
+    return Action(tuple(walk.commands), reads, writes, walk.cut_short, selections, folders, aside)
 
 
 @dataclass(slots=True)
@@ -65,6 +75,7 @@ def _typed() -> None:
 class _Walk:
     def __init__(self) -> None:
         self.commands: list[Command] = []
+        self.aside: list[Command] = []
         self.cut_short = ""
         self.lists = Lists(self.spend)
         self._work = 0
@@ -87,8 +98,15 @@ class _Walk:
 
     def _step(self, step: Step, shell: _Shell, stdin: Output) -> Output:
         self.spend(1)
+        files, written = shell.files, list[tuple[str, bool]]()
         for redirect in step.redirects:
-            stdin = self._redirect(redirect, shell) or stdin
+            stdin = self._redirect(redirect, shell, written) or stdin
+        output = self._output(step, shell, stdin)
+        for name, appends in written:
+            _make(files, name, output, appends=appends)
+        return output
+
+    def _output(self, step: Step, shell: _Shell, stdin: Output) -> Output:
         if step.body is None:
             return self._simple(step, shell, stdin)
         if not step.variable:
@@ -112,8 +130,8 @@ class _Walk:
                 return
             yield value
 
-    def _redirect(self, redirect: syntax.Redirect, shell: _Shell) -> Output | None:
-        """Record a redirect's file, and return the input that it supplies, if any."""
+    def _redirect(self, redirect: syntax.Redirect, shell: _Shell, written: list[tuple[str, bool]]) -> Output | None:
+        """Record a redirect's file, and return the input that it supplies. `written` gets a file for the output."""
         operator, files = redirect.operator, shell.files
         if operator.startswith("<<"):
             text = self._text(redirect.word, shell)
@@ -123,6 +141,7 @@ class _Walk:
             names = [name for name in names if not name.rstrip("-").isdigit()]
         if ">" in operator:
             files.write(names)
+            written += [(name, ">>" in operator) for name in names[:1]]
             return None
         files.read(names)
         return self._contents(names, files)
@@ -167,8 +186,13 @@ class _Walk:
             command = self._command(line, piped, command)
             if "/" in line[0] and not line[0].startswith("/"):
                 shell.files.read(line[:1], existing=True)
+            if "/" in line[0]:
+                self._made_script(line, shell.child(), is_program=True)
             program = program_name(line[0])
-            if not (inner := unwrap(program, line[1:])):
+            inner = unwrap(program, line[1:])
+            if program in terminals.PROGRAMS and not (inner and inner.words):
+                self._terminal(terminals.opened(program, line[1:]), shell.child(), stdin)
+            if not inner:
                 return self._program(program, line[1:], shell, stdin)
             line, shell = inner.words, shell.child(*inner.folders) if inner.folders else shell
         self.cut_short = TOO_DEEP
@@ -183,8 +207,6 @@ class _Walk:
             return self._script(" ".join(given), shell, stdin)
         if program == "watch":
             return self._script(" ".join(options.read(program, given, leading=True).texts), shell.child(), stdin)
-        if program == "su":
-            return self._script("\n".join(options.read(program, given).values("-c", "--command")), shell.child(), stdin)
         if program == "find":
             return self._find(Find(given, shell.files), shell)
         if program == "xargs":
@@ -206,9 +228,16 @@ class _Walk:
                 shell.variables[names[0]] = (self.lists.collapsed(absolute) if mixed else values)[0]
         else:
             effects.record(program, given, lambda: self._paid(stdin() or ""), shell.files)
+            for path in () if program in _KEEP_TEXT else shell.files.made_among(given):
+                shell.files.made.pop(path, None)  # it may have been changed
         files = shell.files
         if program == "cat" and list(given) not in ([], ["-"]):
             return self._contents(given, files)
+        if program == "tee":
+            for name in (own := options.read(program, given)).texts:
+                _make(files, name, stdin, appends=own.has("-a", "--append"))
+        if program in ("cat", "tee"):
+            return stdin
         return lambda: self._printed(program, given, files, stdin)
 
     def _shell(self, program: str, given: Sequence[str], shell: _Shell, stdin: Output) -> Output:
@@ -248,6 +277,35 @@ class _Walk:
         else:
             shell.files.read(names[:1])
             self._command(names, False, None)
+            self._made_script(names, shell)
+
+    def _made_script(self, line: Sequence[str], shell: _Shell, *, is_program: bool = False) -> None:
+        """Follow a shell script that an earlier part of the line has written."""
+        made = shell.files.made
+        path = "".join(shell.files.made_among(line[:1]))
+        if not (path and (text := shell.files.text_made(path))) or (is_program and _OTHER_LANGUAGE.match(text)):
+            return
+        shell.variables.update({str(at): word for at, word in enumerate(line)} | {"@": " ".join(line[1:])})
+        output = made.pop(path)  # it may run itself
+        with self._put_aside():
+            self._script(text, shell, _unknown)
+        made.setdefault(path, output)
+
+    def _terminal(self, opened: terminals.Opened, shell: _Shell, stdin: Output) -> None:
+        if opened.reads_input:
+            self._source([], shell, stdin)
+        elif opened.is_waited_for:
+            self._script(opened.script, shell, stdin)
+        else:
+            with self._put_aside():
+                self._script(opened.script, shell, _unknown)
+
+    @contextmanager
+    def _put_aside(self) -> Iterator[None]:
+        start = len(self.commands)
+        yield
+        self.aside += self.commands[start:]
+        del self.commands[start:]
 
     def _script(self, text: str, shell: _Shell, stdin: Output, parse: Parse = syntax.parse) -> Output:
         self.spend(len(text) // 64)
@@ -265,6 +323,8 @@ class _Walk:
         text = stdin() or ""
         self.spend(len(text) // 64)
         items = _lines(text) if marks or own.has("-0", "--null", "-d") else text.split()
+        if not (items or marks):  # or the program would seem to be given no file, and to work on the whole folder
+            items = [_UNKNOWN]
         self._run_on(own.texts if marks else [*own.texts, "\0"], marks[0] if marks else "\0", items, shell)
 
     def _run_on(self, line: Sequence[str], mark: str, items: Sequence[str], shell: _Shell) -> None:
@@ -289,7 +349,7 @@ class _Walk:
             return syntax.unescape(text) if "e" in flags else text
         if program == "printf" and given:
             return self._printf(syntax.unescape(given[0]), given[1:])
-        if program in ("tee", "cat", "sort", "uniq") and (program == "tee" or all(word[:1] == "-" for word in given)):
+        if program in ("sort", "uniq") and all(word[:1] == "-" for word in given):
             return stdin()
         if program == "dirname" and len(given) == 1 and given[0][:1] != "$":
             return self.lists.changed(given[0], lambda name: os.path.dirname(name.rstrip("/")) or ".")
@@ -317,9 +377,10 @@ class _Walk:
         return "".join(printed)
 
     def _contents(self, names: Sequence[str], files: Touched) -> Output:
-        """The text of the patches among `names`, read lazily. A guard has no business in other files."""
-        paths = files.paths(name for name in names if name.endswith((".patch", ".diff")))
-        return lambda: "".join(files.texts(paths)) or None
+        """The text of patches, and of files that the line has written, read lazily. A guard needs no other file."""
+        now = replace(files, made={path: files.made[path] for path in files.made_among(names)})
+        paths = list(dict.fromkeys((*files.paths(name for name in names if name.endswith(_PATCHES)), *now.made)))
+        return lambda: "".join(now.texts(paths)) or None
 
     def _arguments(self, given: Sequence[Word], shell: _Shell) -> list[str]:
         found: list[str] = []
@@ -351,7 +412,7 @@ class _Walk:
                 value = self.lists.changed(value, partial(words.trimmed, *part.trim))
             return f"${part.name}" if value is None else self._paid(value)
         printed = self.steps(part.steps, shell.child(), _unknown)()
-        return "$(...)" if printed is None else printed.rstrip("\n")
+        return _UNKNOWN if printed is None else printed.rstrip("\n")
 
     def _paid(self, text: str) -> str:
         self.spend(len(text) // 512)
@@ -361,6 +422,12 @@ class _Walk:
         self._work += work
         if self._work > _MAX_WORK:
             raise UncheckedError(TOO_LONG)
+
+
+def _make(files: Touched, name: str, output: Output, *, appends: bool) -> None:
+    """Remember what is written to a file, in case the line goes on to run or apply it."""
+    for path in files.paths([name])[:1]:
+        files.made[path] = Made(files.made.get(path) if appends else None, output)
 
 
 def _lines(text: str) -> list[str]:

@@ -9,7 +9,7 @@ import re
 import tomllib
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,7 +17,8 @@ import msgspec
 
 from cuecard.errors import CuecardError
 from cuecard.system import places
-from cuecard.system.files import decode_text, is_inside, plain_lines, revision_of, write_atomically
+from cuecard.system.classes import dataclass
+from cuecard.system.files import decode_text, is_inside, path_of, plain_lines, revision_of, write_atomically
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 NO_MODEL = "none"
@@ -113,12 +114,13 @@ class Config:
 
 
 _DEFAULTS = {field.name: field.default for field in fields(Settings)}
+_VARIABLES = {key: f"CUECARD_{key.upper()}" for key in _DEFAULTS}
 _KEYS = (*_DEFAULTS, _LOCAL_CONTEXT, _SHARED)
 _Reader = Callable[[Path, Path | None, Collection[str], list[str]], dict[str, Any]]
 
 
 def user_file() -> Path:
-    return Path(places.config_dir()) / "config.toml"
+    return path_of(places.config_dir(), "config.toml")
 
 
 def load(project_root: Path | None, environ: Mapping[str, str]) -> Config:
@@ -129,6 +131,17 @@ def load(project_root: Path | None, environ: Mapping[str, str]) -> Config:
 def load_vaults(project_root: Path, environ: Mapping[str, str]) -> Config:
     """Only where the notes are. A broken file counts as it last was when it could be read, so its guards hold."""
     return _layers(project_root, environ, _read_or_last_good, _VAULT_KEYS)
+
+
+def vaults_if(files: Mapping[Path, bytes | None], project_root: Path, environ: Mapping[str, str]) -> Config:
+    """As `load_vaults`, if these files had these contents."""
+
+    def read(path: Path, root: Path | None, keys: Collection[str], warnings: list[str]) -> dict[str, Any]:
+        if (real := Path(os.path.realpath(path))) in files:
+            return _values(path, files[real] or b"", keys, warnings)
+        return _read_or_last_good(path, root, keys, warnings)
+
+    return _layers(project_root, environ, read, _VAULT_KEYS)
 
 
 def of_other_project(root: Path) -> Config:
@@ -152,7 +165,7 @@ def _layers(root: Path | None, environ: Mapping[str, str], read: _Reader, keys: 
     tables = [Table(str(user_file()), values.pop(_LOCAL_CONTEXT, {}), from_project=False)]
     shared = _shared(user_file(), values.pop(_SHARED, {}), warnings)
     if root is not None:
-        path = root / PROJECT_FILE
+        path = path_of(root, PROJECT_FILE)
         for key, value in read(path, root, keys, warnings).items():
             if key in _USER_ONLY:
                 warnings.append(f"{path}: a project cannot set `{key}`, so it is ignored. Move it to {user_file()}.")
@@ -164,8 +177,8 @@ def _layers(root: Path | None, environ: Mapping[str, str], read: _Reader, keys: 
                 values[key] = values[key] and value if key == "capture" else (*values[key], *value)
             else:
                 values[key] = value
-    for key in _DEFAULTS:
-        if key in keys and (text := environ.get(variable := f"CUECARD_{key.upper()}")):
+    for key, variable in _VARIABLES.items():
+        if (text := environ.get(variable)) and key in keys:
             values[key] = _converted(variable, key, text)
     return Config(Settings(**values), user_vaults, tuple(warnings), tuple(tables), tuple(shared), reference, exclude)
 
@@ -192,9 +205,9 @@ def _shared(path: Path, table: object, warnings: list[str]) -> list[Shared]:
 
 def _read(path: Path, root: Path | None, keys: Collection[str], warnings: list[str]) -> dict[str, Any]:
     """The values that a file gives those keys. A project's file must lie inside its `root`."""
-    if root is not None and not is_inside(path, root):
+    if root is not None and os.path.lexists(path.parent) and not is_inside(path, root):
         raise CuecardError(f"{path}: links to a file outside the project or in .git. Replace it with a real file.")
-    values = _values(path, data := _bytes(path), keys, warnings)
+    values = _values(path, data, keys, warnings) if (data := _bytes(path)) else {}
     with suppress(OSError, CuecardError):  # a full disk must not stop a search
         if data != _bytes(copy := _last_good(path)):
             places.make_private(copy.parent)
@@ -211,7 +224,7 @@ def _read_or_last_good(path: Path, root: Path | None, keys: Collection[str], war
 
 
 def _last_good(path: Path) -> Path:
-    return Path(places.cache_dir(), "settings", revision_of(os.fsencode(path)))
+    return path_of(places.cache_dir(), "settings", revision_of(os.fsencode(path)))
 
 
 def _bytes(path: Path) -> bytes:

@@ -9,11 +9,13 @@ import sys
 import time
 from codecs import BOM_UTF8
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from cuecard.errors import CuecardError
+from cuecard.system.classes import dataclass
 
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 _IN_USE_SECONDS = 2
 # Latin-1 takes the five bytes that Windows-1252 lacks, so every file decodes and encodes again to the same bytes.
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
@@ -90,15 +92,27 @@ def line_end(text: str, start: int) -> int:
 
 def printable(text: str) -> str:
     """Text that UTF-8 can carry: stray bytes of a file name or argument are read as Windows-1252."""
-    if text.isascii():
-        return text
-    return text.translate(_STRAY_BYTES).encode("utf-8", "replace").decode("utf-8")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return text.translate(_STRAY_BYTES).encode("utf-8", "replace").decode("utf-8")
+    return text
+
+
+@lru_cache(maxsize=1024)
+def path_of(*parts: str | Path) -> Path:
+    """`Path(*parts)`, made once. Every call looks at the same few files, and parsing their paths costs more."""
+    return Path(*parts)
 
 
 def is_inside(path: Path, root: Path) -> bool:
     """Whether a path really leads inside the project. `.git` does not count: git runs what some of its files say."""
-    real = Path(os.path.realpath(path))
-    return real.is_relative_to(root) and ".git" not in map(str.lower, real.relative_to(root).parts)
+    return _lies_in(os.path.realpath(path), root)
+
+
+@lru_cache(maxsize=256)
+def _lies_in(real: str, root: Path) -> bool:
+    return (path := Path(real)).is_relative_to(root) and ".git" not in map(str.lower, path.relative_to(root).parts)
 
 
 def read_if_present(path: Path) -> bytes | None:
@@ -122,6 +136,17 @@ def replace(source: str | Path, target: Path) -> None:
             if sys.platform != "win32" or time.monotonic() > give_up:
                 raise
             time.sleep(0.01)
+
+
+def exchange(one: str | Path, other: Path) -> bool:
+    """Swap two files' names in one step. False, with nothing done, where the system or the file system cannot."""
+    if sys.platform == "linux":
+        import ctypes
+
+        sys.audit("os.rename", one, other, -1, -1)
+        if swap := getattr(ctypes.CDLL(None), "renameat2", None):
+            return not swap(_AT_FDCWD, os.fsencode(one), _AT_FDCWD, os.fsencode(other), _RENAME_EXCHANGE)
+    return False
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -10,11 +10,12 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from cuecard.errors import CuecardError
+from cuecard.system.classes import dataclass
+from cuecard.system.files import path_of
 from cuecard.system.patterns import regex
 
 _HOOK_SECONDS = 1.5
@@ -63,7 +64,7 @@ def downwards(folder: Path) -> list[Path]:
 
 def own_dir(top: Path) -> Path:
     """A checkout's git folder. In a worktree or submodule, `.git` is a file that names it."""
-    link = top / ".git"
+    link = path_of(top, ".git")
     return top / _line(link).removeprefix("gitdir:").strip() if link.is_file() else link
 
 
@@ -73,7 +74,7 @@ def common_dir(top: Path) -> Path | None:
         folder = own_dir(top)
         if os.path.isfile(f"{folder}/commondir"):
             folder /= _line(folder / "commondir")
-        return Path(os.path.realpath(folder)) if os.path.isfile(f"{folder}/HEAD") else None
+        return path_of(os.path.realpath(folder)) if os.path.isfile(f"{folder}/HEAD") else None
     except (OSError, ValueError):
         return None
 
@@ -111,13 +112,13 @@ def head_stamp(top: Path) -> tuple[object, ...]:
     """A value that changes whenever HEAD or the history behind it does."""
     try:
         own = own_dir(top)
-        stamp: list[object] = [head := _line(own / "HEAD")]
+        stamp: list[object] = [head := _line(path_of(own, "HEAD"))]
     except (OSError, ValueError):
         return ()
     common = common_dir(top) or own
-    for path in (head.removeprefix("ref: "), "packed-refs", "shallow", "reftable", own / "reftable"):
+    for path in (head.removeprefix("ref: "), "packed-refs", "shallow", "reftable", path_of(own, "reftable")):
         with suppress(OSError, ValueError):
-            status = (common / path).stat()
+            status = path_of(common, path).stat()
             stamp.append((status.st_mtime_ns, status.st_ino, status.st_size))
     return tuple(stamp)
 

@@ -24,5 +24,9 @@ def is_marked(folders: Iterable[Path]) -> bool:
     return any(os.path.exists(_mark_of(root)) for folder in folders for root in (folder, *folder.parents))
 
 
+def is_any_marked() -> bool:
+    return any(_mark_of(Path()).parent.glob("*"))
+
+
 def _mark_of(root: Path) -> Path:
     return Path(places.cache_dir(), "guarded", hashlib.sha256(os.fsencode(root)).hexdigest()[:32])

@@ -26,6 +26,6 @@ def shortened(text: str, limit: int) -> str:
     return (head.rsplit(" ", 1)[0] if " " in head[limit // 2 :] else head) + "…"
 
 
-def path_from(folder: Path, path: Path) -> str:
-    """The path relative to the folder, or the whole path if it is outside."""
-    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
+def path_from(folder: Path, path: Path, outside: str = "") -> str:
+    """The path relative to the folder. If it is not in there, `outside` or else the whole path."""
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else outside or str(path)

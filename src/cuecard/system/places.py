@@ -48,7 +48,11 @@ def append_to_log(level: str, message: str) -> None:
 
 
 def switched_on(variable: str, default: bool = False) -> bool:
-    value = os.environ.get(variable, "").strip().lower()
+    return is_on(os.environ.get(variable, ""), default)
+
+
+def is_on(value: str, default: bool = False) -> bool:
+    value = value.strip().lower()
     return value not in ("0", "false", "no", "off") if value else default
 
 

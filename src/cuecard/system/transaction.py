@@ -15,12 +15,13 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 from cuecard.errors import CuecardError
 from cuecard.system import places, record, veto
-from cuecard.system.files import read_if_present, replace, revision_of, write_atomically
+from cuecard.system.classes import dataclass
+from cuecard.system.files import exchange, path_of, read_if_present, replace, revision_of, write_atomically
 
 FORMAT_VERSION = 1
 _LOCK_SECONDS = 120
@@ -92,7 +93,7 @@ class Transaction:
         steps, contents = self._steps()
         if not steps:
             return []
-        veto.check(writes=self.changed)
+        veto.check_change(self.changed)
         for folder in {path.parent for path, data in self.changed.items() if data is None}:
             if not os.access(folder, os.W_OK):  # a removal stages nothing, so would fail only once decided
                 raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
@@ -200,7 +201,7 @@ def remove_empty(folders: Iterable[str | Path]) -> None:
 
 
 def _journal() -> Path:
-    return Path(places.data_dir(), "journal.json")
+    return path_of(places.data_dir(), "journal.json")
 
 
 def _recover(journal: Path) -> None:
@@ -247,13 +248,17 @@ def _apply(step: _Step, path: Path) -> bool:
         _await_writers(old.fileno())
         checked = old.readall()
         if revision_of(checked) != step.expected or not os.path.samestat(os.fstat(old.fileno()), path.stat()):
-            return False
+            # A process that was killed just after the exchange has left the old file under the staged name.
+            return step.staged is not None and _revision(read_if_present(Path(step.staged))) == step.expected
         if sys.platform == "win32":
             old.close()  # an open file cannot be replaced there
         if step.staged is None:
             path.unlink()
-        else:
+        elif not exchange(step.staged, path):
             replace(step.staged, path)
+        elif not os.path.samestat(os.fstat(old.fileno()), os.stat(step.staged)):
+            replace(step.staged, path)  # an editor has renamed its save into place since the check, so that goes back
+            return False
         if old.closed:
             return True
         # Whoever opened the old file a moment ago is writing to one that no longer has a name.

@@ -3,26 +3,22 @@
 import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import TypeVar
 
-from cuecard.delivery import wording
-from cuecard.delivery.ledger import Ledger
+from cuecard.delivery import totals, wording
+from cuecard.delivery.checks.events import EVENTS
 from cuecard.hosts import agents
 from cuecard.index import parts
 from cuecard.results import Decision, Record
-from cuecard.system.phrases import shortened
 from cuecard.upkeep import tallies
 from cuecard.upkeep.startup import splits
 from cuecard.upkeep.startup.share import is_connected
 from cuecard.workspace import WITHOUT_MODEL, Workspace
 
 TOP_NOTES = 10
-_PROMPT_CHARACTERS = 200
-_Item = TypeVar("_Item")
 
 
 class Baseline:
@@ -130,48 +126,41 @@ def measure(workspace: Workspace, tool_tokens: int, days: int | None = None) -> 
     sizes = _note_sizes(workspace)
     baseline = Baseline(workspace)
     since = (datetime.now(UTC) - timedelta(days)).isoformat() if days else ""
-    ledger, sessions, notes = workspace.configure().ledger, list[Session](), _NoteCounts()
-    times = defaultdict[str, list[float]](list)
-
-    def counted() -> Iterator[Record]:
-        """One session's records are in memory at a time."""
-        for id in ledger.sessions(since=since):
-            if records := _in_order(ledger, id):
-                sessions.append(session_cost(records, baseline, tool_tokens))
-            for record in records:
-                notes.add(record)
-                if record.milliseconds:
-                    times[record.event].append(record.milliseconds)
-                yield record
-
-    checks = tallies.by_note(counted())
-    costs = [session.tokens for session in sessions]
+    log, activities = workspace.configure().ledger.log, dict[str, totals.Activity]()
+    given, times = defaultdict[str, totals.Given](totals.Given), defaultdict[str, list[float]](list)
+    rulings = defaultdict[str, list[totals.Ruling]](list)  # by session
+    for part in log.totals({*log.sessions(since=since)} if days else None):
+        _add_activity(activities, part)
+        for id, each in part.given.items():
+            given[id].add(each)
+        for event, milliseconds in part.milliseconds.items():
+            times[event] += milliseconds
+        if part.rulings:
+            rulings[part.activity.session] += part.rulings
+    found = _sessions(activities, baseline, tool_tokens)
+    costs = [session.tokens for session in found]
     sums = (sum(c.delivered for c in costs), sum(c.overhead for c in costs), sum(c.everything for c in costs))
     return Stats(
         notes=len(sizes),
         note_tokens=sum(sizes),
         tool_tokens=tool_tokens,
         total=Cost.of(*sums),
-        per_session=Cost.of(*(round(each / max(len(sessions), 1)) for each in sums)),
-        sessions=tuple(sessions),
-        top_notes=notes.top(),
-        guard_blocks=notes.blocks(),
-        checks=checks,
+        per_session=Cost.of(*(round(each / max(len(found), 1)) for each in sums)),
+        sessions=tuple(found),
+        top_notes=_top_notes(given),
+        guard_blocks=_guard_blocks(totals.records(rulings, totals.REFUSALS)),
+        checks=tallies.by_note(totals.records(rulings, EVENTS)),
         hook_latency=_latencies(times),
         caveats=tuple(_caveats(sums[2])),
     )
 
 
-def latest_sessions(workspace: Workspace, tool_tokens: int, most: int) -> list[Session]:
-    """The sessions that were last active, the latest first. No other session is read."""
-    ledger, baseline = workspace.configure().ledger, Baseline(workspace)
-    each = (_in_order(ledger, id) for id in ledger.sessions(most))
-    return [session_cost(records, baseline, tool_tokens) for records in each if records]
-
-
-def _in_order(ledger: Ledger, session: str) -> list[Record]:
-    """A session's records by time, since an import adds older ones last."""
-    return sorted(ledger.records(session), key=lambda each: each.at)
+def sessions(workspace: Workspace, tool_tokens: int, ids: Iterable[str]) -> list[Session]:
+    """These sessions, the last active first."""
+    activities = dict[str, totals.Activity]()
+    for part in workspace.configure().ledger.log.totals({*ids}):
+        _add_activity(activities, part)
+    return _sessions(activities, Baseline(workspace), tool_tokens)
 
 
 def _note_sizes(workspace: Workspace) -> list[int]:
@@ -180,61 +169,50 @@ def _note_sizes(workspace: Workspace) -> list[int]:
         return [wording.tokens(each.content.body) for each in view.index if each not in view.index.relations.handoffs]
 
 
-def session_cost(records: Sequence[Record], baseline: Baseline, tool_tokens: int) -> Session:
+def _add_activity(activities: dict[str, totals.Activity], part: totals.Totals) -> None:
+    if (known := activities.setdefault(part.activity.session, part.activity)) is not part.activity:
+        known.add(part.activity)
+
+
+def _sessions(activities: dict[str, totals.Activity], baseline: Baseline, tool_tokens: int) -> list[Session]:
+    latest_first = sorted(activities.values(), key=lambda each: each.last, reverse=True)
+    return [_session(each, baseline, tool_tokens) for each in latest_first]
+
+
+def _session(activity: totals.Activity, baseline: Baseline, tool_tokens: int) -> Session:
     """Add up one session's cost. Each context pays for the tools again, as it would for the start-up files."""
-    prompts = [record.prompt for record in records if record.event == "prompt"]
-    by_agent = _grouped((record.agent, record) for record in records).values()
-    starts = [each for own in by_agent for each in own if each is own[0] or each.event in ("compact", "clear")]
-    contexts = len(starts)
-    everything = sum(baseline.tokens(each.session, each.at) for each in starts)
-    delivered = sum(decision.tokens for record in records for decision in record.decisions)
-    overhead = sum(record.tokens for record in records) - delivered + contexts * tool_tokens
+    starts = activity.starts
+    everything = sum(baseline.tokens(activity.session, at) for at in starts)
+    overhead = activity.tokens - activity.delivered + len(starts) * tool_tokens
     return Session(
-        id=records[0].session,
-        began=records[0].at,
-        ended=records[-1].at,
-        first_prompt=shortened(next(filter(None, prompts), ""), _PROMPT_CHARACTERS),
-        prompts=len(prompts),
-        contexts=contexts,
-        blocks=sum(record.event == "block" for record in records),
-        tokens=Cost.of(delivered, overhead, everything),
+        id=activity.session,
+        began=min(starts),
+        ended=activity.last[0],
+        first_prompt=activity.first_prompt[2] if activity.first_prompt else "",
+        prompts=activity.prompts,
+        contexts=len(starts),
+        blocks=activity.blocks,
+        tokens=Cost.of(activity.delivered, overhead, everything),
     )
 
 
-class _NoteCounts:
-    """Adds up each note's deliveries, and the calls that it refused. Records may come in any order."""
+def _top_notes(given: dict[str, totals.Given]) -> tuple[TopNote, ...]:
+    notes = (TopNote(id, each.latest[1], each.times, each.tokens) for id, each in given.items())
+    return tuple(sorted(notes, key=lambda note: (-note.deliveries, -note.tokens, note.id))[:TOP_NOTES])
 
-    def __init__(self) -> None:
-        self._deliveries, self._tokens = Counter[str](), Counter[str]()
-        self._refusals = Counter[tuple[str, str]]()  # by note and event
-        self._given: dict[str, tuple[str, Decision]] = {}  # the latest, with its time
-        self._refused: dict[str, tuple[str, Decision]] = {}
 
-    def add(self, record: Record) -> None:
+def _guard_blocks(refusals: Iterable[Record]) -> tuple[GuardBlocks, ...]:
+    counts, latest = Counter[tuple[str, str]](), dict[str, tuple[str, Decision]]()
+    for record in refusals:
         for each in record.decisions:
-            if record.event in ("block", "pause"):
-                self._refusals[each.id, record.event] += 1
-                _keep_latest(self._refused, record.at, each)
-            if each.tokens and record.event != "block" and each.outcome in ("note", "excerpt"):
-                self._deliveries[each.id] += 1
-                self._tokens[each.id] += each.tokens
-                _keep_latest(self._given, record.at, each)
-
-    def top(self) -> tuple[TopNote, ...]:
-        notes = (TopNote(id, d.title, self._deliveries[id], self._tokens[id]) for id, (_, d) in self._given.items())
-        return tuple(sorted(notes, key=lambda note: (-note.deliveries, -note.tokens, note.id))[:TOP_NOTES])
-
-    def blocks(self) -> tuple[GuardBlocks, ...]:
-        found = (
-            GuardBlocks(id, last.title, self._refusals[id, "block"], at, last.reason, self._refusals[id, "pause"])
-            for id, (at, last) in self._refused.items()
-        )
-        return tuple(sorted(found, key=lambda each: (-each.blocks, each.id)))
-
-
-def _keep_latest(latest: dict[str, tuple[str, Decision]], at: str, decision: Decision) -> None:
-    if decision.id not in latest or at >= latest[decision.id][0]:
-        latest[decision.id] = at, decision
+            counts[each.id, record.event] += 1
+            if each.id not in latest or record.at >= latest[each.id][0]:
+                latest[each.id] = record.at, each
+    found = (
+        GuardBlocks(id, last.title, counts[id, "block"], at, last.reason, counts[id, "pause"])
+        for id, (at, last) in latest.items()
+    )
+    return tuple(sorted(found, key=lambda each: (-each.blocks, each.id)))
 
 
 def _latencies(timed: dict[str, list[float]]) -> tuple[Latency, ...]:
@@ -251,10 +229,3 @@ def _caveats(everything: int) -> Iterator[str]:
     else:
         yield "`cuecard split` had taken nothing out of these sessions' start-up files, so there is only a cost."
     yield "Not counted: the agent's own tool calls, and files that it reads by itself."
-
-
-def _grouped(pairs: Iterable[tuple[str, _Item]]) -> dict[str, list[_Item]]:
-    groups = defaultdict(list)
-    for key, item in pairs:
-        groups[key].append(item)
-    return groups

@@ -119,6 +119,25 @@ def test_an_agents_own_tools_cannot_loosen_a_check_or_a_guard(agent):
     assert [patch(f"-{RULE}\n+Name one."), patch(f"-  - {TODO}"), patch("+    except: ['**']")] == [False, True, True]
 
 
+def test_an_agent_cannot_take_a_guard_away_with_its_folder_or_the_settings(agent):
+    project = agent.project
+    project.write("team/rule.md", "---\nguards: [{command: make nuke}]\n---\nNot that.\n")
+    project.write("misc/plain.md", "Plain.\n")
+    lost = ["rm -rf knowledge", "mv knowledge/team /tmp", "git clean -fd", "git reset --hard && git clean -fdx"]
+    kept = ["rm -rf knowledge/misc", "git clean -fd src", "git clean -fd -e knowledge", "git clean -n"]
+    kept += ["chmod -R u+w knowledge", "prettier -w . && make", f"rm -rf {project.root}"]
+    assert [each for each in (*lost, *kept) if agent.blocked(each)] == lost
+    project.commit()
+    assert not agent.blocked("git clean -fd")
+
+    def is_refused(settings):
+        given = {"file_path": str(project.root / ".cuecard/config.toml"), "content": settings}
+        return '"deny"' in agent.reply("PreToolUse", tool_name="Write", tool_input=given)
+
+    assert is_refused('folder = "docs"')
+    assert not any(map(is_refused, ["max_notes = 3", 'vaults = ["docs"]', "folder = ["]))
+
+
 def test_a_new_indent_counts_if_the_check_is_about_it(agent):
     agent.project.write("tabs.md", checked(r"added: '^\t'"))
     assert places(agent.replace("src/app.py", "    return", "\treturn")) == ["src/app.py:5"]
@@ -196,6 +215,7 @@ def test_another_sessions_edit_during_a_command_is_not_this_ones(todo):
 
 def test_a_subagent_is_told_and_the_main_agent_answers_for_it(todo):
     assert RULE in todo.write("src/new.py", "# TODO", agent_id="a1")
+    assert todo.reply("SubagentStop", agent_id="a1") == ""
     assert places(todo.finish()) == ["src/new.py:1"]
 
 

@@ -44,6 +44,15 @@ def test_the_map_and_a_search_through_the_daemon_leave_out_what_may_not_be_read(
     assert "payday" in told and "kestrel" not in told.lower() and "private" not in told
     assert "kestrel" in app.run("search", "salary").stdout
     assert "kestrel" not in app.run("search", "salary", CLAUDECODE="1").stdout
+    outside = app.write("../../outside/pay.md", "The salary is kestrel.\n").parent
+    app.write("more.md", f'---\nguards: [{{read: "{outside}"}}]\n---\nNot there either.\n')
+    assert "kestrel" in app.run("search", "salary", "--vault", outside).stdout
+    assert "kestrel" not in app.run("search", "salary", "--vault", outside, CLAUDECODE="1").stdout
+
+
+def test_a_hook_knows_the_folders_in_its_own_environment(app):
+    call = {"tool_name": "Bash", "tool_input": {"command": 'cd / && cat "$CLAUDE_PROJECT_DIR/.env"'}}
+    assert '"deny"' in json.dumps(app.hook("PreToolUse", env={"CLAUDE_PROJECT_DIR": str(app.root)}, **call))
 
 
 def test_another_servers_file_tools_are_under_path_guards(app):

@@ -209,3 +209,16 @@ def test_the_log_does_not_grow_without_end(project):
     places.append_to_log("ERROR", "x" * 2_000_000)
     project.hook("UserPromptSubmit", prompt="x" * 17_000_000)
     assert len(daemon.log().splitlines()) == 1
+
+
+def test_the_teams_hook_beside_the_users_answers_and_records_each_event_once(engineering):
+    daemon.warm(engineering)
+    teams = (sys.executable, "-m", "cuecard")
+    compacted = payload(hook_event_name="SessionStart", source="compact")
+    for data, order in ((compacted, (LAUNCHER, teams)), (compacted, (teams, LAUNCHER)), (payload(), (teams, LAUNCHER))):
+        assert [bool(send(engineering, data, command=each)) for each in order] == [True, False]
+    assert [each.event for each in engineering.knowledge.ledger("s")] == ["compact", "compact", "prompt"]
+    assert [each.count for each in daemon.wait_for(engineering.knowledge.observations)] == [1]
+    engineering.write("no-wipe.md", "---\nguards:\n  - command: ./wipe\n---\nNever wipe.")
+    wipe = payload(hook_event_name="PreToolUse", tool_name="Bash", tool_input={"command": "./wipe"})
+    assert all("deny" in str(send(engineering, wipe, command=each)) for each in (LAUNCHER, teams))

@@ -86,7 +86,7 @@ def test_the_tools_are_listed_before_the_server_has_loaded(engineering, altered,
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_when_daemons_end_before_they_read_a_request_the_relay_serves_by_itself(engineering, altered, mode):
-    with connected(engineering, mode=mode, launcher=altered("doors/mcp/server.py", "os._exit(1)")) as tools:
+    with connected(engineering, mode=mode, launcher=altered("doors/mcp/calls.py", "os._exit(1)")) as tools:
         assert IN_LOGGING in tools.load("logging")
 
 

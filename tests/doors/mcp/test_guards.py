@@ -1,6 +1,7 @@
 """The tools obey path guards by themselves: no hook is installed here."""
 
 import json
+from pathlib import Path
 
 import pytest
 from support.mcp_client import connected
@@ -21,6 +22,15 @@ def files(project):
 def tools(project):
     with connected(project, "--tools", "core,kb,bank", CUECARD_MODEL="none") as tools:
         yield tools
+
+
+def test_each_tool_resource_and_prompt_is_tried_in_this_file(tools):
+    tried = Path(__file__).read_text(encoding="utf-8")
+    names = [each.name for each in (*tools.listed(), *tools.ask("list_prompts").prompts)]
+    uris = [each.uri for each in tools.ask("list_resources").resources]
+    uris += [each.uri_template.format(id="code") for each in tools.ask("list_resource_templates").resource_templates]
+    helpers = {"knowledge_search": "tools.search("}
+    assert [name for name in (*names, *uris) if helpers.get(name, f'"{name}"') not in tried] == []
 
 
 def test_no_tool_changes_a_guarded_file_directly_or_on_the_side(project, tools):
@@ -99,11 +109,14 @@ def test_no_tool_shows_the_text_of_a_note_that_may_not_be_read(project, tools):
         ("knowledge_edit", {"id": "code", "old": "The vault opens", "new": "x"}),
         ("knowledge_edit", {"id": "code", "move_to": "out/"}),
         ("kb_read", {"id": "code"}),
+        ("knowledge_graph", {"id": "code"}),
+        ("kb_graph", {"id": "code"}),
     ):
         answer = tools.call(name, arguments, fails=True)
         assert REASON in answer and "kestrel" not in answer.lower(), (name, arguments)
-    with pytest.raises(Exception, match=REASON):
-        tools.read("knowledge://note/code")
+    for uri in ("knowledge://note/code", "knowledge://graph/code"):
+        with pytest.raises(Exception, match=REASON):
+            tools.read(uri)
     answers = [
         loaded := tools.load("open"),
         found := tools.search(query="the vault opens", limit=1),
@@ -116,6 +129,11 @@ def test_no_tool_shows_the_text_of_a_note_that_may_not_be_read(project, tools):
         tools.call("kb_search", {"query": "vault"}),
         tools.call("context-bank", {"mode": "search", "query": "vault"}),
         tools.read("knowledge://index"),
+        tools.read("knowledge://sessions/latest"),
+        tools.call("kb_session_load", {}),
+        tools.search(query="code", type="why"),
+        *(str(tools.ask("get_prompt", name, {"note": "code"})) for name in ("why", "mute", "unmute")),
+        *(str(tools.ask("get_prompt", name)) for name in ("why", "review_split", "review_conflicts")),
         tools.call("knowledge_handoff", {"summary": "Done."}),
         tools.call("knowledge_forget", {"id": "doomed"}),
         tools.save("The vault", SECRET),

@@ -10,16 +10,17 @@ from pathlib import Path
 import pytest
 
 from cuecard.doors.mcp import core, opening, server, wire
+from cuecard.doors.mcp.connection import serve
 
 requests = runpy.run_path(str(Path(__file__).parents[3] / "docs/make_opening.py"))["requests"]
 
 
 @contextmanager
-def talking(project, version):
+def talking(project, version, *, is_replayed=False):
     """Gives functions to send a message and to read one, and the `_meta` that each request needs."""
     ours, theirs = socket.socketpair()
     connection = {"session": "s", "tools": ["core"], "revisions": {}}
-    thread = threading.Thread(target=server.serve, args=(theirs, lambda _: nullcontext(project.knowledge), connection))
+    thread = threading.Thread(target=serve, args=(theirs, lambda _: nullcontext(project.knowledge), connection))
     thread.start()
     ours.settimeout(60)
     with theirs:
@@ -31,8 +32,13 @@ def talking(project, version):
             def read():
                 return json.loads(next(line for line in lines if not line.startswith(wire.ASIDE)))
 
-            send(**(first := requests(version)[0]))
-            read()
+            first = requests(version)[0]
+            if not is_replayed:
+                send(**first)
+                read()
+            elif first["method"] == "initialize":
+                send(**first | {"id": wire.REPLAY_ID})
+                send(method="notifications/initialized")
             yield send, read, first["params"].get("_meta", {})
         thread.join()
 
@@ -87,3 +93,17 @@ def test_a_slow_call_holds_up_no_other_and_is_not_answered_once_cancelled(engine
         for query in ("next", "last"):
             search(query)
             assert read()["id"] == query
+
+
+@pytest.mark.parametrize("version", ["2024-11-05", "2025-11-25", "2026-07-28"])
+def test_the_sdk_has_no_part_until_a_request_needs_it_and_then_knows_the_client(engineering, by_sdk, version):
+    def answers(**how):
+        with talking(engineering, version, **how) as (send, read, meta):
+            for name, arguments in (("knowledge_search", {"query": "restore a snapshot"}), ("knowledge_handoff", {})):
+                send(id=7, method="tools/call", params={"name": name, "arguments": arguments, "_meta": meta})
+                yield next(each for each in iter(read, None) if each["id"] == 7), len(by_sdk)
+
+    engineering.knowledge.index()
+    (search, handoff), (usual_search, usual_handoff) = list(answers(is_replayed=True)), list(answers())
+    assert (search, handoff) == ((usual_search[0], 0), (usual_handoff[0], 1))
+    assert "backups" in str(search)

@@ -99,7 +99,7 @@ def test_only_near_misses_are_held_back_and_only_a_session_of_days_has_dates(pro
     with closing(Ledger(own.data_dir / "ledger.sqlite", own.make_data_dir)) as ledger:
         for session, day, minute in (("long", 3, 0), ("long", 3, 1), ("long", 5, 0), ("short", 6, 0), ("short", 6, 1)):
             at = f"2026-03-0{day}T12:0{minute}:00.000+00:00"
-            ledger.restore([Record(at, session, "", "prompt", "Go on", 0, decisions, "", ())])
+            ledger.log.restore([Record(at, session, "", "prompt", "Go on", 0, decisions, "", ())])
     long, short = (fetched(site, "session", id=name)[1] for name in ("long", "short"))
     assert "3 held back. The closest, Near" in short and "Far" not in short
     assert (long.count('class="day"'), short.count('class="day"')) == (2, 0)

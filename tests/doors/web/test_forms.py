@@ -3,12 +3,14 @@
 import codecs
 import html
 import re
+import threading
 
 import pytest
 from playwright.sync_api import expect
 from support.pages import Fields, ask, post
 
 from cuecard.doors.web import site as site_module
+from cuecard.index import background
 
 NOTE = """---
 # Kept by Ana.
@@ -44,6 +46,11 @@ EDITS = [
     ({"commands": "echo a, b"}, "# quick\n", '# quick\ncommands: ["echo a, b"]\n'),
     ({"always": "true"}, "# quick\n", "# quick\nalways: true\n"),
     ({"guards.0.at.command": "git push -f*"}, "'git push --force*'", '"git push -f*"'),
+    *(
+        ({"guards.0.at.command": pasted}, "'git push --force*'", '"git push -f*"')
+        for pasted in ("- git push -f*", "`git push -f*`", "$ git push -f*", "- 'git push -f*'")
+    ),
+    ({"paths": "- db/**\r\n• `*.sql`"}, "", ""),
     ({"guards.0.at.pause": "true"}, "# safe\n", "# safe\n    pause: true\n"),
     ({"guards.0.at.except": "git push --force-with-lease*\r\nx y"}, "# safe\n", "# safe\n      - x y\n"),
     ({"guards.0.at.except": ""}, "    except:\n      - git push --force-with-lease*  # safe\n", ""),
@@ -79,6 +86,12 @@ def test_the_form_changes_only_the_bytes_that_it_must(project, site, saved):
         for _ in range(2):  # a request that arrives twice acts once
             assert (answer := post(site, "cues", form | typed)).status == 303, (typed, words(answer))
             assert path.read_bytes() == saved(NOTE.replace(old, new)), typed
+
+
+def test_a_pattern_that_only_looks_pasted_stays_if_the_file_has_it(project, site):
+    path = project.write("a.md", text := "---\nkeywords: ['- a']\nguards:\n  - command: '$ rm *'\n---\nText.")
+    assert post(site, "cues", form_at(site, "cues?id=a")).status == 303
+    assert path.read_text(encoding="utf-8") == text
 
 
 def test_another_tools_keys_are_edited_where_they_are(project, site):
@@ -142,6 +155,17 @@ def test_an_error_in_any_other_form_keeps_its_page(project, site):
     assert re.search("There is no observation.*Use pnpm", words(answer))
     answer = ask(f"{site}?q=old&scope=other")
     assert (answer.status, Fields(answer).values["q"]) == (400, "old")
+
+
+def test_long_work_for_a_page_does_not_wait_for_its_own_request(project, site, monkeypatch):
+    project.write("a.md", "Alpha.")
+    project.knowledge.observe("The wombat cluster is down.", "s1", "prompt")
+    [prompt] = project.knowledge.observations()
+    paused = []
+    monkeypatch.setattr(background, "give_way", lambda: paused.append(threading.current_thread().name))
+    post(site, "forget", {"id": prompt.id})
+    assert project.knowledge.observations() == []
+    assert set(paused) <= {"index", "embedding", "ledger"}
 
 
 def test_the_trial_says_what_would_happen_and_saves_nothing(project, site):

@@ -212,6 +212,19 @@ def test_forgetting_erases_the_questions_that_hold_the_text(project, agent, forg
     assert [each["moment"] for each in as_json("correct", "list") if each["moment"]] == ["Fix the tax"]
 
 
+def test_a_question_lasts_as_long_as_its_prompt_though_another_shares_a_rare_word(project, agent):
+    knowledge, own, other = project.knowledge, "Open the greenhouse on build7x", "Why is build7x so slow today?"
+    knowledge.observe(own, "first", "prompt")
+    knowledge.observe(other, "second", "prompt")
+    save("private-cue", "missed", "garden", own)
+    ids, before = {each.text: each.id for each in knowledge.observations()}, as_json("correct", "list")
+    knowledge.forget(ids[other])
+    assert as_json("correct", "list") == before
+    knowledge.forget(ids[own])
+    assert b"build7x" not in stored_bytes()
+    assert as_json("correct", "list") == []
+
+
 def test_corrections_are_exported_and_a_file_that_cannot_be_read_stops_no_hook(project, agent, tmp_path):
     save("private-cue", "missed", "garden", "Open the greenhouse")
     listed, path = (
@@ -239,3 +252,21 @@ def test_the_ledger_outlines_a_call_without_its_arguments_or_what_capture_skips(
         assert FERNS in call(agent(), tool, **given)
     assert [each.prompt for each in project.knowledge.ledger() if each.event == "tool"] == ["run git push", ""]
     assert [each["action"] for each in offered("noise", "garden")] == ["mute"]
+
+
+@pytest.mark.parametrize(
+    ("text", "seen", "wanted"),
+    [
+        ("On a 429 or a 503, wait before the next call.", "429", ["429"]),
+        ("Wait before the next call.", "429", ["429"]),
+        ("Wait before the next call.", "E1042 and quota", ["e1042", "quota"]),
+    ],
+)
+def test_a_code_and_the_word_nearest_the_notes_subject_are_guessed(project, monkeypatch, text, seen, wanted):
+    monkeypatch.chdir(project.root)
+    lay_out(project.vault, {"shop.md": FILLER, "limits.md": f"# Rate limits\n\n{text}"})
+    lay_out(project.vault, {f"bin{n}.md": "Secateurs are in bin 429." for n in range(4 * ("429" in text))})
+    prompt = f"my grandmother's birthday photographs of 12 wheelbarrows show {seen} beside the greenhouse"
+    guessed = [each["trigger"]["pattern"] for each in offered("missed", "limits", prompt) if each["trigger"]]
+    assert list(dict.fromkeys(guessed))[: len(wanted)] == wanted
+    assert "12" not in guessed

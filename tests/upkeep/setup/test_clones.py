@@ -11,6 +11,7 @@ from support.project import Project
 
 from cuecard import CuecardError, Knowledge
 from cuecard.system import places
+from cuecard.system.project import identity
 
 HTTPS = "https://forge.test/acme/shop.git"
 FACT = "The staging database is called heron."
@@ -189,6 +190,25 @@ def test_neither_a_plain_folders_notes_nor_those_of_a_templates_offspring_go_to_
     (offspring := clone(upstream, tmp_path / "offspring")).git("remote", "remove", "origin")
     delete(remember(offspring))
     assert memories(clone(upstream, tmp_path / "shop")) == []
+
+
+@pytest.mark.parametrize("with_git", [False, True])
+def test_a_later_folder_at_a_plain_folders_path_gets_nothing_unless_it_is_a_copy(tmp_path, at, with_git):
+    (old := Project(tmp_path / "shop")).write("../src/main.py", "print('shop')")
+    if not identity.birth(old.root):
+        pytest.skip("this file system does not record when a folder was made")
+    backup = shutil.copytree(remember(old).root, tmp_path / "backup")
+    delete(old)
+    restored = Project(shutil.copytree(backup, old.root))
+    assert memories(restored) == [FACT]
+    delete(restored)
+    (new := Project(old.root)).write("../src/main.py", "print('blog')")
+    if with_git:
+        new.git("init", "-q")
+    assert memories(remember(new, "Deploys are on Tuesdays.")) == ["Deploys are on Tuesdays."]
+    [orphan] = orphans(at, new)
+    orphans(at, new, *orphan["fix"].split("`")[1].split()[2:])
+    assert memories(new) == [FACT]
 
 
 def test_two_live_clones_share_as_worktrees_do_and_outlive_each_other(upstream, tmp_path, at):

@@ -1,4 +1,4 @@
-"""Gemini CLI and OpenCode tell the user when the installation has gone, as the other hosts do."""
+"""Gemini CLI, Cursor and OpenCode tell the user when the installation has gone, as the other hosts do."""
 
 import json
 import shutil
@@ -35,6 +35,16 @@ def test_gemini_says_so_and_goes_on(project, init_and_remove):
         gemini.approve()
         assert TOLD in gemini.say("Name a colour")
         assert "Name a colour" in model.text() and TOLD not in model.text()
+
+
+@pytest.mark.skipif(not shutil.which("sh"), reason="needs a POSIX shell")
+def test_cursors_agent_is_asked_to_say_so(init_and_remove):
+    hooks = json.loads(init_and_remove("cursor", ".cursor/hooks.json").read_text("utf-8"))["hooks"]
+    said = {
+        event: subprocess.check_output(["sh", "-c", f"echo {{}} | {handler['command']}"], text=True)
+        for event, [handler] in hooks.items()
+    }
+    assert TOLD in json.loads(said.pop("sessionStart"))["additional_context"] and not any(said.values())
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")

@@ -1,6 +1,7 @@
 """Init and uninstall for the hosts beside Claude Code, and in each form."""
 
 import json
+import re
 import shlex
 import sys
 import tomllib
@@ -209,6 +210,24 @@ def test_an_uninstall_in_one_worktree_leaves_anothers_private_files_out_of_git(d
     assert desk.git("status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize("order", [("linked", "main"), ("main", "linked")])
+def test_codexs_hooks_stay_until_the_last_worktree_is_uninstalled(desk, monkeypatch, order):
+    desk.write("knowledge/index.md", "# Notes")
+    desk.commit()
+    desk.git("worktree", "add", "../linked")
+    folders, hooks = {"main": desk.root, "linked": desk.folder / "linked"}, desk.root / ".codex/hooks.json"
+    for name in order:
+        monkeypatch.chdir(folders[name])
+        desk.init("--host", "codex")
+    approved = hooks.read_bytes()
+    assert "Codex's hooks stay" in desk.run("uninstall", "--yes").output
+    assert hooks.read_bytes() == approved and desk.git("status", "--porcelain") == ""
+    monkeypatch.chdir(folders[order[0]])
+    desk.uninstall()
+    assert not any((each / ".codex").exists() for each in folders.values())
+    assert ".codex" not in (desk.root / ".git/info/exclude").read_text(encoding="utf-8")
+
+
 @linux_only
 @pytest.mark.parametrize("inits", [([], ["--user"]), (["--user"], [])])
 @pytest.mark.parametrize("uninstalls", [([], ["--user"]), (["--user"], [])])
@@ -220,4 +239,40 @@ def test_files_that_a_project_and_the_user_both_set_up_are_restored_in_any_order
         desk.init("--host", "claude-desktop", "--host", "claude-code", *form)
     for form in uninstalls:
         desk.uninstall(*form)
+    assert desk.snapshot() == before
+
+
+@pytest.mark.parametrize("host", [*HOSTS, "opencode"])
+def test_a_second_init_keeps_up_the_host_that_was_named_and_no_other(desk, move_install, host):
+    move_install("here")
+    desk.init("--host", host)
+    move_install("there")
+    assert f"Found {host}." in desk.init()
+    assert not any(b"state/here" in data for data in desk.snapshot().values() if isinstance(data, bytes))
+
+
+def test_init_and_doctor_say_where_gemini_cli_has_no_hooks(desk, move_install):
+    move_install("here")
+    assert "subfolder" in desk.init("--host", "gemini")
+    assert any("subfolder" in finding.detail for finding in desk.findings())
+    assert "subfolder" not in desk.init("--host", "gemini", "--user") + desk.init("--host", "gemini")
+    assert not any("subfolder" in finding.detail for finding in desk.findings())
+
+
+def test_codex_passes_the_server_the_variables_that_move_hosts_folders_after_an_upgrade_too(desk):
+    desk.init("--host", "codex")
+    path = desk.root / ".codex/config.toml"
+    older = re.sub(r"env_vars = .*", 'env_vars = ["CUECARD_HOME", "MINE"]', path.read_text(encoding="utf-8"))
+    desk.write(path, older)
+    desk.init("--host", "codex")
+    assert {"MINE", "CODEX_HOME", "CLAUDE_CONFIG_DIR"} <= set(toml(path)["mcp_servers"]["cuecard"]["env_vars"])
+
+
+def test_opencodes_plugin_for_the_user_goes_to_the_folder_that_its_variable_names(desk, monkeypatch):
+    before = desk.snapshot()
+    desk.init("--host", "opencode", "--user")
+    monkeypatch.setenv("OPENCODE_CONFIG_DIR", str(desk.home / "mine"))
+    desk.init("--host", "opencode", "--user")
+    assert (desk.home / "mine/plugins/cuecard.js").exists()
+    desk.uninstall("--user")
     assert desk.snapshot() == before

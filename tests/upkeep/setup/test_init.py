@@ -14,7 +14,7 @@ from cuecard.system.project import Project
 from cuecard.upkeep import setup
 
 EVENTS = ["SessionStart", "UserPromptSubmit", "SubagentStart", "PreToolUse", "PostToolUse"]
-EVENTS += ["PostToolUseFailure", "InstructionsLoaded", "PreCompact", "PostCompact", "Stop"]
+EVENTS += ["PostToolUseFailure", "InstructionsLoaded", "PreCompact", "PostCompact", "Stop", "SubagentStop"]
 THEIR_HOOK = {"type": "command", "command": "make lint && cuecard hook claude-code"}
 THEIRS = {"env": {"KEY": "é-private"}, "hooks": {"SessionStart": [{"hooks": [THEIR_HOOK]}]}}
 PRETTY = json.dumps(THEIRS, indent=2, ensure_ascii=False)

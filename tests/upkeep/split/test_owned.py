@@ -35,6 +35,9 @@ MARKS = [
     ("<!-- cloudbase -->", "<!-- cloudbase -->"),
     ("<!-- #region tool -->\n<!-- #region inner -->\nInner.\n<!-- #endregion -->", "<!-- #endregion -->"),
     ("<!-- region tool -->", "<!-- endregion tool -->"),
+    ("{/* BEGIN tool */}", "{/* END tool */}"),
+    ("%% Begin Waypoint %%", "%% End Waypoint %%"),
+    ("<!-- [[[cog\nprint(rules, end='')\n]]] -->", "<!-- [[[end]]] (sum: 1a2b) -->"),
     ("# >>> tool >>>", "# <<< tool <<<"),
 ]
 

@@ -4,11 +4,11 @@ import os
 import stat
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence, Set
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
+from cuecard.system.classes import dataclass
 from cuecard.system.files import decode, plain_lines
 
 MAX_BYTES = 1 << 20  # of a file whose lines are checked

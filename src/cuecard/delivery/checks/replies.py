@@ -48,7 +48,7 @@ def answer(view: View, caller: Caller, event: Event, to: Recipient) -> Response:
     until = min(time.time() + (_PROMPT_SECONDS if isinstance(event, Prompt) else _SECONDS), to.deadline - 0.5)
     try:
         with Work.of(view.project.root, caller.context_id.session) as work:
-            outcome = Turn(work, holding, view.capture, until).handle(event)
+            outcome = Turn(work, holding, view.capture, until).handle(event, is_main=not caller.context_id.agent)
         if not (outcome.breaches or outcome.tried or outcome.broken or outcome.mended):
             return Response()
         kind = HOLD if outcome.is_held else BREACH if outcome.breaches else QUIET
@@ -71,7 +71,7 @@ def _is_relevant(event: Checked, caller: Caller) -> bool:
     if isinstance(event, BeforeTool | AfterTool):
         return bool(event.call.action().writes) or calls.may_change_any(event.call)
     # Some hosts send the agent back by way of a prompt, of which nothing was typed.
-    return not caller.context_id.agent and (isinstance(event, Finishing) or bool(event.text))
+    return isinstance(event, Finishing) or (not caller.context_id.agent and bool(event.text))
 
 
 def _delivery(view: View, holding: Sequence[Rule], outcome: Outcome, heading: str, given: AlreadyDelivered) -> Delivery:

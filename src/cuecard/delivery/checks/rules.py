@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.delivery.checks.lines import Added
@@ -16,6 +15,7 @@ from cuecard.notes.listings import INDEX, LOG
 from cuecard.shell import code_patterns, paths
 from cuecard.shell.checks import Check
 from cuecard.shell.code_patterns import Source
+from cuecard.system.classes import dataclass
 from cuecard.system.phrases import shortened
 
 _SHOWN_CHARACTERS = 120

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from cuecard.delivery.checks.lines import Version
 from cuecard.notes.vault import is_skipped_folder
 from cuecard.system import git
+from cuecard.system.classes import dataclass
 
 MAX_FILES = 2000  # that differ from the last commit, or that a folder without git has
 

@@ -3,13 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from cuecard.delivery.checks import calls, lines, rules, tree
 from cuecard.delivery.checks.rules import Breach, Rule
 from cuecard.delivery.checks.work import File, Standing, Work
 from cuecard.events import AfterTool, BeforeTool, Finishing, Prompt, ToolCall
 from cuecard.memory.capture import Capture
+from cuecard.system.classes import dataclass
 
 Checked = Prompt | BeforeTool | AfterTool | Finishing
 
@@ -30,7 +31,8 @@ class Turn:
         self._rules = {rule.key: rule for rule in holding}
         self._outcome = Outcome()
 
-    def handle(self, event: Checked) -> Outcome:
+    def handle(self, event: Checked, *, is_main: bool) -> Outcome:
+        self._state.has_main |= is_main
         match event:
             case Prompt():
                 self._begin()
@@ -38,8 +40,8 @@ class Turn:
                 self._before(call)
             case BeforeTool() | AfterTool():
                 self._after(event)
-            case Finishing(is_repeat):
-                self._finish(may_hold=not (is_repeat or self._state.was_held))
+            case Finishing(is_repeat) if is_main or not self._state.has_main:
+                self._finish(may_hold=not (is_repeat or (is_main and self._state.was_held)))
         return self._outcome
 
     def _begin(self) -> None:

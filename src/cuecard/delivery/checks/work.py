@@ -11,7 +11,7 @@ import time
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -19,6 +19,7 @@ import msgspec
 from cuecard.delivery.checks import lines, tree
 from cuecard.delivery.checks.lines import Digests, Version
 from cuecard.system import database, places
+from cuecard.system.classes import dataclass
 
 _FORMAT_VERSION = 1
 _SCHEMA = (
@@ -49,6 +50,7 @@ class State(msgspec.Struct):
     finished: int = 0  # when the agent last did
     looked: int = 0  # when it was last told of the lines that it added
     was_held: bool = False  # at the end of this turn
+    has_main: bool = False  # the main agent works in this checkout, and so answers for what its subagents do there
     running: int = 0  # commands that have begun, and not ended
     head: str = ""
     is_listed: bool = False  # the last listing was whole, so a file that is not known was as `head` has it

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.delivery.local import options, sources
@@ -11,6 +10,7 @@ from cuecard.delivery.local.sources import Template
 from cuecard.errors import CuecardError
 from cuecard.notes import hidden
 from cuecard.system import git
+from cuecard.system.classes import dataclass
 from cuecard.system.config import Table
 from cuecard.system.project import Project
 

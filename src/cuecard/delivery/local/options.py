@@ -4,12 +4,13 @@ import difflib
 import re
 import reprlib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from cuecard.errors import CuecardError
 from cuecard.system import config
+from cuecard.system.classes import dataclass
 from cuecard.system.config import Table
 
 AGENT = "{agent}"

@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from cuecard.delivery.local import consent
 from cuecard.delivery.local.options import Options
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.patterns import regex
 from cuecard.system.phrases import path_from

@@ -8,8 +8,8 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -20,13 +20,14 @@ from cuecard import results
 from cuecard.errors import CuecardError
 from cuecard.system.files import printable
 from cuecard.system.patterns import regex
-from cuecard.system.project import SCOPES
+from cuecard.system.project import SCOPES, Project
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Run the host without asking.")
 model_option = click.option("--model", metavar="NAME", help="The model that the host should use.  [default: its own]")
 
 
 if TYPE_CHECKING:
+    from cuecard.delivery.ledger_log import Log
     from cuecard.edits.protection import Protection
     from cuecard.knowledge import Knowledge
     from cuecard.workspace import Workspace
@@ -148,9 +149,21 @@ def protection() -> "Protection | None":
 
     if not hosts.is_agents_shell(os.environ, is_attended()):
         return None
-    vault = click.get_current_context().params.get("vault")
-    with workspace(vault) as own, own.current(WITHOUT_MODEL) as view:
+    context = click.get_current_context()
+    own = context.find_root().with_resource(workspace(context.params.get("vault")))
+    with own.current(WITHOUT_MODEL) as view:
         return Protection.of(own, view.index)
+
+
+def screened(vault: str | None, records: Iterable[results.Record]) -> Iterable[results.Record]:
+    """The ledger's records. An agent gets no title of a note that it may not read."""
+    from cuecard import hosts
+
+    if not hosts.is_agents_shell(os.environ, is_attended()):
+        return records
+    from cuecard.doors.mcp import guarded
+
+    return guarded.screened(click.get_current_context().with_resource(workspace(vault)), records)
 
 
 def workspace(vault: str | None, *, offline: bool = False) -> "closing[Workspace]":
@@ -162,6 +175,22 @@ def workspace(vault: str | None, *, offline: bool = False) -> "closing[Workspace
     return closing(
         Workspace(Path(vault or ".").expanduser(), os.environ, lone_vault=vault is not None, offline=offline)
     )
+
+
+@contextmanager
+def ledger(vault: str | None) -> Iterator["Log"]:
+    """Open the ledger's records alone, which takes a third of the imports that a workspace does."""
+    from cuecard.delivery.ledger_file import FILE_NAME, LedgerFile
+    from cuecard.delivery.ledger_log import Log
+    from cuecard.system import logs
+
+    logs.keep()
+    folder = Path(vault or ".").expanduser()
+    if vault is not None and not folder.is_dir():
+        raise CuecardError(f"{folder}: is not a folder. Give a folder that holds Markdown files.")
+    project = Project.around(folder) if vault is None else Project(folder.resolve(), None)
+    with closing(LedgerFile(project.data_dir / FILE_NAME, project.make_data_dir)) as file:
+        yield Log(file)
 
 
 def announce_download() -> None:

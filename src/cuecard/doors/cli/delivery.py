@@ -106,8 +106,8 @@ def why(
 @console.vault_option
 def ledger(session: str | None, vault: str | None) -> None:
     """Export what was delivered, as JSON Lines."""
-    with console.workspace(vault) as workspace:
-        console.stream(workspace.view.ledger.scan() if session is None else _records(vault, session))
+    with console.ledger(vault) as log:
+        console.stream(console.screened(vault, log.scan()) if session is None else _records(vault, session))
 
 
 @console.command()
@@ -148,8 +148,8 @@ def _explained(
 def _records(vault: str | None, session: str) -> list[Record]:
     if (records := remote_calls.records(vault, session)) or not session:
         return records
-    with console.workspace(vault) as workspace:
-        recent = workspace.view.ledger.sessions(5)
+    with console.ledger(vault) as log:
+        recent = log.sessions(5)
     advice = f"The latest are: {', '.join(recent)}." if recent else "None is recorded in this project."
     raise NotFoundError(
         f"Nothing is recorded for session {session}. {advice} A tool call that brings nothing leaves no "

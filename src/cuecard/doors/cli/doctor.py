@@ -18,7 +18,7 @@ from cuecard.index import embedder, model
 from cuecard.index.team import diagnosis
 from cuecard.memory import switch
 from cuecard.notes.shared import locations
-from cuecard.system import config, logs, places, transport
+from cuecard.system import config, logs, places, transport, veto
 from cuecard.system.phrases import counted
 from cuecard.system.project import Project, private
 from cuecard.upkeep import setup
@@ -37,6 +37,7 @@ def doctor(attach: str | None, vault: str | None) -> None:
     logs.keep()
     if attach:
         project = Project.around(Path.cwd())
+        veto.check_change(unmounted=[project.data_dir.resolve() / "notes"])
         private.attach(project.root, project.git_dir, attach)
     checks: dict[str, Callable[[], Iterator[Finding]]] = {
         "settings": lambda: _project(vault),

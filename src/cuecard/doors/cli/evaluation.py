@@ -12,6 +12,7 @@ from cuecard.errors import CuecardError, NotFoundError
 from cuecard.events import Audience
 from cuecard.hosts import agents
 from cuecard.knowledge import Knowledge
+from cuecard.system import veto
 from cuecard.system.phrases import shortened
 from cuecard.system.project import Project
 from cuecard.upkeep import startup
@@ -67,12 +68,14 @@ def evaluate(
     if file is None:
         _replay(project, commits or replay.COMMITS)
         return
+    veto.check(reads=[file.absolute()])
     asked = questions.read(file)
     if own := [question for question in asked if question.project in ("", project.root.name)]:
         if len(own) < len(asked):
             console.notify([f"{len(asked) - len(own)} of the questions name another project, and are left out."])
         asked = own
     if host:
+        veto.check_unguarded("the host would answer in copies of the project, without them. Ask the user to run it.")
         _with_host(asked, project, Headless(host, model), runs or 3, yes=yes)
     else:
         _offline(asked, project, vault)

@@ -31,8 +31,9 @@ def test(words: tuple[str, ...], reads: tuple[str, ...], writes: tuple[str, ...]
     """Say whether a shell command, a read or a write would be blocked or paused. Nothing is run. Exits 1 if so."""
     if not (words or reads or writes):
         raise click.UsageError('Give a command, as in: cuecard guard test "git push --force". Or --read, or --write.')
-    call = ToolCall(os.getcwd(), words[0] if len(words) == 1 else shlex.join(words), reads=reads, writes=writes)
-    action = call.action()
+    command = words[0] if len(words) == 1 else shlex.join(words)
+    variables = projects.path_variables(command, os.environ)
+    action = ToolCall(os.getcwd(), command, reads=reads, writes=writes, variables=variables).action()
     with console.workspace(vault) as workspace, workspace.current(WITHOUT_MODEL) as view:
         notes = guard_notes.guarded_notes(view.index)
         root = Path.cwd() if vault else view.project.root

@@ -11,9 +11,10 @@ from cuecard.doors.cli import console
 from cuecard.doors.mcp import wire
 from cuecard.errors import CuecardError
 from cuecard.hosts import every
+from cuecard.hosts.kit import commands
 from cuecard.hosts.kit.plan import Form
 from cuecard.memory import switch
-from cuecard.system import config, places, transport
+from cuecard.system import config, guard_marks, places, transport, veto
 from cuecard.system.phrases import path_from
 from cuecard.system.project import Project
 from cuecard.upkeep import setup
@@ -21,6 +22,7 @@ from cuecard.upkeep.setup import summary
 from cuecard.upkeep.setup.diff import diff
 
 _COLOURS = {"+": "green", "-": "red"}
+_LEAVE_IT = "Nothing was changed. Ask the user to run it."
 _ANSWERS = ("y", "yes", "n", "no", "d", "diff")
 
 _yes_option = click.option("--yes", "-y", is_flag=True, help="Answer yes to every question.")
@@ -69,6 +71,8 @@ def init(
 
     def run(apply: bool) -> setup.Plan:
         form: Form = "user" if user else "shared" if shared else "private"
+        if apply and shared and _drops_private_hooks(run(False)):
+            veto.check_unguarded(f"the new hooks may not run until they are approved or on PATH. {_LEAVE_IT}")
         return setup.init(project, hosts, form=form, ask=ask, apply=apply, tools=tools)
 
     found = summary.found(None if user else project)
@@ -93,11 +97,22 @@ def init(
 def uninstall(yes: bool, user: bool, dry_run: bool, in_full: bool) -> None:
     """Undo `init`. Notes are kept."""
     project = Project.around(Path.cwd())
-    plan = _carry_out(
-        lambda apply: setup.uninstall(project, user=user, apply=apply), yes=yes, dry_run=dry_run, in_full=in_full
-    )
+
+    def run(apply: bool) -> setup.Plan:
+        if apply and run(False).changes:
+            veto.check_unguarded(f"without hooks they would not hold. {_LEAVE_IT}")
+            if user and veto.guards.get()() and guard_marks.is_any_marked():
+                raise CuecardError(f"Refused, as an agent runs this and another project has guards. {_LEAVE_IT}")
+        return setup.uninstall(project, user=user, apply=apply)
+
+    plan = _carry_out(run, yes=yes, dry_run=dry_run, in_full=in_full)
     if plan and plan.changes:
         console.say("Done. Sessions that are open keep cuecard until they end.")
+
+
+def _drops_private_hooks(plan: setup.Plan) -> bool:
+    launcher = commands.LAUNCHER.name.encode()
+    return any(launcher in (each.before or b"") and launcher not in (each.after or b"") for each in plan.changes)
 
 
 def _prepare(project: Project) -> None:

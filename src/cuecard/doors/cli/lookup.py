@@ -8,6 +8,8 @@ import click
 
 from cuecard.doors.cli import authors, console, remote_calls
 from cuecard.doors.cli.console import indented, styled
+from cuecard.edits.source import Source
+from cuecard.notes import properties
 from cuecard.results import Hit, Note
 
 _LISTED = [each.name for each in fields(Note) if each.name != "body"]
@@ -61,7 +63,10 @@ def show(note: str, vault: str | None) -> None:
             if line:
                 console.echo(styled(line, dim=True))
         console.echo()
-    console.say(found.body.rstrip("\n"))
+    if not found.body.strip() and found.path.is_file():  # its facts may all be properties
+        console.say(properties.as_text(Source(found.path, found.path.read_bytes()).front.fields))
+    else:
+        console.say(found.body.rstrip("\n"))
 
 
 @console.command("list")

@@ -6,6 +6,7 @@ import os
 import sys
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 import click
 
@@ -63,7 +64,7 @@ class _Commands(click.Group):
                 formatter.write_dl([(name.ljust(width), _command(name).get_short_help_str(room)) for name in names])
 
     def invoke(self, ctx: click.Context) -> object:
-        before = veto.guards.set(cache(console.protection))
+        before, folder = veto.guards.set(cache(console.protection)), veto.folder.set(Path())
         try:
             return super().invoke(ctx)
         except BrokenPipeError:  # a reader such as `head` has seen enough, which is no failure
@@ -71,6 +72,7 @@ class _Commands(click.Group):
             return None
         finally:
             veto.guards.reset(before)
+            veto.folder.reset(folder)
 
 
 def _command(name: str) -> click.Command:

@@ -8,7 +8,7 @@ import click
 
 from cuecard.doors.cli import authors, console, remote_calls
 from cuecard.memory import switch
-from cuecard.results import Observation, Recollection
+from cuecard.results import Forgotten, Observation, Recollection
 from cuecard.system import config
 from cuecard.system.phrases import shortened
 from cuecard.system.project import Project
@@ -37,16 +37,19 @@ def forget(memory: str, dry_run: bool, yes: bool) -> None:
 
     `cuecard recall` shows their ids.
     """
-    with console.opened(None) as knowledge:
-        is_previewed = dry_run or (not yes and console.can_ask())
-        if is_previewed and ((going := knowledge.forgotten_with(memory)) or dry_run):
-            console.notify(going.notices)
-            console.result(going)
-            _list(f"Would erase {memory}", going)
-            if dry_run or not click.confirm("Erase them all for good?", default=False):
-                return
-        others: list[Observation] = []
-        change = knowledge.forget(memory, check=others.extend)
+
+    def is_agreed(going: Forgotten) -> bool:
+        if not (going or dry_run):
+            return True
+        console.notify(going.notices)
+        console.result(going)
+        _list(f"Would erase {memory}", going)
+        return not dry_run and click.confirm("Erase them all for good?", default=False)
+
+    is_previewed = dry_run or (not yes and console.can_ask())
+    if (done := remote_calls.forget(memory, is_agreed if is_previewed else None)) is None:
+        return
+    change, others = done
     console.notify(change.notices)
     console.result(change)
     _list(f"Erased {change.id} ({change.scope})", others)

@@ -167,11 +167,22 @@ def ui(port: int, no_open: bool, vault: str | None) -> None:
     from cuecard.system import logs
 
     logs.keep()
-    veto.guards.set(lambda: None)  # the pages are a person's, whoever started them
+    opens = not no_open and _has_desktop()
+    try:  # the pages are a person's, whoever started them, so an agent that is under guards must not get the address
+        veto.check_unguarded("the pages obey none, so their address is not for you. Ask the user to run `cuecard ui`.")
+        may_print = True
+    except CuecardError:
+        if not opens:
+            raise
+        may_print = False
+    veto.guards.set(lambda: None)
     server = Server(Path(os.path.expanduser(vault or ".")), lone_vault=vault is not None, port=port)
-    console.result({"url": server.gate.address}, server.gate.address)
-    console.hint("Open this address in a browser on this machine. Ctrl-C stops the server.")
-    if not no_open and _has_desktop():
+    if may_print:
+        console.result({"url": server.gate.address}, server.gate.address)
+        console.hint("Open this address in a browser on this machine. Ctrl-C stops the server.")
+    else:
+        console.result({"url": None}, "The pages are opening in the user's browser. Ctrl-C stops the server.")
+    if opens:
         threading.Thread(target=webbrowser.open, args=(server.gate.ticket(),), daemon=True).start()
     with suppress(KeyboardInterrupt):
         server.run()

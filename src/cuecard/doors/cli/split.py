@@ -43,6 +43,8 @@ def split(yes: bool, save: Path | None, saved: Path | None, undo: bool, **wanted
     asks = not (yes or save) and console.can_ask()
     if undo:
         return _undo(project, yes=yes, asks=asks)
+    if saved:
+        veto.check(reads=[saved.absolute()])
     console.announce_download()
     request = Request(**wanted, may_move=lambda part, dependents: asks and _may_move(part, dependents))
     change = Split(project, plan.load(saved) if saved else propose(project, request))
@@ -80,7 +82,7 @@ def split(yes: bool, save: Path | None, saved: Path | None, undo: bool, **wanted
 def _save(wanted: plan.Plan, path: Path) -> None:
     if path.exists() and not plan.is_one(path.read_bytes()):
         raise CuecardError(f"{path}: exists and is not a plan, so it is left as it is. Choose another name.")
-    veto.check(writes=[path])
+    veto.check(writes=[path.absolute()])
     write_atomically(path, plan.dump(wanted))
 
 

@@ -65,12 +65,17 @@ def remove(name: str, for_user: bool) -> None:
 @click.option("--yes", "-y", is_flag=True, help="Agree to every vault that the project's settings name.")
 def sync(yes: bool) -> None:
     """Update the shared vaults, and commit, pull and push your own. Exits 1 if any was left out."""
+    from cuecard.edits.protection import BlockedError
+
     project, rows = Project.around(Path.cwd()), []
     for shared in vaults.listed(project):
-        state = locations.status(project, shared)
+        state, refusal = locations.status(project, shared), {}
         if state.agreed or yes or _agrees(state):
-            vaults.update(project, shared)
-        rows.append(row := _row(project, shared))
+            try:
+                vaults.update(project, shared)
+            except BlockedError as error:
+                refusal = {"problem": str(error)}
+        rows.append(row := _row(project, shared) | refusal)
         if not (row["agreed"] or console.can_ask()):
             advice = f"If the user agrees to {state.source}, pass --yes."
             console.notify([f"{shared.name}: not read, as there is no terminal to ask on. {advice}"])

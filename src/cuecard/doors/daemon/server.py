@@ -4,6 +4,7 @@ A file lock decides who runs, never a stored process id. The socket is bound bef
 the hook that started the daemon can already wait on it.
 """
 
+import gc
 import hmac
 import logging
 import os
@@ -29,6 +30,7 @@ _TAKEOVER_SECONDS = 5
 _LOOK_AROUND_SECONDS = 30
 _DRAIN_SECONDS = 3
 _OPEN_FILES = 4096
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # fewer than for a command, as garbage would pile up
 
 
 def main() -> None:
@@ -132,6 +134,8 @@ class _Daemon:
                 except ImportError as error:
                     transport.log(f"the daemon stopped: {error}. Install cuecard again.")
                     os._exit(1)
+                gc.freeze()  # the modules last as long as the process
+                gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
                 self._workspaces = Workspaces(resident=True)
             return self._workspaces
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import pickle
 import socket
 import threading
 import time
@@ -16,13 +17,15 @@ from cuecard.delivery.hook import Hook
 from cuecard.doors.daemon import capture_queue
 from cuecard.doors.daemon.standby import Job, Standby
 from cuecard.doors.dispatch import Dispatch, Request
-from cuecard.doors.mcp.guarded import GuardedKnowledge
+from cuecard.doors.mcp.guarded import GuardedKnowledge, screened
 from cuecard.errors import CuecardError
 from cuecard.events import Caller, Event, Start
+from cuecard.hosts.kit import variables
 from cuecard.index import background, smalltalk
 from cuecard.index.team.calls import ServerError
 from cuecard.knowledge import Knowledge
-from cuecard.system import logs, transport
+from cuecard.system import logs, transport, veto
+from cuecard.system.files import path_of
 from cuecard.system.patterns import regex
 from cuecard.system.project import Project
 from cuecard.workspace import FOR_PEOPLE, Workspace, one_look
@@ -30,7 +33,7 @@ from cuecard.workspace import FOR_PEOPLE, Workspace, one_look
 _MAX_WORKSPACES = 16
 _CLIENT_SECONDS = 4
 _REPLY_SECONDS = 0.1
-_SETTING = regex(r"CUECARD_(?!(?:HOME|OFF|DAEMON)$).*|KNOWLEDGE_DIR")  # the variables that a workspace reads
+_SETTING = regex(r"CUECARD_(?!(?:HOME|OFF|DAEMON)$).*|KNOWLEDGE_DIR")  # which a workspace reads, with hosts' own
 
 
 class Workspaces:
@@ -67,7 +70,7 @@ class Workspaces:
         for view in (workspace.view for workspace in self._open()):
             with suppress(CuecardError):
                 view.past.age_if_due(view.settings)
-            view.ledger.index()
+            view.ledger.log.index()
 
     def serve(self, connection: socket.socket, request: Request) -> None:
         match request["kind"]:
@@ -75,15 +78,17 @@ class Workspaces:
                 self._serve_hook(connection, request)
             case "call":
                 transport.send(connection, self._call(request))
+            case "forget":
+                # After an error the command goes on by itself, and reports it.
+                with suppress(CuecardError), self._workspace(request, is_urgent=False) as workspace:
+                    _forget(connection, _for_command(workspace, request), request)
             case "warm":
                 with suppress(CuecardError), self._workspace(request) as workspace:
                     _warm(workspace)
             case "mcp":
-                with self._loading:  # the SDK takes seconds on a slow machine, and a request is waiting
-                    from cuecard.doors.mcp import server
+                from cuecard.doors.mcp.connection import serve
 
-                    self._last_used = time.monotonic()
-                server.serve(connection, lambda layout: self._knowledge(request, layout), request)
+                serve(connection, lambda layout: self._knowledge(request, layout), request, self._staying)
 
     def hook(self, request: Request) -> bytes:
         """Answer a hook in this process."""
@@ -124,6 +129,13 @@ class Workspaces:
             run.hook.settle(received=received)
             replied.set()
 
+    @contextmanager
+    def _staying(self) -> Iterator[None]:
+        """Keep from being idle: the SDK takes seconds to load on a slow machine, and a request is waiting."""
+        with self._loading:
+            yield
+            self._last_used = time.monotonic()
+
     def _open(self) -> list[Workspace]:
         with self._lock:
             return list(self._workspaces.values())
@@ -131,11 +143,11 @@ class Workspaces:
     def _call(self, request: Request) -> str | None:
         """Answer a command's question. After an error the command runs it itself, and reports it."""
         with suppress(CuecardError), self._workspace(request) as workspace, one_look():
+            knowledge = _for_command(workspace, request)
             if request["method"] == "last_prompt":
-                return results.to_json(workspace.configure().ledger.latest(1, ["prompt"]))
-            opened = Knowledge(workspace)
-            is_agents = hosts.is_agents_shell(request["environ"], request["attended"])
-            knowledge = GuardedKnowledge(opened) if is_agents else opened
+                latest = workspace.configure().ledger.log.latest(1, ["prompt"])
+                is_agents = isinstance(knowledge, GuardedKnowledge)
+                return results.to_json(list(screened(workspace, latest)) if is_agents else latest)
             if request["method"] in ("context", "ledger", "recall", "why"):
                 return results.to_json(getattr(knowledge, request["method"])(**request["arguments"]))
             try:
@@ -151,12 +163,14 @@ class Workspaces:
             yield Knowledge(workspace, layout)
 
     @contextmanager
-    def _workspace(self, request: Request) -> Iterator[Workspace]:
+    def _workspace(self, request: Request, *, is_urgent: bool = True) -> Iterator[Workspace]:
         lone, named = bool(request["vault"]), request["vault"] or request["folder"]
         if not os.path.isdir(named):  # even if it is open: it may have been deleted since
             raise CuecardError(f"{named or 'The current folder'}: is not a folder. Start again in one that exists.")
-        folder = Path(named).resolve() if lone else Project.around(Path(named)).root
-        environ = {name: value for name, value in request["environ"].items() if _SETTING.fullmatch(name)}
+        folder = Path(named).resolve() if lone else Project.around(path_of(named)).root
+        of_hosts = frozenset() if lone else hosts.variables()
+        given = request["environ"].items()
+        environ = {name: value for name, value in given if name in of_hosts or _SETTING.fullmatch(name)}
         key = (folder, lone, frozenset(environ.items()))
         with self._lock:
             workspace = self._workspaces.pop(key, None) or Workspace(folder, environ, lone_vault=lone)
@@ -166,7 +180,7 @@ class Workspaces:
                 if old not in self._in_use:
                     self._workspaces.pop(old_key).close()
         try:
-            with background.held_back():
+            with background.held_back() if is_urgent else background.interruptible(), variables.of(environ):
                 yield workspace
         finally:
             with self._lock:
@@ -200,6 +214,24 @@ def serve_alone(connection: socket.socket) -> None:
         Workspaces(resident=False).serve(connection, request)
 
 
+def _for_command(workspace: Workspace, request: Request) -> Knowledge:
+    veto.folder.set(Path(request["folder"]))
+    opened = Knowledge(workspace)
+    return GuardedKnowledge(opened) if hosts.is_agents_shell(request["environ"], request["attended"]) else opened
+
+
+def _forget(connection: socket.socket, knowledge: Knowledge, request: Request) -> None:
+    """Forget in steps. The command allows the next by answering, and calls it off by leaving."""
+    plan = knowledge.plan_to_forget(request["id"])
+    if request["asks"]:
+        transport.send(connection, pickle.dumps(plan.going))
+        transport.receive(connection)
+        plan = knowledge.plan_to_forget(request["id"], plan)
+    transport.send(connection, pickle.dumps(plan))
+    transport.receive(connection)
+    transport.send(connection, pickle.dumps((knowledge.carry_out(plan), plan.going)))
+
+
 def _warm(workspace: Workspace) -> None:
     """Load all that the first prompt needs."""
     with suppress(CuecardError):
@@ -208,4 +240,4 @@ def _warm(workspace: Workspace) -> None:
         if embedder is not None:
             smalltalk.examples(embedder)
             view.past.embed_later()
-        background.start("ledger", view.ledger.index)
+        background.start("ledger", view.ledger.log.index)

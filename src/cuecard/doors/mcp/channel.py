@@ -17,9 +17,12 @@ class Channel(io.TextIOBase):
         self._incoming = connection.makefile("rb")
         self._sending = threading.Lock()
         self._permits: queue.SimpleQueue[bool] = queue.SimpleQueue()
+        self._unread: list[str] = []
         self.diverts: Callable[[bytes], bool] = lambda _: False  # whether a line is dealt with, and not for the SDK
 
     def readline(self, _size: int = -1, /) -> str:  # type: ignore[override]
+        if self._unread:
+            return self._unread.pop(0)
         line = b""
         with suppress(OSError):
             while (read := self._incoming.readline()) == wire.GO or self.diverts(read):
@@ -29,6 +32,9 @@ class Channel(io.TextIOBase):
         if not line:
             self._permits.put(False)
         return line.decode(errors="replace")
+
+    def put_back(self, lines: list[str]) -> None:
+        self._unread += lines
 
     def write(self, text: str, /) -> int:
         self._send(text.encode())

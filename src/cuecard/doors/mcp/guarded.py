@@ -5,27 +5,45 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from cuecard.delivery import lookup, wording
 from cuecard.delivery.ledger import Delivery
-from cuecard.edits import provenance
+from cuecard.edits import deletion, provenance
+from cuecard.edits.draft import Draft
 from cuecard.edits.protection import Protection, without_unreadable
+from cuecard.edits.trash import Trash
 from cuecard.edits.writer import Writer
 from cuecard.errors import CuecardError
 from cuecard.events import ContextId
 from cuecard.index.entry import Entry, analyse
 from cuecard.index.relations import Relations
 from cuecard.knowledge import Knowledge
+from cuecard.memory import observation, quoted_files
 from cuecard.notes.note import fold
-from cuecard.results import Context, Explanation, Graph, Handoff, Hit, Hits, Node, Note, Problem, Recollection
+from cuecard.results import (
+    Context,
+    Decision,
+    Explanation,
+    Graph,
+    Handoff,
+    Hit,
+    Hits,
+    Node,
+    Note,
+    Observation,
+    Problem,
+    Recollection,
+    Record,
+    Trashed,
+)
 from cuecard.system.files import revision_of
 from cuecard.system.project import Mount
-from cuecard.workspace import WITHOUT_MODEL, View
+from cuecard.workspace import WITHOUT_MODEL, View, Workspace
 
-_Item = TypeVar("_Item", Hit, Note, Handoff, Recollection, Node)
+_Item = TypeVar("_Item", Hit, Note, Handoff, Recollection, Observation, Node)
 
 
 class GuardedKnowledge(Knowledge):
@@ -65,19 +83,59 @@ class GuardedKnowledge(Knowledge):
         self.note(id)  # is refused if it may not be read
         return super().why(id, query, session, **work)
 
+    def context(self, *arguments: Any, **options: Any) -> Context:
+        context = super().context(*arguments, **options)
+        withheld = tuple(map(_screen(self._workspace), context.withheld))
+        return replace(context, withheld=withheld, reason=_requoted(context.reason, context.withheld, withheld))
+
+    def ledger(self, session: str | None = None) -> list[Record]:
+        return list(screened(self._workspace, super().ledger(session)))
+
+    def trash(self) -> list[Trashed]:
+        trash = Trash(self._workspace.project)
+        with self._workspace.current(WITHOUT_MODEL) as view:
+            draft, protection = Draft(view.index), Protection.of(self._workspace, view.index)
+            items = trash.items() if protection.notes else []
+            hidden = {
+                (item.slip.scope, item.slip.id)
+                for item in items
+                if any(mount.scope == item.slip.scope for mount in view.index.mounts)
+                and protection.block(reads=[deletion.location_of(draft, trash, item).path])
+            }
+        return [replace(each, title=each.id) if (each.scope, each.id) in hidden else each for each in super().trash()]
+
     def handoffs(self, limit: int = 1) -> list[Handoff]:
         return self._first_readable(super().handoffs, limit)
 
-    def recall(self, query: str, limit: int = 10, *, wait: bool = True) -> list[Recollection]:
+    def recall(self, query: str, limit: int = 10, *, wait: bool = True, typing: bool = False) -> list[Recollection]:
         recall = super().recall
-        return self._first_readable(lambda count: recall(query, count, wait=wait), limit)
+        return self._first_readable(lambda count: recall(query, count, wait=wait, typing=typing), limit)
+
+    def observation(self, id: str) -> Observation:
+        found = super().observation(id)
+        with self._workspace.current(WITHOUT_MODEL) as view:
+            Protection.of(self._workspace, view.index).check(reads=_files_of(view, found))
+        return found
+
+    def observations(self, *, limit: int | None = 50, **filters: Any) -> list[Observation]:
+        latest = partial(super().observations, **filters)
+        if limit is None:
+            return self._readable(latest(limit=None))
+        return self._first_readable(lambda count: latest(limit=count), limit)
 
     def graph(self, id: str, depth: int = 1) -> Graph:
         """The graph around a note. A note that may not be read keeps its place, with its id for a title."""
+        with self._reaching([id]):  # is refused if it may not be read, since its links are part of its text
+            pass
         graph = super().graph(id, depth)
         readable = self._readable(graph.nodes)
-        nodes = (node if node in readable else replace(node, title=node.id, warnings=()) for node in graph.nodes)
-        return replace(graph, nodes=tuple(nodes))
+        hidden = {node.id for node in graph.nodes if node not in readable}
+        # The name of a note that is not written exists only in the text that links to it.
+        named = {edge.target for edge in graph.edges if edge.source not in hidden}
+        unnamed = {node.id for node in graph.nodes if not node.exists and node.id not in named} if hidden else set()
+        nodes = (replace(node, title=node.id, warnings=()) if node.id in hidden else node for node in graph.nodes)
+        edges = tuple(edge for edge in graph.edges if edge.target not in unnamed)
+        return replace(graph, nodes=tuple(node for node in nodes if node.id not in unnamed), edges=edges)
 
     @contextmanager
     def _reaching(self, names: Sequence[str]) -> Iterator[tuple[View, Relations]]:
@@ -95,13 +153,60 @@ class GuardedKnowledge(Knowledge):
         return readable[:limit]
 
     def _readable(self, items: Sequence[_Item]) -> list[_Item]:
+        if not items:
+            return []
         with self._workspace.current(WITHOUT_MODEL) as view:
             protection = Protection.of(self._workspace, view.index)
             if not protection.notes:
                 return list(items)
-            files = [[Path(entry.path) for entry in view.index.names.candidates(item.id)] for item in items]
+            files = [_files_of(view, item) for item in items]
         unreadable = protection.unreadable([path for paths in files for path in paths])
         return [item for item, paths in zip(items, files, strict=True) if unreadable.isdisjoint(paths)]
+
+
+def _files_of(view: View, item: _Item) -> list[Path]:
+    """The file of a note, or those that an observation tells of."""
+    if not observation.is_id(item.id):
+        return [Path(entry.path) for entry in view.index.names.candidates(item.id)]
+    stored = [item] if isinstance(item, Observation) else view.past.store.observations("id = ?", item.id)
+    return [path for each in stored for path in quoted_files.of(each.source, each.text, each.files, view.project.root)]
+
+
+def screened(workspace: Workspace, records: Iterable[Record]) -> Iterator[Record]:
+    """The ledger's records, in which a note that may not be read has only its id."""
+    screen = _screen(workspace)
+
+    def screened_one(record: Record) -> Record:
+        decisions = tuple(map(screen, record.decisions))
+        return replace(record, decisions=decisions, reason=_requoted(record.reason, record.decisions, decisions))
+
+    return map(screened_one, records)
+
+
+def _requoted(reason: str, before: Sequence[Decision], after: Sequence[Decision]) -> str:
+    """The reason for a silence, which quotes that of the closest note, as it is once the decisions are screened."""
+    for old, new in zip(before, after, strict=True):
+        reason = reason.replace(f"{old.id}: {old.reason}", f"{new.id}: {new.reason}")
+    return reason
+
+
+def _screen(workspace: Workspace) -> Callable[[Decision], Decision]:
+    with workspace.current(WITHOUT_MODEL) as view:
+        protection = Protection.of(workspace, view.index)
+
+    @cache
+    def is_hidden(name: str) -> bool:
+        with view.index.lock:
+            paths = [Path(entry.path) for entry in view.index.names.candidates(name)]
+        return bool(protection.block(reads=paths))
+
+    def screen(each: Decision) -> Decision:
+        if not (protection.notes and is_hidden(each.id)):
+            return each
+        # How it matched would tell which of a prompt's words it holds.
+        return replace(each, title=each.id, reason="a guard forbids reading it", features={})
+
+    return screen
 
 
 def _with_stand_ins(relations: Relations, protection: Protection) -> Relations:

@@ -1,10 +1,7 @@
 """Serve the tools, resources and prompts on one connection, with the official SDK."""
 
-import logging
-import socket
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from typing import Any, TextIO, TypeVar, cast
 
 import anyio
@@ -15,55 +12,39 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from cuecard import __version__
-from cuecard.doors.mcp import bank, core, kb, prompts, resources
-from cuecard.doors.mcp.channel import Channel
+from cuecard.doors.mcp import prompts, resources
+from cuecard.doors.mcp.calls import READERS, Calls
 from cuecard.doors.mcp.guarded import GuardedKnowledge
-from cuecard.doors.mcp.revisions import Revisions
-from cuecard.doors.mcp.shortcut import Answer, Shortcut
-from cuecard.doors.mcp.tools import Caller
 from cuecard.errors import CuecardError, NotFoundError
 from cuecard.events import Inquiry
-from cuecard.knowledge import Knowledge
 from cuecard.system.files import printable
-from cuecard.workspace import one_look
 
-_logger = logging.getLogger(__name__)
-_SETS = {"core": core.TOOLS, "kb": kb.TOOLS, "bank": bank.TOOLS}
-_READERS = 16
 _NO_SUCH_RESOURCE, _RETIRED_IN = -32002, "2026-07-28"
 
 _Result = TypeVar("_Result")
-Opener = Callable[[str], AbstractContextManager[Knowledge]]
 
 
-def serve(connection: socket.socket, opened: Opener, request: Mapping[str, Any]) -> None:
-    """Serve MCP until the relay leaves. Its `request` has the `session`, the `tools` and the `revisions` it keeps."""
+def serve(calls: Calls) -> None:
+    """Serve MCP until the relay leaves."""
 
     async def run() -> None:
-        server, file = _Handlers(channel, opened, request, readers).server(), anyio.wrap_file(cast(TextIO, channel))
-        channel.announce()
+        server, file = _Handlers(calls).server(), anyio.wrap_file(cast(TextIO, calls.channel))
         async with stdio_server(file, file) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
-    with Channel(connection) as channel, ThreadPoolExecutor(_READERS) as readers:
-        try:
-            anyio.run(run)
-        except* OSError:
-            pass  # the relay left
+    try:
+        anyio.run(run)
+    except* OSError:
+        pass  # the relay left
 
 
 class _Handlers:
-    def __init__(self, channel: Channel, opened: Opener, request: Mapping[str, Any], readers: Executor) -> None:
-        self._channel, self._opened = channel, opened
-        self._sets = [tools for name, tools in _SETS.items() if name in request["tools"]]
-        self._tools = {tool.name: (tools, tool) for tools in self._sets for tool in tools.tools}
-        self._caller = Caller(request["session"], Revisions(request["revisions"], channel.keep))
+    def __init__(self, calls: Calls) -> None:
+        self._calls, self._opened, self._caller = calls, calls.opened, calls.caller
+        self._sets, self._tools = calls.sets, calls.tools
         # Writes take turns, so that each knows the revision left by the last. Neither kind may use up the
         # default threads, which carry the connection.
-        self._reading, self._writing = anyio.CapacityLimiter(_READERS), anyio.CapacityLimiter(1)
-        reading = {name for name, (_, tool) in self._tools.items() if tool.effect == "reads"}
-        self._shortcut = Shortcut(reading, self._answer, channel.write, readers)
-        channel.diverts = self._shortcut.takes
+        self._reading, self._writing = anyio.CapacityLimiter(READERS), anyio.CapacityLimiter(1)
 
     def server(self) -> Server[Any]:
         return Server(
@@ -82,8 +63,8 @@ class _Handlers:
         )
 
     def _know_client(self, context: ServerRequestContext[Any]) -> None:
-        if (client := context.session.client_params) and client.client_info.name.strip():
-            self._caller.author = {"author": f"{client.client_info.name}/{client.client_info.version}"[:100]}
+        if client := context.session.client_params:
+            self._calls.know_client(client.client_info.name, client.client_info.version)
 
     async def _get_prompt(
         self, context: ServerRequestContext[Any], params: types.GetPromptRequestParams
@@ -104,35 +85,14 @@ class _Handlers:
         if params.name not in self._tools:
             raise unknown_tool(params.name, self._tools)
         self._know_client(context)
-        self._shortcut.accepted(context.params)
+        self._calls.shortcut.accepted(context.params)
         limiter, given = self._reading, params.arguments or {}
-        with suppress(Exception):  # `_answer` meets the fault again, and words it
+        with suppress(Exception):  # `answer` meets the fault again, and words it
             limiter = self._writing if self._tools[params.name][1].parse(given).writes else self._reading
         text, failed = await anyio.to_thread.run_sync(
-            self._answer, params.name, given, context.request_id, limiter=limiter
+            self._calls.answer, params.name, given, context.request_id, limiter=limiter
         )
         return tool_result(text, failed=failed)
-
-    def _answer(self, name: str, given: dict[str, Any], request_id: object = None) -> Answer:
-        tools, tool = self._tools[name]
-        check = f"Call {tools.search} or {tools.load} to check before you call {tool.name} again."
-        try:
-            arguments = tool.parse(given)
-            if_unanswered = f"cuecard stopped during this call, so it may or may not have been done. {check}"
-            if arguments.writes and not self._channel.may_write(request_id, if_unanswered):
-                raise CuecardError("The connection was lost, and nothing was done.")
-            with self._opened(tools.layout) as knowledge, nullcontext() if arguments.writes else one_look():
-                guarded = GuardedKnowledge(knowledge, tools.layout, **self._caller.author)
-                answer = arguments.run(guarded, self._caller)
-                if tool.name == tools.search:
-                    guarded.count_search(arguments.session or self._caller.session, answer)
-                return printable(answer), False
-        except CuecardError as error:
-            return printable(tools.explained(error, tool)), True
-        except Exception as error:  # the model should hear of it, and the connection live on
-            _logger.exception("%s failed", tool.name)
-            advice = f"Ask the user to run `cuecard doctor`. {check}"
-            return f"{tool.name} failed with {type(error).__name__}. {advice}", True
 
     async def _read_resource(
         self, context: ServerRequestContext[Any], params: types.ReadResourceRequestParams

@@ -1,6 +1,6 @@
 """Answer a plain call of a reading tool without the SDK, whose event loop and checks cost a quarter of a search.
 
-It applies only once the SDK has accepted a call from this client, and only to calls that are framed as that one was.
+It applies only once the client has been accepted, and only to calls that are framed as its accepted request was.
 """
 
 from collections.abc import Callable, Mapping, Set
@@ -43,7 +43,7 @@ class Shortcut:
         self._wanted: set[int | str] = set()
 
     def accepted(self, params: Mapping[str, Any] | None) -> None:
-        """Note the parameters of a call that the SDK has passed on."""
+        """Note the parameters of a request that the SDK, or its record, has accepted."""
         self._envelope = _envelope((params or {}).get("_meta") or {})
 
     def takes(self, line: bytes) -> bool:

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import msgspec
-from mcp import types
 
 from cuecard import hosts
 from cuecard.doors.mcp.readable import Readable
@@ -16,6 +15,9 @@ from cuecard.errors import CuecardError, DuplicateError, NotFoundError, Outdated
 from cuecard.knowledge import Knowledge
 from cuecard.notes.note import as_list
 from cuecard.system.project import SCOPES, WRITABLE
+
+if TYPE_CHECKING:
+    from mcp import types
 
 Listed = list[str | int | float] | str
 Entries = list[dict[str, Any] | str | None] | dict[str, Any] | str  # guards or checks
@@ -101,7 +103,9 @@ class Tool:
         return [each for each in msgspec.structs.fields(self.arguments) if each.name != "session"]
 
     @property
-    def definition(self) -> types.Tool:
+    def definition(self) -> "types.Tool":
+        from mcp import types
+
         properties = {each.name: _TYPES.get(each.type, _TEXT) for each in self._fields}
         if cues := self.arguments.cues:
             properties = {name: kind for name, kind in properties.items() if name not in cues} | {_CUES: _OBJECT}

@@ -5,6 +5,7 @@ A relay outlives an upgrade, so it passes over those that it does not know.
 """
 
 TOOL_SETS = ("core", "kb", "bank")
+REPLAY_ID = "cuecard-relay"  # of a handshake that the host has had the answer to
 
 ASIDE = b"!"
 READY = b"!ready\n"  # before the server reads any request, so no request is to blame for a loss until then

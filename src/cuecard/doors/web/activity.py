@@ -52,14 +52,15 @@ class Activity:
             recalled = self._recalled(each for step in steps for each in step.observations)
             return self.site.page(request, "sessions.html", **values, trial=tried, recalled=recalled, is_near=_is_near)
         most = number(request, "limit", _SESSIONS, MOST_ITEMS) + 1  # the last tells that there are more
-        sessions, more = paged(request, stats.latest_sessions(self.workspace, tool_tokens(), most), _SESSIONS)
+        latest = self.workspace.configure().ledger.log.sessions(most)
+        sessions, more = paged(request, stats.sessions(self.workspace, tool_tokens(), latest), _SESSIONS)
         return self.site.page(request, "sessions.html", **values, sessions=sessions, more=more)
 
     def timeline(self, request: Request) -> Response:
         id = request.query_params.get("id", "")
         if not id or not (records := Knowledge(self.workspace).ledger(id)):
             raise NotFoundError(f'No session "{id[:80]}" is recorded in this project.')
-        session = stats.session_cost(records, stats.Baseline(self.workspace), tool_tokens())
+        [session] = stats.sessions(self.workspace, tool_tokens(), [records[0].session])
         seen = recorded.of_session(self.workspace.view, records)
         records, more = paged(request, list(tallies.without_quiet(records)), _EVENTS)
         recalled = self._recalled(each for record in records for each in record.decisions)

@@ -22,6 +22,7 @@ from cuecard.system.patterns import regex
 _ALWAYS = ("always", "alwaysapply")
 _LISTS = (("paths", "file_patterns", "globs", "applyto"), ("commands",), ("keywords",), ("agents",))
 _ROW_FIELD = regex(r"(guards?|checks?)\.(\w{1,20})\.(?:was|remove|at\.(.*))", re.DOTALL)
+_PASTED = regex(r"""(?:[-•] +)?(?:\$ +)?(?:([`"'])([^`"']+)\1|(.+))""")
 _MOST_LINES = 500  # changed in one field
 
 
@@ -72,6 +73,8 @@ class CueForm:
                 rows[name] = Part(match[1], name, _was(form, name), is_removed=bool(form.get(f"{name}.remove")))
             if match[3] is not None:
                 rows[name].texts[match[3]] = form[match[0]].replace("\r\n", "\n")
+        for part in (*found, *rows.values()):
+            part.texts = {name: _unwrapped(name, text, part.was) for name, text in part.texts.items()}
         return cls(found, list(rows.values()))
 
     def applied(self, draft: Draft, before: Source) -> Source:
@@ -98,6 +101,15 @@ def _was(form: Mapping[str, str], name: str) -> Value:
         return json.loads(form.get(f"{name}.was") or "null", parse_int=str, parse_float=str)
     except (ValueError, RecursionError):
         raise CuecardError("Not saved: the form is damaged. Open it again.") from None
+
+
+def _unwrapped(name: str, text: str, was: Value) -> str:
+    """A field without the bullets, prompts and quotes round pasted patterns. In code they may be meant."""
+    if name in ("added", "syntax"):
+        return text
+    known = _lines(name, _shown(name, (was.get(name) if isinstance(was, dict) else was) or ""))
+    lines = ((line, _PASTED.fullmatch(line.strip())) for line in text.split("\n"))
+    return "\n".join(found[2] or found[3] if found and line.strip() not in known else line for line, found in lines)
 
 
 def _shown(name: str, value: Value) -> str:

@@ -130,7 +130,7 @@ class LocalReader:
             }
             files = self._files(view, entry, [link for link in entry.content.links if link not in page.links])
             cues = view.index.cued.get(entry)
-            counts = tallies.by_note(view.ledger.naming([note.id])) if cues and cues.checks else ()
+            counts = tallies.by_note(view.ledger.log.naming([note.id])) if cues and cues.checks else ()
             return replace(
                 page,
                 note=replace(note, warnings=(*note.warnings, *faults_of(entry))),

@@ -116,7 +116,7 @@ class MemoryPages:
     def _items(self, asked: dict[str, str], limit: int) -> list[Item]:
         query, source, session = asked["q"], asked["source"], asked["session"]
         if query:
-            found = self.knowledge.recall(query, MOST_ITEMS if source or session else limit)
+            found = self.knowledge.recall(query, MOST_ITEMS if source or session else limit, typing=True)
             items = [Item(each.id, each.source, each.text, each.at, each.session, each.reason) for each in found]
             return [item for item in items if source in ("", item.source) and session in ("", item.session)]
         items = []

@@ -86,8 +86,8 @@ class Site:
             try:
                 if method == "POST":
                     request.state.form = await _form(request)
-                with background.held_back():
-                    return await run_in_threadpool(answer, request)
+                # Marked on the worker's own thread, or long work in `answer` would stand aside for itself.
+                return await run_in_threadpool(background.held_back()(answer), request)
             except CuecardError as error:
                 return self.error(request, 404 if isinstance(error, NotFoundError) else 400, str(error))
 

@@ -18,6 +18,7 @@ class ClaudeCode(Agent):
     is_default = True
     start_variable = hook.START_VARIABLE
     own_payload = rb'\{"session_id":"[^"]*","transcript_path":"[^"]*","cwd":'
+    variables = ("CLAUDE_CONFIG_DIR", instructions.NO_MEMORY)
     instruction_files = (*instructions.NAMES, *instructions.FALLBACKS, ".claude/rules", LOCAL_NAME)
 
     user_folder = staticmethod(setup.user_folder)
@@ -28,9 +29,11 @@ class ClaudeCode(Agent):
     render = staticmethod(hook.render)
     deny = staticmethod(denial)
     load = staticmethod(instructions.load)
+    loads_for = staticmethod(instructions.loads_for)
     skill_folders = staticmethod(folders)
     skills = Rules()
     memory_folder = staticmethod(instructions.auto_memory_folder)
+    memory_settings = staticmethod(instructions.memory_settings)
     past_sessions = staticmethod(history.sessions)
     headless_run = staticmethod(headless.run)
     headless_reply = staticmethod(headless.reply)

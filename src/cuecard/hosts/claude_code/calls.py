@@ -1,5 +1,6 @@
 """What Claude Code's transcripts tell of a tool call or a subagent, and its payloads do not."""
 
+import html
 import json
 import math
 import os
@@ -9,13 +10,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from cuecard.events import AfterTool, ToolCall
 from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.payload import Payload
 from cuecard.hosts.kit.transcript import Rows, field, mapped, written_at
+from cuecard.system.patterns import regex
 
 _LAG_SECONDS = 0.6  # rows are written in batches, a moment after the hook may have begun
 _LAUNCH_SECONDS = 60  # an older call for a subagent that has not started was refused
 _LAUNCH = b'"name":"Agent"'
+_ERROR = b'"is_error":true'
+_USERS_COMMAND, _USERS_OUTPUT = b'"content":"<bash-input>', b'"content":"<bash-stdout>'
+_SHELL_TAG = regex(r"</?bash-\w+>")
+_MOST_LATEST, _TAIL_BYTES = 20, 4_000_000
 _Found = TypeVar("_Found")
 
 
@@ -27,6 +34,38 @@ def step_began(payload: Payload) -> float:
         return written_at(rows, rows.find(_id(message))) if message else None
 
     return (_awaited(_own_transcript(payload), find) if payload.transcript_path else None) or math.inf
+
+
+def errors(payload: Payload) -> tuple[tuple[str, str], ...]:
+    """The id and the text of the latest calls that were refused or failed."""
+    found: list[tuple[str, str]] = []
+    with mapped(Path(payload.transcript_path or "")) as rows:
+        for at in _latest(rows, _ERROR):
+            with suppress(LookupError, TypeError):
+                blocks = field(rows, at, "message", "content")
+                found += [(str(each["tool_use_id"]), tools.text_of(each["content"])) for each in blocks]
+    return tuple(found)
+
+
+def users_commands(payload: Payload) -> tuple[tuple[float, AfterTool], ...]:
+    """The latest commands that the user ran with `!`. The model sees their output, and no hook does."""
+    found = []
+    with mapped(Path(payload.transcript_path or "")) as rows:
+        for at in _latest(rows, _USERS_COMMAND):
+            both = (field(rows, each, "message", "content") for each in (at, rows.find(_USERS_OUTPUT, at)))
+            command, output = (html.unescape(_SHELL_TAG.sub("\n", tools.text_of(each))).strip() for each in both)
+            call = ToolCall(payload.cwd or "", command=command)
+            found.append((written_at(rows, at), AfterTool(call, result=output)))
+    return tuple(found)
+
+
+def _latest(rows: Rows, mark: bytes) -> Iterator[int]:
+    """Where a mark stands near the end of a transcript, the latest first."""
+    at = len(rows)
+    for _ in range(_MOST_LATEST):
+        if (at := rows.rfind(mark, max(len(rows) - _TAIL_BYTES, 0), at)) < 0:
+            return
+        yield at
 
 
 def task(payload: Payload) -> str:

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from cuecard.events import Conversation, marks_in
 from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.payload import Payload
 from cuecard.hosts.kit.transcript import mapped
+from cuecard.system.classes import dataclass
 
 _COMPACTED = b'"subtype":"compact_boundary"'
 _MOST_SIBLINGS = 30  # the latest transcripts, among which a fork's parent is sought

@@ -6,6 +6,7 @@ from functools import partial
 from cuecard.events import (
     MAIN_AGENT,
     AfterTool,
+    Answer,
     Audience,
     BeforeTool,
     Caller,
@@ -70,7 +71,9 @@ def _event(payload: Payload) -> Event | None:
     match payload.hook_event_name:
         case "PreToolUse":
             if (call := _call(payload)) is None or call.arguments:
-                call = tools.command_call(payload.cwd or "", payload.tool_name, payload.tool_input)
+                call = tools.guarded_call(
+                    call, tools.command_call(payload.cwd or "", payload.tool_name, payload.tool_input)
+                )
             return BeforeTool(call, can_tell=True) if call else None
         case "PostToolUse" if payload.tool_name == "Skill":
             return SkillInvoked(payload.argument("skill"))
@@ -84,6 +87,8 @@ def _event(payload: Payload) -> Event | None:
             return Compacting()
         case "PostCompact" if summary := payload.compact_summary:
             return Compacted(summary)
+        case "Stop" if payload.last_assistant_message:
+            return Answer(payload.last_assistant_message, calls.errors(payload), calls.users_commands(payload))
         case "UserPromptSubmit" if (payload.prompt or "").startswith(_NOT_TYPED):
             return None
     return payload.turn_event()
@@ -118,7 +123,7 @@ def _call(payload: Payload) -> ToolCall | None:
     return None
 
 
-def _after(payload: Payload, call: ToolCall) -> AfterTool | None:
+def _after(payload: Payload, call: ToolCall) -> AfterTool | BeforeTool:
     given, result = payload.tool_input, payload.result
     if payload.tool_name == "Read":
         shown = result["file"] if isinstance(result.get("file"), dict) else {}
@@ -129,10 +134,11 @@ def _after(payload: Payload, call: ToolCall) -> AfterTool | None:
     if call.reads or call.writes:
         return AfterTool(call, failed=False)
     if result.get("interrupted") or result.get("backgroundTaskId"):  # neither a failure nor a success
-        return None
+        return BeforeTool(call, can_tell=False, has_run=True)
     output = str(result.get("stdout", ""))
     output = output[:_PREVIEW_CHARACTERS] if result.get("persistedOutputPath") else output
-    return AfterTool(call, output, result=tools.text_of(payload.tool_response), failed=bool(tools.failure_in(result)))
+    shown_all = (tools.data_of if call.arguments else tools.text_of)(payload.tool_response)
+    return AfterTool(call, output, result=shown_all, failed=bool(tools.failure_in(result)))
 
 
 def _failure(payload: Payload, call: ToolCall) -> AfterTool | None:

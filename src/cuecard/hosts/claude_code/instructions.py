@@ -4,17 +4,17 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
+from cuecard.events import ToolCall
 from cuecard.hosts.claude_code.setup import Files, user_folder
+from cuecard.hosts.kit import variables
 from cuecard.hosts.kit.imports import claude_imports
 from cuecard.hosts.kit.json_file import table
 from cuecard.hosts.kit.startup import (
     LOCAL_NAME,
-    MAX_BYTES,
     Kind,
     Loaded,
     Owner,
@@ -27,11 +27,15 @@ from cuecard.hosts.kit.startup import (
 from cuecard.notes import frontmatter
 from cuecard.shell.paths import PathPattern
 from cuecard.system import git, places
+from cuecard.system.classes import dataclass
 from cuecard.system.project import Project
 
 NAMES = ("CLAUDE.md", ".claude/CLAUDE.md")
 FALLBACKS = ("AGENTS.md", ".claude/AGENTS.md")
+NO_MEMORY = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 
+_FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
+_VIEWERS = ("cat", "head", "tail", "nl", "sed", "grep")
 _MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
 _EXCLUDED = "claudeMdExcludes names it"
 _MAX_DEPTH = 4
@@ -71,29 +75,31 @@ def load(startup: Startup, below: Iterable[Path]) -> None:
     _add_memory(startup, layers)
 
 
+def loads_for(call: ToolCall | None) -> bool | None:
+    """Its file tools and attachments do. So may a plain look at one file in the shell, which it then reports."""
+    if call is None or not call.command:
+        return call is None or call.tool in _FILE_TOOLS
+    action = call.action()
+    is_plain = not (action.writes or re.search(r"[|>*]", call.command)) and len(action.reads) <= len(action.commands)
+    return None if is_plain and all(each.program in _VIEWERS for each in action.commands) else False
+
+
+def memory_settings(project: Project) -> list[Path]:
+    private = (top / ".claude/settings.local.json" for top in (git.main_checkout(project), project.root))
+    return [*private, user_folder() / "settings.json", user_folder() / "projects"]
+
+
 def auto_memory_folder(project: Project) -> Path:
     """The folder where MEMORY.md is or would be. Settings that came with the repository cannot move it."""
-    main, user = git.main_checkout(project), user_folder()
-    private = {f"{top}/.claude/settings.local.json" for top in (main, project.root)}
-    if any(_may_move_memory(path) for path in (*private, f"{user}/settings.json")):
-        files = Files.of(project)
-        for path in (files.private_settings, files.user_settings):
-            for name in strings(settings(path).get("autoMemoryDirectory")):
-                if os.path.isabs(os.path.expanduser(name)) and (path == files.user_settings or _is_the_users(path)):
-                    return Path(os.path.expanduser(name))
+    main, user, files = git.main_checkout(project), user_folder(), Files.of(project)
+    for path in (files.private_settings, files.user_settings):
+        for name in strings(settings(path).get("autoMemoryDirectory")):
+            if os.path.isabs(os.path.expanduser(name)) and (path == files.user_settings or _is_the_users(path)):
+                return Path(os.path.expanduser(name))
     slug = re.sub(r"[^a-zA-Z0-9]", "-", str(main))
     if len(slug) > _MAX_SLUG:  # it is cut, and given a hash
         slug = min((each.name for each in user.glob(f"projects/{slug[:_MAX_SLUG]}-*")), default=slug[:_MAX_SLUG])
     return user / f"projects/{slug}/memory"
-
-
-def _may_move_memory(path: str) -> bool:
-    """A quick look at a settings file, since every search and hook asks. Without zero bytes, UTF-16 reads as ASCII."""
-    with suppress(OSError):
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                return b"autoMemoryDirectory" in file.read(MAX_BYTES).replace(b"\0", b"")
-    return False
 
 
 @dataclass(slots=True)
@@ -178,7 +184,7 @@ def _add_memory(startup: Startup, layers: list[dict[str, Any]]) -> None:
     if (text := startup.read(path)) is None:
         return
     enabled = next((layer["autoMemoryEnabled"] for layer in layers if "autoMemoryEnabled" in layer), True)
-    if places.switched_on("CLAUDE_CODE_DISABLE_AUTO_MEMORY", default=not enabled):
+    if places.is_on(variables.get(NO_MEMORY), default=not enabled):
         startup.skipped[path] = "auto memory is off"
         return
     whole = as_sent(text)

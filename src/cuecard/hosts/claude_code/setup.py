@@ -5,15 +5,15 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.errors import CuecardError
-from cuecard.hosts.kit import commands, exclusion, placement, servers
+from cuecard.hosts.kit import commands, exclusion, placement, servers, variables
 from cuecard.hosts.kit.handlers import Hooks
 from cuecard.hosts.kit.json_file import JsonFile, Keys
 from cuecard.hosts.kit.plan import Plan, inside
 from cuecard.system import git
+from cuecard.system.classes import dataclass
 from cuecard.system.files import is_inside
 from cuecard.system.project import Project
 
@@ -35,6 +35,7 @@ HOOKS = Hooks(
         "PreCompact": "",
         "PostCompact": "",
         "Stop": "",
+        "SubagentStop": "",
     },
     timeout=10,
     load=("PreToolUse", "mcp__cuecard__knowledge_load"),
@@ -65,7 +66,7 @@ class Files:
     def of(cls, project: Project) -> "Files":
         main = git.main_checkout(project)
         root = main if _serves_every_worktree(main) else project.root
-        moved = os.environ.get("CLAUDE_CONFIG_DIR")
+        moved = variables.get("CLAUDE_CONFIG_DIR")
         folder = user_folder()
         legacy = folder / ".config.json"
         return cls(
@@ -85,7 +86,7 @@ class Files:
 
 
 def user_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
+    return Path(variables.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
 
 
 def install(plan: Plan) -> None:

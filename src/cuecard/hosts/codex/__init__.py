@@ -10,6 +10,7 @@ class Codex(Agent):
     name = hook.NAME
     title = "Codex"
     programs = ("codex",)
+    variables = ("CODEX_HOME",)
     shell_variable = "CODEX_THREAD_ID"
     own_payload = b""  # no other program runs its hooks
     instruction_files = instructions.NAMES

@@ -6,11 +6,13 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from cuecard import hosts
 from cuecard.errors import CuecardError
 from cuecard.hosts.kit import commands, marked_lines, servers
 from cuecard.hosts.kit.json_file import table
 from cuecard.hosts.kit.marked_lines import NEWLINE
 from cuecard.hosts.kit.plan import Plan
+from cuecard.hosts.kit.startup import strings
 from cuecard.system.files import decode_text
 
 _SERVERS = "mcp_servers"
@@ -45,15 +47,18 @@ def register(plan: Plan, path: Path, words: list[str]) -> None:
         return
     words = commands.with_options_of(present, words, but_tools=plan.sets_tools)
     lines = {"command": _line("command", words[0]), "args": _line("args", words[1:])}
+    passed = strings(table(before, _SERVERS, servers.NAME).get("env_vars"))
+    wanted = list(dict.fromkeys((*passed, *_VARIABLES, *sorted(hosts.variables()))))
 
     def updated(block: str) -> str:
+        block = re.sub(r'(?m)^env_vars = \[(?:"\w+",? ?)*\]', lambda _: _line("env_vars", wanted), block)
         return re.sub(r"(?m)^(command|args) = [^\r\n]*", lambda found: lines[found[1]], block)
 
     if not present:
         allowed = [_line(f"tools.{tool}.approval_mode", "approve") for tool in servers.ALLOWED_TOOLS]
-        block = (f"[{_NAME}]", *lines.values(), _line("env_vars", _VARIABLES), *allowed)
+        block = (f"[{_NAME}]", *lines.values(), _line("env_vars", wanted), *allowed)
         marked_lines.add(plan, path, "\n".join(block))
-    elif present != words:
+    elif present != words or (passed and passed != wanted):
         marked_lines.edit(plan, path, _TABLE, updated)
     _confirm(plan, path, before, words)
 

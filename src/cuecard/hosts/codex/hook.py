@@ -72,8 +72,10 @@ def _event(payload: Payload) -> Event | None:
     match payload.hook_event_name, tool:
         case "PreToolUse", "Bash" | "apply_patch":
             return BeforeTool(call, can_tell=True)
-        case "PreToolUse", _ if other := tools.command_call(folder, tool, payload.tool_input):
-            return BeforeTool(other, can_tell=True)
+        case "PreToolUse", _:
+            outside = tools.outside_call(folder, tool, payload.tool_input) if tool.startswith("mcp__") else None
+            other = tools.guarded_call(outside, tools.command_call(folder, tool, payload.tool_input))
+            return BeforeTool(other, can_tell=True) if other else None
         case "PostToolUse", "Bash":
             output = result if len(result) <= _SEEN_CHARACTERS else ""
             if ended := _execution(payload):
@@ -86,7 +88,7 @@ def _event(payload: Payload) -> Event | None:
         case "PostToolUse", _ if tool.startswith("mcp__") and (
             outside := tools.outside_call(folder, tool, payload.tool_input)
         ):
-            return AfterTool(outside, result=result, failed=bool(failed))
+            return AfterTool(outside, result=tools.data_of(payload.tool_response), failed=bool(failed))
         case "PostCompact", _:
             return _compacted(payload)
         case "UserPromptSubmit", _:

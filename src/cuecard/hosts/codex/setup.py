@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cuecard.hosts.codex import config_toml
-from cuecard.hosts.kit import commands
+from cuecard.hosts.kit import commands, variables
 from cuecard.hosts.kit.checks import Checks, Finding
 from cuecard.hosts.kit.handlers import Hook, Hooks
 from cuecard.hosts.kit.json_file import JsonFile, table
@@ -41,7 +41,7 @@ _APPROVE = "Start `codex` here, type /hooks and approve cuecard's."
 
 
 def user_folder() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+    return Path(variables.get("CODEX_HOME") or Path.home() / ".codex").absolute()
 
 
 def install(plan: Plan) -> None:
@@ -68,10 +68,25 @@ def uninstall(plan: Plan) -> None:
         with plan.edit_json(path) as file:
             HOOKS.remove(file)
 
-    root = plan.project.root
-    for folder in dict.fromkeys((root, _hooks_root(plan.project))):
+    root, common = plan.project.root, _hooks_root(plan.project)
+    others = [] if plan.form == "user" else _also_set_up(plan)
+    if others and plan.mentions(common / ".codex/hooks.json", "cuecard"):
+        plan.remark(
+            f"Codex's hooks stay, and still run here, since all worktrees share them and {others[0]} is set up."
+        )
+    for folder in dict.fromkeys(each for each in (root, common) if not (others and each == common)):
         _settings(folder, "hooks.json").uninstall(plan, folder, clear_hooks)
     _settings(root, "config.toml").uninstall(plan, root, lambda path: config_toml.remove(plan, path))
+
+
+def _also_set_up(plan: Plan) -> list[Path]:
+    """This project in the other worktrees where `init` was run for Codex."""
+    root = plan.project.root
+    if (here := git.checkout(root)) is None:
+        return []
+    twins = (top / root.relative_to(here) for top in git.checkouts(plan.project) if top != here)
+    files = ((twin, twin / ".codex/config.toml") for twin in twins)
+    return [twin for twin, file in files if file.is_file() and plan.mentions(file, commands.LAUNCHER.name)]
 
 
 def inspect(project: Project) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from cuecard.events import ToolCall
 from cuecard.hosts.copilot import headless, hook, instructions, payload, setup
 from cuecard.hosts.copilot.skills import Rules, folders
 from cuecard.hosts.host import Agent
@@ -10,10 +11,12 @@ from cuecard.hosts.host import Agent
 class Copilot(Agent):
     name = payload.NAME
     title = payload.TITLE
+    variables = ("COPILOT_HOME", "COPILOT_CUSTOM_INSTRUCTIONS_DIRS")
     programs = ("copilot",)
     shell_variable = "COPILOT_CLI"
     own_payload = payload.OWN_FORM
     further_files = (instructions.OWN_NAME,)
+    shows_loaded = True
 
     user_folder = staticmethod(payload.user_folder)
     install = staticmethod(setup.install)
@@ -29,6 +32,9 @@ class Copilot(Agent):
     is_before_tool = staticmethod(payload.is_before_tool)
     headless_run = staticmethod(headless.run)
     headless_reply = staticmethod(headless.reply)
+
+    def loads_for(self, call: ToolCall | None) -> bool | None:
+        return None if call is None else bool(call.reads) and call.tool in ("view", "Read", "str_replace_editor")
 
     def runs_own_hooks(self, data: bytes, variables: Mapping[str, str]) -> bool:
         return setup.is_answered(payload.Payload.parse(data), variables)

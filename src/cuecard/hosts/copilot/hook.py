@@ -31,6 +31,7 @@ from cuecard.hosts.copilot.payload import AFTER, BEFORE, COMPACTING, FAILED, NAM
 from cuecard.hosts.copilot.session import Session
 from cuecard.hosts.host import Report
 from cuecard.hosts.kit import tools
+from cuecard.memory.commands import does_work
 
 _NOT_TYPED = "<system_notification>"  # the host's own news of a background task
 _SHOWS_PROGRESS = (1, 0, 55)  # an older version takes a line of progress for a broken reply
@@ -134,5 +135,5 @@ def _loads_no_more(payload: Payload, events: list[Event], *, is_compacted: bool)
         return False
     action = call.action()
     if action.writes or call.command:
-        return bool(action.writes) or any(map(os.path.isfile, action.reads))
+        return bool(action.writes) or does_work(action) or any(map(os.path.isfile, action.reads))
     return is_compacted or not all(path.is_relative_to(Path(payload.cwd).resolve()) for path in action.reads)

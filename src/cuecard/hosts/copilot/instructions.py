@@ -3,15 +3,16 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from cuecard.hosts.copilot.payload import user_folder
-from cuecard.hosts.kit import rule_files
+from cuecard.hosts.kit import rule_files, variables
 from cuecard.hosts.kit.imports import claude_imports
 from cuecard.hosts.kit.startup import Kind, Loaded, Owner, Startup, real
 from cuecard.notes import frontmatter
 from cuecard.system import git
+from cuecard.system.classes import dataclass
 
 OWN_NAME = ".github/copilot-instructions.md"
 
@@ -99,4 +100,4 @@ def _in_any_case(path: Path) -> Path:
 
 
 def _named_folders(variable: str) -> list[Path]:
-    return [Path(name.strip()) for name in os.environ.get(variable, "").split(",") if os.path.isabs(name.strip())]
+    return [Path(name.strip()) for name in variables.get(variable).split(",") if os.path.isabs(name.strip())]

@@ -4,7 +4,6 @@ Hooks that it takes from another host's settings get snake case, and Claude Code
 """
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,6 +16,7 @@ import msgspec
 from cuecard.errors import CuecardError
 from cuecard.events import ContextId
 from cuecard.hosts.kit.payload import parsed
+from cuecard.hosts.kit.variables import get as variable
 from cuecard.system.files import printable
 from cuecard.system.patterns import regex
 
@@ -110,8 +110,9 @@ class Payload(msgspec.Struct):
         return str(self.arguments.get(name) or "")
 
 
-def user_folder(variables: Mapping[str, str] = os.environ) -> Path:
-    return Path(variables.get("COPILOT_HOME") or Path.home() / ".copilot").absolute()
+def user_folder(variables: Mapping[str, str] | None = None) -> Path:
+    moved = variable("COPILOT_HOME") if variables is None else variables.get("COPILOT_HOME")
+    return Path(moved or Path.home() / ".copilot").absolute()
 
 
 def is_sender(data: bytes, variables: Mapping[str, str]) -> bool:

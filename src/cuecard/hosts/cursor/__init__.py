@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from cuecard.events import ToolCall
 from cuecard.hosts.cursor import hook, instructions, setup
 from cuecard.hosts.host import Agent
 
@@ -27,6 +28,9 @@ class Cursor(Agent):
     runs_own_hooks = staticmethod(hook.runs_own_hooks)
     load = staticmethod(instructions.load)
     skill_folders = staticmethod(instructions.skill_folders)
+
+    def loads_for(self, call: ToolCall | None) -> bool | None:
+        return False if call and call.command else (call is not None and call.tool == "Read") or None
 
     def folders(self, data: bytes, variables: Mapping[str, str], otherwise: str) -> list[Path]:
         return list(dict.fromkeys((*super().folders(data, variables, otherwise), *hook.roots_in(data))))

@@ -45,7 +45,8 @@ NAME = SETUP.hooks.host
 BEFORE_TOOL = ("preToolUse", "beforeShellExecution", "beforeMCPExecution", "beforeReadFile")
 
 _AFTER_ONE_KIND = ("afterShellExecution", "afterMCPExecution", "afterFileEdit")
-_OWN_TOOL = "MCP:knowledge_"  # Cursor does not say whose server a tool is
+# Cursor does not say whose server a tool is. Ours obey guards by themselves, and their `paths` are no files.
+_OWN_TOOLS = {f"MCP:knowledge_{verb}" for verb in ("search", "load", "save", "edit", "forget", "graph", "handoff")}
 _EDITING = ("Write", "Edit", "MultiEdit", "StrReplace", "EditNotebook")
 _PATH_KEYS = ("file_path", "path", "target_file", "target_notebook", "target_directory")
 _READ_LINES = 2000
@@ -90,7 +91,7 @@ class _Payload(msgspec.Struct):
         """The call's tool and arguments, as the hooks for all tools would report them."""
         match self.hook_event_name:
             case "beforeShellExecution" | "afterShellExecution":
-                return "Shell", {"command": self.command}
+                return "Shell", {"command": self.command, "cwd": self.cwd and "."}
             case "beforeReadFile":
                 return "Read", {"file_path": self.file_path}
             case "afterFileEdit":
@@ -182,10 +183,10 @@ def _events(payload: _Payload, folder: str) -> Iterator[Event | None]:
             yield Answer(payload.text)
         case "stop" if payload.status in (None, "completed"):
             yield Finishing(is_repeat=bool(payload.loop_count))
-        case _ if name in BEFORE_TOOL and not tool.startswith(_OWN_TOOL):
+        case _ if name in BEFORE_TOOL and tool not in _OWN_TOOLS:
             call = _call(folder, tool, given)
             if call is None or (call.arguments and tool != "Task"):
-                call = tools.command_call(folder, tool, given)
+                call = tools.guarded_call(call, tools.command_call(folder, tool, given))
             yield BeforeTool(call, can_tell=False) if call else None
         case "postToolUse":
             yield (event := _after(payload, folder, _decoded(payload.tool_output)))
@@ -204,8 +205,9 @@ def _call(folder: str, tool: str, given: Mapping[str, Any]) -> ToolCall | None:
     path = _argument(given, *_PATH_KEYS)
     match tool:
         case "Shell":
-            where = os.path.join(folder, _argument(given, "working_directory", "cwd"))
-            return tools.shell_call(where, tool, _argument(given, "command"))
+            named = _argument(given, "working_directory", "cwd")
+            call = tools.shell_call(os.path.join(folder, named) if named else folder, tool, _argument(given, "command"))
+            return replace(call, shell="placed" if named else "resumed")
         case "Read" if path:
             return ToolCall(folder, reads=(path,), tool=tool)
         case "Grep":
@@ -222,7 +224,7 @@ def _call(folder: str, tool: str, given: Mapping[str, Any]) -> ToolCall | None:
             return ToolCall(folder, tool=tool, arguments="{}")
         case _ if tool in _EDITING and path:
             return tools.edit_call(folder, tool, path, {"content": given.get("contents"), **given})
-        case _ if tool.startswith(("MCP:", "Web")) and not tool.startswith(_OWN_TOOL):
+        case _ if tool.startswith(("MCP:", "Web")) and tool not in _OWN_TOOLS:
             return tools.outside_call(folder, tool, given)
     return None
 

@@ -36,6 +36,7 @@ SETUP = Setup(
         load=("preToolUse", "MCP:knowledge_load"),
         powershell=True,
         grouped=True,
+        notice='{"additional_context":"Tell the user this now: %s"}',  # no reply at a start reaches the user
     ),
     partial(_files, "hooks.json"),
     partial(_files, "mcp.json"),

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from cuecard.events import ToolCall
 from cuecard.hosts.gemini import headless, hook, instructions, setup
 from cuecard.hosts.gemini.skills import Rules, folders
 from cuecard.hosts.host import Agent
@@ -18,6 +19,8 @@ class Gemini(Agent):
     start_variable = hook.START_VARIABLE
     before_tool = ("hook_event_name", "BeforeTool")
     instruction_files = ("GEMINI.md",)
+    loads_once = True
+    variables = ("GEMINI_CLI_HOME",)
 
     user_folder = staticmethod(setup.user_folder)
     install = staticmethod(setup.install)
@@ -34,6 +37,12 @@ class Gemini(Agent):
 
     def add_instructions(self, startup: Startup, path: Path) -> None:
         instructions.add_file(startup, path, "project", "")
+
+    def loads_for(self, call: ToolCall | None) -> bool:
+        return call is None or call.tool in ("read_file", "read_many_files", "write_file", "replace")
+
+    def memory_settings(self, project: Project) -> list[Path]:
+        return [self.user_folder() / "projects.json"]
 
     def memory_folder(self, project: Project) -> Path | None:
         return instructions.memory_folder(project.root)

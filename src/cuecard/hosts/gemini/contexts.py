@@ -6,7 +6,6 @@ The marks below are JSON with bare quotes, which no prompt or tool output can co
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.events import MAIN_AGENT, ContextId, Conversation, marks_in
@@ -14,6 +13,7 @@ from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.compressions import Compression
 from cuecard.hosts.kit.payload import Payload
 from cuecard.hosts.kit.transcript import Rows, field, mapped, our_rows, written_at
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 
 _COMPRESSED = b'"type":"gemini","content":[{"text":"Got it. Thanks for the additional context!"}]'

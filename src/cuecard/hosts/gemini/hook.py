@@ -126,7 +126,9 @@ def _event(payload: Payload) -> Event | None:
             return Prompt(payload.prompt or "", attached=tuple(_ATTACHED.findall(payload.prompt or "")))
         case "BeforeTool":
             if (call := _call(payload)) is None or call.arguments:
-                call = tools.command_call(payload.cwd or "", payload.tool_name, payload.tool_input)
+                call = tools.guarded_call(
+                    call, tools.command_call(payload.cwd or "", payload.tool_name, payload.tool_input)
+                )
             return BeforeTool(call, can_tell=False) if call else None
         case "AfterTool" if payload.tool_name == "activate_skill" and not payload.result.get("error"):
             return SkillInvoked(payload.argument("name"))

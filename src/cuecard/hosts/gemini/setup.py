@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from cuecard.hosts.kit import commands, servers
+from cuecard.hosts.kit import commands, servers, variables
 from cuecard.hosts.kit.checks import Checks, Finding
 from cuecard.hosts.kit.handlers import Hook, Hooks
 from cuecard.hosts.kit.json_file import JsonFile, listed
@@ -32,10 +32,12 @@ _SERVERS = ("mcpServers",)
 _SYSTEM = {"darwin": "/Library/Application Support/GeminiCli", "win32": "C:/ProgramData/gemini-cli"}
 _TRUST_VARIABLE = "GEMINI_CLI_TRUST_WORKSPACE"
 _TRUST = "Start `gemini` here, and trust the folder."
+_ONLY_HERE = "has no notes and no guards if you start it in a subfolder or another worktree"
+_EVERYWHERE = "`cuecard init --user --host gemini` covers every folder."
 
 
 def user_folder() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).absolute() / ".gemini"
+    return Path(variables.get("GEMINI_CLI_HOME") or Path.home()).absolute() / ".gemini"
 
 
 def install(plan: Plan) -> None:
@@ -48,6 +50,8 @@ def install(plan: Plan) -> None:
             servers.register(plan, file, _SERVERS, commands.server(plan, portable=portable))
         if plan.read(path) != before:
             plan.remark("Gemini CLI runs hooks and servers only in a folder that you have told it to trust.")
+            if path != settings.for_user and HOOKS.wanted(plan, path, [settings.for_user]):
+                plan.remark(f"Gemini CLI {_ONLY_HERE}. {_EVERYWHERE}")
 
     settings.install(plan, plan.project.root, write)
 
@@ -67,11 +71,12 @@ def inspect(project: Project) -> Iterator[Finding]:
     hooks: list[Hook] = []
     switches: dict[Path, dict[str, object]] = {}
     trust: dict[str, object] = {}
-    entries = []
+    entries, is_everywhere = [], False
     for path in _layers(own):
         with checks.reading(path):
             file = JsonFile(path, read(path), comments=True)
-            hooks += HOOKS.found(file)
+            hooks += (found := list(HOOKS.found(file)))
+            is_everywhere |= bool(found) and (path != own.in_project or path == own.for_user)
             entries.append((path, servers.found(file, _SERVERS)))
             switches[path] = file.get(("hooksConfig",), dict)
             if path != own.in_project or path == own.for_user:  # a project cannot declare itself trusted
@@ -79,6 +84,8 @@ def inspect(project: Project) -> Iterator[Finding]:
     if hooks or any(words for _, words in entries):
         yield from checks.hooks(HOOKS, hooks)
         yield checks.server(reversed(entries))
+        if hooks and not is_everywhere:
+            yield Finding(True, "Gemini CLI", _ONLY_HERE, _EVERYWHERE)
         yield from _switched_off(switches, {hook.command for hook in hooks})
         rules = Path(os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or user_folder() / "trustedFolders.json")
         with checks.reading(rules):

@@ -8,7 +8,6 @@ import os
 import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from cuecard.errors import CuecardError
 from cuecard.hosts.kit import commands
 from cuecard.hosts.kit.handlers import Hook, Hooks
 from cuecard.system import places
+from cuecard.system.classes import dataclass
 
 _SECONDS = 30
 _SESSION = "cuecard-doctor"
@@ -116,6 +116,7 @@ class Checks:
         """Whether the hook answers a load call: the only event that always gets an answer and no ledger record."""
         event, tool = hooks.load
         payload = {"hook_event_name": event, "tool_name": tool, "session_id": _SESSION, "cwd": str(self._folder)}
+        payload["tool_use_id"] = command  # or a second hook would leave it to the first
         return _SESSION.encode() in self.output(commands.in_shell(command), [payload])
 
     def _tools(self, words: list[str]) -> list[Any]:

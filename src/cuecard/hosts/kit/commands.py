@@ -14,7 +14,7 @@ from cuecard.system.patterns import regex
 LAUNCHER = Path(__file__).absolute().parents[2] / "launch.py"
 IF_INSTALLED = "command -v cuecard >/dev/null 2>&1 && exec cuecard"
 
-_POWERSHELL = regex(r"try \{ & (.*) 2>\$null \} catch \{\}; exit 0")
+_POWERSHELL = regex(r"try \{ & (.*) 2>\$null(?:; if \(\$LASTEXITCODE\) \{ throw \})? \} catch \{(?: .* )?\}; exit 0")
 _POWERSHELL_QUOTE = "['‘’‚‛]"
 _GONE = "cuecard: Notes and guards are off. Install cuecard again, and run cuecard init."
 NOTICE = '{"systemMessage":"%s"}'  # the reply that shows the user a line, in most hosts
@@ -52,7 +52,9 @@ def hook(
     if portable:
         command = f"{IF_INSTALLED} hook {host}; exit 0"
     elif sys.platform == "win32" and powershell:
-        return shlex.join(private("hook", host)) if grouped else _in_powershell(host)
+        return (
+            shlex.join(private("hook", host)) if grouped else _in_powershell(host, notice % _GONE if at_start else "")
+        )
     else:
         command = _in_sh(host, f"echo {shlex.quote(notice % _GONE)}" if at_start else "true")
     return f"{{ {command}; }}" if grouped else command
@@ -67,9 +69,14 @@ def _in_sh(host: str, if_gone: str) -> str:
     return f"{shlex.join(private('hook', host))} 2>/dev/null || {if_gone}"
 
 
-def _in_powershell(host: str) -> str:
+def _in_powershell(host: str, if_gone: str) -> str:
     words = (re.sub(_POWERSHELL_QUOTE, r"\g<0>\g<0>", word) for word in private("hook", host))
-    return "try { & '" + "' '".join(words) + "' 2>$null } catch {}; exit 0"
+    run = "& '" + "' '".join(words) + "' 2>$null"
+    if not if_gone:
+        return f"try {{ {run} }} catch {{}}; exit 0"
+    # A double quote may not survive the way to PowerShell's command line.
+    reply = "'{}'.Replace([char]126, [char]34)".format(if_gone.replace('"', "~"))
+    return f"try {{ {run}; if ($LASTEXITCODE) {{ throw }} }} catch {{ {reply} }}; exit 0"
 
 
 def in_shell(command: str) -> list[str]:

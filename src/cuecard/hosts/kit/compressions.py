@@ -2,10 +2,10 @@
 
 import hashlib
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.system import places
+from cuecard.system.classes import dataclass
 
 
 @dataclass(frozen=True, slots=True)

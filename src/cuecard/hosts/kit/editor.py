@@ -4,16 +4,16 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.errors import CuecardError
-from cuecard.hosts.kit import commands, servers
+from cuecard.hosts.kit import commands, servers, variables
 from cuecard.hosts.kit.checks import Checks, Finding
 from cuecard.hosts.kit.handlers import Hook, Hooks
 from cuecard.hosts.kit.json_file import JsonFile, Keys, listed
 from cuecard.hosts.kit.placement import Settings
 from cuecard.hosts.kit.plan import Plan, read
+from cuecard.system.classes import dataclass
 from cuecard.system.project import Project
 
 _WORKSPACE = "${workspaceFolder}"
@@ -26,7 +26,7 @@ def applications() -> Path:
         return Path(os.environ.get("APPDATA") or Path.home() / "AppData/Roaming")
     if sys.platform == "darwin":
         return Path.home() / "Library/Application Support"
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config").absolute()
+    return Path(variables.get("XDG_CONFIG_HOME") or Path.home() / ".config").absolute()
 
 
 class FlatHooks(Hooks):

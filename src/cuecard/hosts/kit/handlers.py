@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from cuecard.errors import CuecardError
 from cuecard.hosts.kit import commands
 from cuecard.hosts.kit.json_file import JsonFile, Keys, listed
 from cuecard.hosts.kit.plan import Plan
+from cuecard.system.classes import dataclass
 
 
 class Hook(NamedTuple):
@@ -61,9 +61,10 @@ class Hooks:
             command = commands.hook(
                 self.host,
                 portable=portable,
-                at_start=event in ("SessionStart", "BeforeAgent"),
+                at_start=event in ("SessionStart", "sessionStart", "BeforeAgent"),
                 powershell=self.powershell,
                 grouped=self.grouped,
+                notice=self.notice,
             )
             file.get(("hooks", event), list)  # raises if it is no list
             if present := next((h for h in self.found(file) if (h.event, h.matcher) == (event, matcher)), None):

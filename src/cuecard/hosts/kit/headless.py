@@ -1,8 +1,10 @@
 """A run of a host with no terminal: where it is, and what it reports."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
+
+from cuecard.system.classes import dataclass
 
 READING_TOOLS = ("knowledge_search", "knowledge_load")
 

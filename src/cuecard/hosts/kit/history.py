@@ -1,10 +1,10 @@
 """A past session, as read from a host's own records."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from cuecard.events import Event
+from cuecard.system.classes import dataclass
 
 
 @dataclass(frozen=True, slots=True)

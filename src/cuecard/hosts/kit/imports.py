@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pyromark
 
 from cuecard.notes.markdown import character_offsets
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 _CLAUDE = re.compile(rb"(?<!\S)@((?:~/|[\w./-])(?:[^\s\\]|\\ )*)")

@@ -3,11 +3,11 @@
 import codecs
 import json
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from cuecard.errors import CuecardError
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 Keys = tuple[str | int, ...]

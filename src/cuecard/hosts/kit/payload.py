@@ -59,7 +59,9 @@ class Payload(msgspec.Struct):
 
     @property
     def finishing(self) -> Finishing | None:
-        return Finishing(bool(self.stop_hook_active)) if self.hook_event_name in ("Stop", "AfterAgent") else None
+        is_subagents = self.hook_event_name == "SubagentStop" and self.agent_id
+        is_end = self.hook_event_name in ("Stop", "AfterAgent") or is_subagents
+        return Finishing(bool(self.stop_hook_active)) if is_end else None
 
     def turn_event(self) -> Start | Prompt | Answer | None:
         match self.hook_event_name, self.source:

@@ -4,12 +4,12 @@ This machine's paths go only into a file that git ignores. Any other gets the po
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.hosts.kit import commands, exclusion
 from cuecard.hosts.kit.plan import Plan, inside
 from cuecard.system import git
+from cuecard.system.classes import dataclass
 from cuecard.system.files import is_inside
 
 

@@ -4,7 +4,6 @@ import copy
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +12,7 @@ import msgspec
 from cuecard.errors import CuecardError
 from cuecard.hosts.kit.json_file import Blanks, JsonFile
 from cuecard.system import git, places, record, transaction
+from cuecard.system.classes import dataclass
 from cuecard.system.files import is_inside, read_if_present
 from cuecard.system.project import Project
 from cuecard.system.transaction import Transaction

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ from cuecard.hosts.kit.imports import Import
 from cuecard.hosts.kit.json_file import JsonFile
 from cuecard.notes import markdown
 from cuecard.system import git
+from cuecard.system.classes import dataclass
 from cuecard.system.files import decode, plain_lines
 from cuecard.system.patterns import regex
 from cuecard.system.phrases import tokens

@@ -6,6 +6,7 @@ import re
 import shlex
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from cuecard.system.patterns import regex
 IN_SESSION = ("knowledge_load", "knowledge_search")  # our tools that a hook tells which context is calling
 
 _TEXT_KEYS = ("stdout", "stderr", "output", "content", "text", "llmContent", "result", "results", "title", "url")
+_PART_KEYS = (*_TEXT_KEYS, "resource")
 _EXIT_KEYS = ("exit_code", "exitCode", "returncode", "exit")
 _CLOSED = ("completed", "cancelled", "deleted")
 _PLAN_KEYS = ("title", "subject", "description", "explanation", "summary", "strategic_intent", "plan")
@@ -33,10 +35,17 @@ _GLOB = regex(r"(?:\{[^{}]*\}|[^\s,])+")  # Claude Code takes several, between s
 def text_of(result: object, depth: int = _DEEPEST) -> str:
     """The text in a tool's result: a string, a list of parts or a table. Images and the host's fields are left out."""
     if isinstance(result, dict):
-        result = [result.get(key) for key in _TEXT_KEYS]
+        result = [result.get(key) for key in _PART_KEYS]
     if isinstance(result, list) and depth:
         return "\n".join(filter(None, (text_of(part, depth - 1) for part in result)))
     return result if isinstance(result, str) else ""
+
+
+def data_of(result: object) -> str:
+    """All that a server's tool returned: its text, and as JSON what it gave in fields of its own."""
+    text, fields = text_of(result), result if isinstance(result, dict) else {}
+    own = fields.get("structuredContent") if text or "content" in fields else fields
+    return f"{text}\n{json.dumps(own, ensure_ascii=False)}".strip() if own else text
 
 
 def failure_in(result: object) -> bool | None:
@@ -72,12 +81,17 @@ def command_call(folder: str, tool: str, arguments: Mapping[str, Any]) -> ToolCa
     return call if command or reads or writes else None
 
 
+def guarded_call(outside: ToolCall | None, own: ToolCall | None) -> ToolCall | None:
+    """A call to the web or a server, with its `command_call` if it has one. Even without, its result is awaited."""
+    return replace(own, arguments=outside.arguments) if own and outside else own or outside
+
+
 def overdue(event: object, arguments: Mapping[str, Any]) -> BeforeTool | None:
     """After a call to another server, the event for its files and command, if the host took no text before it."""
     if not (isinstance(event, AfterTool) and event.can_tell and event.call.arguments):
         return None
     call = command_call(event.call.folder, event.call.tool, arguments)
-    return BeforeTool(call, can_tell=True, has_run=True) if call else None
+    return BeforeTool(replace(call, arguments=event.call.arguments), can_tell=True, has_run=True) if call else None
 
 
 def _files(folder: str, name: str, arguments: Mapping[str, Any]) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -8,7 +8,6 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -42,8 +41,10 @@ from cuecard.hosts.host import Report
 from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.payload import parsed
 from cuecard.hosts.kit.tools import search_call
+from cuecard.hosts.kit.variables import of as with_variables
 from cuecard.hosts.opencode.settings import OpenCodeConfig
 from cuecard.system import config
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.patterns import regex
 from cuecard.system.project import Project
@@ -62,7 +63,7 @@ _COMPACTION_SETTINGS = ("compact_percent", "compact_min_tokens", "compact_cooldo
 class _Payload(msgspec.Struct):
     event: str
     directory: str
-    user_folder: str  # of OpenCode's settings
+    user_folder: str  # the usual one of OpenCode's settings
     options: Any = None
     edition: str = ""  # its major version
     session: str = ""
@@ -97,7 +98,8 @@ class _Reply(msgspec.Struct, omit_defaults=True):
 def parse(data: bytes, variables: Mapping[str, str]) -> Report:
     payload = parsed(data, _Payload, "cuecard plugin")
     folder = Path(payload.directory).resolve()
-    hosts_config = OpenCodeConfig.read(folder, Path(payload.user_folder))
+    with with_variables(variables):
+        hosts_config = OpenCodeConfig.read(folder, Path(payload.user_folder), payload.edition)
     exchange = _Exchange(payload, folder, Project.around(folder), hosts_config, variables)
     return Report(exchange.caller, exchange.events(), exchange)
 
@@ -148,7 +150,7 @@ class _Exchange:
                 return Prompt(_unquoted(payload.text.removeprefix(_TO_SUBAGENT)), attached=tuple(payload.files))
             case "before":
                 if (call := self._call()) is None or call.arguments:
-                    call = tools.command_call(str(self.folder), payload.tool, self._input)
+                    call = tools.guarded_call(call, tools.command_call(str(self.folder), payload.tool, self._input))
                 return BeforeTool(call, can_tell=False) if call else None
             case "after" if payload.tool == "skill" and not payload.failed:
                 return SkillInvoked(str(self._input.get("id") or self._input.get("name") or ""))

@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
+from cuecard.hosts.kit import variables
 from cuecard.hosts.kit.startup import Startup
-from cuecard.hosts.opencode.settings import OpenCodeConfig
-from cuecard.hosts.opencode.setup import user_folder
+from cuecard.hosts.opencode.settings import OpenCodeConfig, user_folder, usual_folder
 from cuecard.system import git, places
+
+SWITCHES = ("OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT")
 
 _NAMES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
 _MAX_FILES = 1000
@@ -18,7 +20,7 @@ _OLDER_OPENCODE = "OpenCode 1 only"
 
 def load(startup: Startup, below: Iterable[Path]) -> None:
     """Add OpenCode's instruction files: every file of the first name found. Only OpenCode 1 has the fallbacks."""
-    reads_claudes = not any(places.switched_on(f"OPENCODE_DISABLE_CLAUDE_CODE{end}") for end in ("", "_PROMPT"))
+    reads_claudes = not any(places.is_on(variables.get(name)) for name in SWITCHES)
     reads_claudes = reads_claudes and startup.edition != "2"
     names = [name for name in _NAMES if reads_claudes or name != "CLAUDE.md"][: 1 if startup.edition == "2" else None]
 
@@ -32,7 +34,7 @@ def load(startup: Startup, below: Iterable[Path]) -> None:
         startup.add_whole(Path.home() / ".claude/CLAUDE.md", "user", remark=_OLDER_OPENCODE)
     add_first(git.downwards(startup.folder)[::-1])
     root = startup.project.root
-    config = OpenCodeConfig.read(startup.folder, user_folder())
+    config = OpenCodeConfig.read(startup.folder, usual_folder(), startup.edition)
     startup.depends_on.update(path for path, *_ in config.files)
     for pattern in config.instructions(root):
         startup.depends_on.add((root / pattern.partition("*")[0] / "_").parent)

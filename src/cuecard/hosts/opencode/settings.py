@@ -2,19 +2,30 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cuecard.hosts.kit import variables
 from cuecard.hosts.kit.json_file import listed
 from cuecard.hosts.kit.startup import settings, strings
 from cuecard.system import git
+from cuecard.system.classes import dataclass
 from cuecard.system.config import Table
 from cuecard.system.patterns import regex
+
+VARIABLES = ("XDG_CONFIG_HOME", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR")
 
 _NAMES = ("opencode.json", "opencode.jsonc")
 _OURS = regex(r"(?:^|/)cuecard(?:\.js|/index\.js|/)?$")
 _AGENT_FILES = ("*.md", "*/*.md", "*/*/*.md")  # no deeper, as a cloned folder may be a link to the whole disk
+
+
+def usual_folder() -> Path:
+    return Path(variables.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+
+
+def user_folder() -> Path:
+    return Path(variables.get("OPENCODE_CONFIG_DIR") or usual_folder()).absolute()
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,13 +34,17 @@ class OpenCodeConfig:
     files: tuple[tuple[Path, bool, dict[str, Any]], ...]  # path, whether the project's, content; the weakest first
 
     @classmethod
-    def read(cls, directory: Path, user_folder: Path) -> "OpenCodeConfig":
-        downwards = git.downwards(directory)
+    def read(cls, directory: Path, usual: Path, edition: str = "") -> "OpenCodeConfig":
+        """OPENCODE_CONFIG_DIR takes the usual folder's place in version 2. In version 1 it is read too, and last."""
+        downwards, own = git.downwards(directory), directory / (variables.get("OPENCODE_CONFIG_DIR") or usual)
         dotted = [folder / ".opencode" for folder in downwards]
-        paths = [
-            (folder / name, folder != user_folder) for folder in (user_folder, *downwards, *dotted) for name in _NAMES
-        ]
-        return cls((user_folder, *dotted), tuple((path, shared, settings(path)) for path, shared in paths))
+        first, *last = [own] if edition == "2" or own == usual else [usual, own]
+        paths = [first / name for name in _NAMES]
+        paths += [directory / name for name in [variables.get("OPENCODE_CONFIG")] if name]
+        paths += [folder / name for folder in (*downwards, *dotted, *last) for name in _NAMES]
+        # A variable may name a file that came with the clone.
+        files = ((path, path.parent != usual and path.is_relative_to(downwards[0]), settings(path)) for path in paths)
+        return cls((first, *dotted, *last), tuple(files))
 
     def plugins(self) -> Iterator[tuple[str, Table]]:
         """Each configured plugin with its options, in the spelling of either version."""

@@ -14,7 +14,7 @@ from cuecard.errors import CuecardError
 from cuecard.hosts.kit import commands, exclusion, placement
 from cuecard.hosts.kit.checks import Checks, Finding, is_on
 from cuecard.hosts.kit.plan import Plan, inside, read
-from cuecard.hosts.opencode.settings import OpenCodeConfig
+from cuecard.hosts.opencode.settings import OpenCodeConfig, user_folder, usual_folder
 from cuecard.system import git, places
 from cuecard.system.files import is_inside
 from cuecard.system.project import Project
@@ -30,10 +30,6 @@ _COMMANDS = re.compile(rb"^const COMMANDS = (.*?)\r?$", re.MULTILINE)
 _SUBJECT = "OpenCode plugin"
 
 Commands = dict[str, list[str]]
-
-
-def user_folder() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
 
 
 def install(plan: Plan) -> None:
@@ -60,7 +56,12 @@ def install(plan: Plan) -> None:
 
 
 def uninstall(plan: Plan) -> None:
-    folder, root = _folder(plan), plan.project.root
+    for folder in _users_folders() if plan.form == "user" else [_folder(plan)]:
+        _remove(plan, folder)
+
+
+def _remove(plan: Plan, folder: Path) -> None:
+    root = plan.project.root
     paths = [folder / name for name in _FILES if plan.form == "user" or is_inside(folder / name, root)]
 
     def clear(_: Path) -> None:
@@ -77,19 +78,19 @@ def uninstall(plan: Plan) -> None:
 
 
 def inspect(project: Project) -> Iterator[Finding]:
-    folders = {project.root / ".opencode/plugins": "", user_folder() / "plugins": " --user"}
+    folders = {project.root / ".opencode/plugins": "", **dict.fromkeys(_users_folders(), " --user")}
     installed = {folder: flag for folder, flag in folders.items() if any((folder / n).exists() for n in _FILES)}
     for folder, flag in installed.items():
         yield from _plugin_findings(project, folder, flag)
     if not installed:
         return
     switches = {"OPENCODE_PURE": "keeps OpenCode 1 from loading it"}
-    if user_folder() / "plugins" not in installed:
+    if not any(installed.values()):
         switches["OPENCODE_DISABLE_PROJECT_CONFIG"] = "keeps OpenCode from loading it"
     for name, effect in switches.items():
         if is_on(os.environ.get(name)):
             yield Finding(False, _SUBJECT, f"{name} {effect}", "Unset it.")
-    config = OpenCodeConfig.read(project.root, user_folder())
+    config = OpenCodeConfig.read(project.root, usual_folder())
     for name, table in config.plugins():
         if "opencode-local-context" in name:
             fix = f"Remove it from {table.source}, and give its options to cuecard."
@@ -112,7 +113,7 @@ def _plugin_findings(project: Project, folder: Path, flag: str) -> Iterator[Find
     served = checks.server([(folder / _MAIN, commands.portable_server(*server[2:]) if portable else server)])
     # Only a command that `init` would write is tried, with an event that leaves nothing in the ledger.
     if served.ok and hook in (["cuecard", "hook", NAME], commands.private("hook", NAME)):
-        place = {"directory": str(project.root), "user_folder": str(user_folder())}
+        place = {"directory": str(project.root), "user_folder": str(usual_folder())}
         if b"session" in checks.output(hook, [{"event": "before", "tool": "cuecard_knowledge_load", **place}]):
             yield Finding(True, _SUBJECT, f"installed in {folder}, and its command answers")
         else:
@@ -122,6 +123,10 @@ def _plugin_findings(project: Project, folder: Path, flag: str) -> Iterator[Find
 
 def _folder(plan: Plan) -> Path:
     return (user_folder() if plan.form == "user" else plan.project.root / ".opencode") / "plugins"
+
+
+def _users_folders() -> list[Path]:
+    return [folder / "plugins" for folder in dict.fromkeys((user_folder(), usual_folder()))]
 
 
 def _content(name: str, words: Commands) -> bytes:

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from cuecard.hosts.kit.json_file import table
 from cuecard.hosts.kit.skills import SkillRules
-from cuecard.hosts.opencode.settings import OpenCodeConfig
-from cuecard.hosts.opencode.setup import user_folder
+from cuecard.hosts.opencode.settings import OpenCodeConfig, user_folder, usual_folder
 from cuecard.notes.frontmatter import listed
 from cuecard.notes.skill import Skill
 from cuecard.shell.guards import NO
@@ -14,7 +13,8 @@ from cuecard.system.project import Project
 
 
 def folders(root: Path) -> list[Path]:
-    own = (top / name for top in (root / ".opencode", user_folder()) for name in ("skills", "skill"))
+    tops = dict.fromkeys((root / ".opencode", usual_folder(), user_folder()))
+    own = (top / name for top in tops for name in ("skills", "skill"))
     return [*own, *(top / name / "skills" for top in (root, Path.home()) for name in (".agents", ".claude"))]
 
 
@@ -39,7 +39,7 @@ class Rules(SkillRules):
     def is_off(self, project: Project, name: str, path: Path) -> bool:
         """The last permission that fits the name decides."""
         verdicts = []
-        for *_, content in OpenCodeConfig.read(project.root, user_folder()).files:
+        for *_, content in OpenCodeConfig.read(project.root, usual_folder()).files:
             given = table(content, "permission").get("skill", {})
             rules = given if isinstance(given, dict) else {"*": given}
             verdicts += [verdict for pattern, verdict in rules.items() if fnmatchcase(name, pattern)]

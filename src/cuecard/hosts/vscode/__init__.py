@@ -8,6 +8,7 @@ from cuecard.hosts.vscode import hook, instructions, setup
 class VSCode(Agent):
     name = hook.NAME
     title = setup.SETUP.title
+    variables = ("XDG_CONFIG_HOME",)
     programs = ("code",)
     shell_variable = "COPILOT_AGENT"
     own_payload = hook.OWN_START
@@ -24,6 +25,7 @@ class VSCode(Agent):
     runs_own_hooks = staticmethod(hook.runs_own_hooks)
     load = staticmethod(instructions.load)
     skill_folders = staticmethod(instructions.skill_folders)
+    memory_settings = staticmethod(instructions.memory_settings)
     memory_folder = staticmethod(instructions.memory_folder)
 
 

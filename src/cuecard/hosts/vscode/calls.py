@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,9 @@ def of(folder: str, tool: str, given: Mapping[str, Any]) -> ToolCall | None:
     path, query = _text(given, "filePath"), _text(given, "query")
     match tool:
         case "run_in_terminal" | "send_to_terminal":
-            return tools.shell_call(folder, tool, _text(given, "command"))
+            call = tools.shell_call(folder, tool, _text(given, "command"))
+            has_own_terminal = given.get("isBackground") or given.get("mode") == "async" or tool != "run_in_terminal"
+            return call if has_own_terminal else replace(call, shell="resumed")
         case "create_and_run_task" | "run_task":
             return _task(os.path.join(folder, _text(given, "workspaceFolder")), tool, given)
         case "read_file" if path:

@@ -59,9 +59,13 @@ def skill_folders(root: Path) -> list[Path]:
     return [folder / "skills" for folder in (*folders, *shared)]
 
 
+def memory_settings(_project: Project) -> list[Path]:
+    return [setup.user_folder() / "workspaceStorage"]
+
+
 def memory_folder(project: Project) -> Path | None:
     """Where its memory tool keeps what it knows of the repository, if the project was ever opened as a folder."""
-    storage = setup.user_folder() / "workspaceStorage"
+    [storage] = memory_settings(project)
     try:
         own = _workspaces(storage, storage.stat().st_mtime_ns).get(_comparable(project.root.as_uri()))
     except OSError:

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 import msgspec
@@ -15,6 +15,7 @@ import msgspec
 from cuecard.index.cache import Cache
 from cuecard.index.drift import scripts, symbols
 from cuecard.system import git
+from cuecard.system.classes import dataclass
 
 DEPTH = 2000  # commits of the main line; a merge counts as one
 _FORMAT_VERSION = 2

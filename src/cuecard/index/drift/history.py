@@ -4,12 +4,13 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from cuecard.index.drift import commits, scripts
 from cuecard.index.drift.commits import Commit
 from cuecard.system import git
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 WORD = regex(r"[A-Za-z0-9_]+")

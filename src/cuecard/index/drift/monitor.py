@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 from cuecard.errors import CuecardError
 from cuecard.index.drift import dismissals, names, sources
@@ -15,6 +14,7 @@ from cuecard.index.entry import Entry
 from cuecard.index.relations import expiry_warnings
 from cuecard.notes.handoffs import is_handoff
 from cuecard.system import git
+from cuecard.system.classes import dataclass
 from cuecard.system.project import Project
 
 _logger = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -14,6 +14,7 @@ from cuecard.index.drift.repository import Repository
 from cuecard.index.entry import Entry
 from cuecard.notes.cue_keys import cues_of
 from cuecard.notes.note import Content
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 _FENCE = regex(r"[ \t>]*(?:[-*] +)?(`{3,}|~{3,})([^`]*)$")

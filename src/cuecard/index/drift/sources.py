@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import unquote
@@ -14,6 +14,7 @@ from cuecard.index.drift.history import History
 from cuecard.index.entry import Entry
 from cuecard.notes.frontmatter import Value, split_list
 from cuecard.notes.note import instant
+from cuecard.system.classes import dataclass
 
 GONE = "gone"
 _DAY = 86_400

@@ -4,7 +4,8 @@ What is added before a call reaches the model only with its result, so the comma
 """
 
 import re
-from dataclasses import dataclass
+
+from cuecard.system.classes import dataclass
 
 _GIT = r"git(?: -[cC] \S+| --\S+)*"
 _RUNNER = r"(?:make|just|task|mise|rake|npm|pnpm|yarn|bun|cargo|uv|poetry)(?: run)?"

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from cuecard.index.entry import Entry, analyse
 from cuecard.index.passages import LABEL, is_apparatus, is_heading
 from cuecard.index.rules import kinds, traits
 from cuecard.index.rules.traits import Traits
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 from cuecard.system.project import Mount
 

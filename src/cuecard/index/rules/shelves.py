@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.index import parts
@@ -13,6 +12,7 @@ from cuecard.index.entry import Entry
 from cuecard.index.rules.rulebook import Rulebook
 from cuecard.notes.cue_keys import cues_of
 from cuecard.notes.handoffs import is_handoff
+from cuecard.system.classes import dataclass
 from cuecard.system.project import Mount
 
 _MOST_PASSAGES = 1500  # of a rulebook, which is scored at every tool call

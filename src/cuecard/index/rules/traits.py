@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import pairwise
 
 from cuecard.index import parts
@@ -10,6 +9,7 @@ from cuecard.index.entry import Entry
 from cuecard.index.passages import Passage, heading_path
 from cuecard.index.rules import abroad, languages, purposes
 from cuecard.index.terms import terms
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 # These are evidence for a fitted scorer, so none of them has to be right by itself.

@@ -11,6 +11,7 @@ import msgspec
 
 from cuecard.errors import CuecardError
 from cuecard.system import places, record
+from cuecard.system.files import path_of
 
 FORMAT_VERSION = 1
 DEADLINE_MS = 400
@@ -28,7 +29,7 @@ class Login(msgspec.Struct, frozen=True):
 
 def file() -> Path:
     # Not with the settings, which people publish among their dotfiles.
-    return Path(places.data_dir()) / "team" / "login.json"
+    return path_of(places.data_dir(), "team", "login.json")
 
 
 def load() -> Login | None:

@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,7 +19,8 @@ from cuecard.index.team import calls, repository, wire
 from cuecard.index.team.login import Login
 from cuecard.notes.note import SUFFIXES
 from cuecard.notes.vault import Vault
-from cuecard.system import git
+from cuecard.system import git, veto
+from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.project import RULES, Mount, Project
 
@@ -79,6 +80,7 @@ def _add(commit: Commit, mount: Mount, prefix: str, all_roots: list[Path]) -> No
     top = Path(git.text(commit.root, "rev-parse", "--show-toplevel"))
     listed = git.text(top, "ls-files", "-z", "--recurse-submodules")
     tracked = {top.resolve() / name for name in listed.split("\0") if name.lower().endswith(SUFFIXES)}
+    sent = []
     with closing(Vault(mount, all_roots)) as vault:
         for name, data in vault.changes():
             path, pushed_as = mount.root / name, printable(prefix + name)
@@ -92,7 +94,9 @@ def _add(commit: Commit, mount: Mount, prefix: str, all_roots: list[Path]) -> No
                 commit.notices.append(f"{path}: cannot be told apart by its name, so it is left out. Rename it.")
             else:
                 commit.notes[pushed_as] = data
+                sent.append(path)
         commit.notices += map(str, vault.problems)
+    veto.check(reads=sent)
 
 
 def _refuse_changes(root: Path, folder: str) -> None:

@@ -6,12 +6,12 @@ A source that is not in the record is neither read nor fetched, whatever a proje
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
 from cuecard.system import places, record
+from cuecard.system.classes import dataclass
 from cuecard.system.project import Project
 
 _FORMAT = 1

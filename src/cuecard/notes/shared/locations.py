@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from cuecard.errors import CuecardError
@@ -11,6 +11,7 @@ from cuecard.notes.shared import addresses
 from cuecard.notes.shared.agreements import Copy, Record
 from cuecard.shell import paths
 from cuecard.system import config, git
+from cuecard.system.classes import dataclass
 from cuecard.system.config import Config, Shared
 from cuecard.system.project import DEFAULT_VAULT, RULES, SCOPES, Mount, Project
 

@@ -7,13 +7,13 @@ import os
 import posixpath
 import re
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 from cuecard.errors import CuecardError
 from cuecard.notes.listings import ATTRIBUTES_FILE, INDEX, LOG
 from cuecard.notes.shared import addresses
-from cuecard.system import places, record, transaction
+from cuecard.system import places, record, transaction, veto
+from cuecard.system.classes import dataclass
 from cuecard.system.git import Blob, GitError, Repository
 from cuecard.system.patterns import regex
 
@@ -100,6 +100,7 @@ def set_remote(typed: str) -> None:
     path = os.path.abspath(os.path.expanduser(typed))
     url = Path(path).as_uri() if typed and os.path.isdir(path) else typed
     addresses.check_url(url)
+    veto.check(reads=(each for each in folder().rglob("*") if ".git" not in each.parts[len(folder().parts) :]))
     places.make_private(folder())
     repository = Repository(folder())
     try:
@@ -157,12 +158,26 @@ def _exchange(repository: Repository, branch: str, theirs: str, synced: Synced) 
     with transaction.locked(folder()):  # never held while waiting for the network
         ours = _commit(repository)
         merged = merge(repository, ours, theirs) if ours and theirs else ours or theirs
+        if veto.guards.get()():
+            _check_exchange(repository, ours, theirs, merged)
         if merged != ours:
             repository.run("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", merged)
             synced.pulled = True
     if merged != theirs:
         repository.run("push", "--quiet", "--set-upstream", "--", _remote(repository), f"HEAD:{branch}")
         synced.pushed = True
+
+
+def _check_exchange(repository: Repository, ours: str, theirs: str, merged: str) -> None:
+    """Hold an agent's sync to the guards. It reads the files of each commit that it pushes, and writes the pulled."""
+    if merged != theirs:
+        commits = (merged, *(["--not", theirs] if theirs else []))
+        pushed = os.fsdecode(repository.run("log", "-z", "--name-only", "--format=", "--no-renames", *commits, "--"))
+        veto.check(reads=[folder() / name for name in set(pushed.split("\0")) if name])
+    old, new = (repository.files(each) if each else {} for each in (ours, merged))
+    pulled = {name: new.get(name) for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
+    contents = ((name, repository.run("cat-file", "blob", blob.id) if blob else None) for name, blob in pulled.items())
+    veto.check_change({folder() / name: data for name, data in contents})
 
 
 def _commit(repository: Repository) -> str:

@@ -9,9 +9,9 @@ from pathlib import Path
 from cuecard.errors import CuecardError, NotFoundError
 from cuecard.notes.shared import addresses, fetch, locations, settings
 from cuecard.notes.shared.agreements import Copy, Record, Source
-from cuecard.system import config
+from cuecard.system import config, veto
 from cuecard.system.config import Shared
-from cuecard.system.project import SCOPES, Project
+from cuecard.system.project import SCOPES, Mount, Project
 
 _KEPT_UNUSED = 1  # copies, as a reader may be in the middle of the one just replaced
 
@@ -30,8 +30,10 @@ def add(project: Project, typed: str, *, for_user: bool, ref: str = "", folder: 
         known = sources.get(source) or Source()
         try:
             known.address = address if address != source else known.address
+            replaced = [each for each in listed(project) if (each.name, each.for_user) == (shared.name, for_user)]
             top = _fetch(record, source, known, ref) if address else Path(source)
             _check_is_new(project, shared, top)
+            _check_swap(project, replaced, locations.vaults_in(top, shared))
             settings.put(_file(project, shared), shared)
             record.write(sources | {source: known})
         except CuecardError as error:
@@ -45,14 +47,16 @@ def update(project: Project, shared: Shared) -> None:
     """Agree to a shared vault and fetch it again. If it cannot be fetched, the existing copy stays in use."""
     source, record = locations.source_of(project, shared), Record(project, shared.for_user)
     with record.locked() as sources:
-        known = sources.setdefault(source, Source())
+        known, top = sources.setdefault(source, Source()), None if shared.url else Path(source)
         try:
             if shared.url:
                 if shared.for_user and shared.url != source:  # a project gets only the URL that the user was shown
                     known.address = shared.url
-                _fetch(record, source, known, shared.ref)
+                top = _fetch(record, source, known, shared.ref)
         except CuecardError as error:
             known.copies.setdefault(shared.ref, Copy()).failure = _advised(error)
+        if top:
+            _check_swap(project, [shared], _vaults_if_any(top, shared))
         record.write(sources)
         _tidy(record)
 
@@ -71,6 +75,7 @@ def remove(project: Project, name: str, *, for_user: bool) -> Shared:
     shared = min(found, key=lambda each: each.for_user)
     source, record = locations.source_of(project, shared), Record(project, shared.for_user)
     with record.locked() as sources:
+        _check_swap(project, [shared], [])
         settings.remove(_file(project, shared), shared.name)
         others = (each for each in every if each != shared and each.for_user == shared.for_user)
         if all(locations.source_of(project, each) != source for each in others):
@@ -125,6 +130,19 @@ def _check_is_new(project: Project, shared: Shared, top: Path) -> None:
         raise CuecardError("it is this project. Name another folder, or one of its own with --folder.")
     if not shared.for_user and roots <= {mount.root for mount in own}:
         raise CuecardError("its notes are read here already. Name another folder.")
+
+
+def _check_swap(project: Project, old: list[Shared], new: list[Mount]) -> None:
+    roots = [mount.root for each in old for mount in locations.status(project, each).mounts]
+    if roots != [mount.root for mount in new]:
+        veto.check_change(unmounted=roots, mounted=new)
+
+
+def _vaults_if_any(top: Path, shared: Shared) -> list[Mount]:
+    try:
+        return locations.vaults_in(top, shared)
+    except CuecardError:
+        return []
 
 
 def _fetch(record: Record, url: str, source: Source, ref: str) -> Path:

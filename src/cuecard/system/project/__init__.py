@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Literal, get_args
 
 from cuecard.errors import CuecardError
 from cuecard.system import git, places
+from cuecard.system.classes import dataclass
 from cuecard.system.config import PROJECT_FILE, Config, user_file
-from cuecard.system.files import is_inside
+from cuecard.system.files import is_inside, path_of
 from cuecard.system.project import private
 
 Scope = Literal["local", "project", "user", "shared", "team"]
@@ -69,7 +70,7 @@ class Project:
     @classmethod
     def around(cls, folder: Path) -> "Project":
         """Find a folder's project: the nearest folder with a vault or settings, else the checkout, else `folder`."""
-        folder = folder.resolve()
+        folder = path_of(os.path.realpath(folder))
         if not folder.is_dir():
             raise CuecardError(f"{folder}: is not a folder. Give the folder of a project.")
         checkout = git.checkout(folder)
@@ -122,16 +123,16 @@ class Project:
 
     def mounts(self, config: Config, environ: Mapping[str, str]) -> tuple[list[Mount], list[str]]:
         """Return every vault, and warnings about faulty ones. New notes go to the first vault of each scope."""
-        mounts = [Mount("local", self.data_dir.resolve() / "notes", None)]
+        mounts = [Mount("local", path_of(os.path.realpath(self.data_dir), "notes"), None)]
         warnings: list[str] = []
         for name in self._own_vaults(config, environ):
             mounts += self._projects(name, "", config, environ, warnings)
         for name in config.settings.vaults:
             mounts += self._projects(name, "vaults", config, environ, warnings)
         for layout, name in RULES.items():
-            if os.path.isdir(self.root / name) and is_inside(root := self._located(name), self.root):
+            if os.path.isdir(path_of(self.root, name)) and is_inside(root := self._located(name), self.root):
                 mounts.append(Mount("project", root, self.root, layout))
-        mounts.append(Mount("user", Path(places.data_dir()).resolve() / "notes", None))
+        mounts.append(Mount("user", path_of(os.path.realpath(places.data_dir()), "notes"), None))
         for name in config.user_vaults:
             mounts += self._users(name, "vaults", warnings)
         for name in config.settings.reference:
@@ -150,6 +151,8 @@ class Project:
         """The mount with the `exclude` patterns that apply to it. A project's never apply to the user's own vaults."""
         is_users = mount.boundary is None or mount.for_user
         patterns = (*config.user_exclude, *(() if is_users else config.settings.exclude))
+        if not patterns:
+            return mount
         top = self.root if mount.root.is_relative_to(self.root) and mount.boundary else mount.root
         return replace(mount, exclude=(*mount.exclude, *((top, pattern) for pattern in patterns)))
 
@@ -185,15 +188,15 @@ class Project:
         return []
 
     def _located(self, name: str) -> Path:
-        return Path(os.path.realpath(self.root / os.path.expanduser(name.replace("\\", "/"))))
+        return path_of(os.path.realpath(path_of(self.root, os.path.expanduser(name.replace("\\", "/")))))
 
     def _own_vaults(self, config: Config, environ: Mapping[str, str]) -> list[str]:
         others, moved = [_kb_vault(environ), _OTHER_TOOLS_VAULTS[1]], environ.get("KNOWLEDGE_DIR")
         if config.settings.folder:
-            return [config.settings.folder, *(name for name in others if os.path.isdir(self.root / name))]
-        set_up = not moved and os.path.exists(self.root / DEFAULT_VAULT / "index.md")
+            return [config.settings.folder, *(name for name in others if os.path.isdir(path_of(self.root, name)))]
+        set_up = not moved and os.path.exists(path_of(self.root, DEFAULT_VAULT, "index.md"))
         order = (DEFAULT_VAULT, *others) if set_up else (*others, DEFAULT_VAULT)
-        present = [name for name in order if os.path.isdir(self.root / name)]
+        present = [name for name in order if os.path.isdir(path_of(self.root, name))]
         return present or [others[0] if moved else DEFAULT_VAULT]
 
 

@@ -1,13 +1,18 @@
-"""What tells one repository from another: its remote and its history.
+"""What tells one repository from another: its remote and its history. Without git, its birth and its files.
 
 Only `history` and `holds` start git. The rest reads git's files, so every hook can afford it.
 """
 
+import ctypes
 import hashlib
 import os
 import re
+import struct
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -22,6 +27,8 @@ _PROTOCOLS_OWN = regex(r"^(?:ssh|altssh|www)\.|/(?:v3|_git|scm)(?=/)")
 _LOGGED_COMMIT = re.compile(rb"^[0-9a-f]{40,64} ([0-9a-f]{40,64}) ", re.MULTILINE)
 _LOG_TAIL_BYTES = 4096
 _MOST_IDS = 200
+_MOST_FILES, _MOST_FOLDERS, _FILE_BYTES = 32, 16, 4096
+_AT_FDCWD, _STATX_BTIME, _STATX_BYTES, _BTIME_OFFSET = -100, 0x800, 256, 80  # from Linux's <linux/stat.h>
 _WALK_SECONDS, _LOOKUP_SECONDS = 2, 10
 
 
@@ -90,6 +97,42 @@ def history(git_dir: Path) -> History:
 def holds(git_dir: Path, ids: Sequence[str]) -> set[str]:
     """The object ids, among `ids`, that the repository has."""
     return set(ids).intersection(_lines(git_dir, "cat-file", "--batch-check=%(objectname)", given=ids) if ids else ())
+
+
+def birth(folder: Path) -> int:
+    """When a folder was made, in nanoseconds. Zero where the file system does not record that."""
+    if sys.platform != "linux":
+        with suppress(OSError):
+            status = folder.stat()
+            return int(1e9 * getattr(status, "st_birthtime", status.st_ctime if os.name == "nt" else 0))
+        return 0
+    found = ctypes.create_string_buffer(_STATX_BYTES)  # Python's `stat` leaves it out on Linux
+    statx = getattr(_libc(), "statx", None)
+    if statx is None or statx(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, found):
+        return 0
+    seconds, nanoseconds = struct.unpack_from("qI", found, _BTIME_OFFSET)
+    return int(seconds * 10**9 + nanoseconds) if struct.unpack_from("I", found)[0] & _STATX_BTIME else 0
+
+
+def files(folder: Path) -> list[str]:
+    """Digests of the name, time and start of a folder's topmost files. A restored backup has the same."""
+    folders, found = [folder], list[str]()
+    for each in islice(folders, _MOST_FOLDERS):
+        with suppress(OSError):
+            for path in sorted(islice(each.iterdir(), 1000)):
+                if path.name.startswith(".") or path.is_symlink():
+                    continue
+                if path.is_dir():
+                    folders.append(path)
+                elif len(found) < _MOST_FILES and path.is_file() and (status := path.stat()).st_size:
+                    with path.open("rb") as file:
+                        found.append(digest((path.name, int(status.st_mtime), file.read(_FILE_BYTES))))
+    return found
+
+
+@cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None)
 
 
 def digest(name: object) -> str:

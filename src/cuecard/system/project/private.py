@@ -15,7 +15,7 @@ import msgspec
 
 from cuecard.errors import CuecardError, NotFoundError
 from cuecard.system import places, record
-from cuecard.system.files import write_atomically
+from cuecard.system.files import path_of, write_atomically
 from cuecard.system.project import identity
 
 _FORMAT = 1
@@ -45,6 +45,8 @@ class Checkout(msgspec.Struct):
     began_here: bool = False  # its first commit was made in it
     history: identity.History = msgspec.field(default_factory=identity.History)
     recent: list[str] = []
+    born: int = 0  # of a folder without git, as are its `files`
+    files: list[str] = []
 
     @property
     def path(self) -> Path:
@@ -55,14 +57,14 @@ def settle(root: Path, git_dir: Path | None, *, create: bool = False) -> Folders
     """Find a checkout's private folders. Git is started only if it is new, or its place, remote or depth changed."""
     own = _own_folder(root, git_dir)
     seen = load(own) or Checkout()
-    place, stamp = os.fsencode(git_dir or root), identity.stamp(git_dir) if git_dir else []
+    place, stamp = os.fsencode(git_dir or root), identity.stamp(git_dir) if git_dir else _plain_stamp(root)
     if create:
         places.make_private(own)
     if (seen.place, seen.stamp) != (place, stamp) and (
         os.path.exists(own) or (git_dir and any(_candidates(git_dir, own)))
     ):
         if git_dir is None:
-            seen = Checkout(place=place, uses=seen.uses)
+            seen = Checkout(place=place, uses=seen.uses, stamp=stamp, born=stamp[0], files=identity.files(root))
         else:
             own, seen = _look_again(git_dir, own, seen, stamp)
         with suppress(OSError):  # a full disk must not stop a search
@@ -102,7 +104,7 @@ def is_live(own: Path, seen: Checkout) -> bool:
 
 def load(own: Path) -> Checkout | None:
     """Read a checkout's record. None if it is missing or damaged: the checkout's next use writes it again."""
-    return record.read_if_sound(own / _FILE, Checkout, _FORMAT)
+    return record.read_if_sound(path_of(own, _FILE), Checkout, _FORMAT)
 
 
 def _look_again(git_dir: Path, own: Path, old: Checkout, stamp: list[int]) -> tuple[Path, Checkout]:
@@ -189,15 +191,15 @@ def _keeps_something(folder: Path) -> bool:
 
 
 def _projects() -> Path:
-    return Path(places.data_dir()) / "projects"
+    return path_of(places.data_dir(), "projects")
 
 
 def _own_folder(root: Path, git_dir: Path | None) -> Path:
     if git_dir is None:
-        return _unadopted(root)
+        return _by_birth(root)
     if pinned := _pinned(git_dir):
-        return _projects() / pinned
-    before_git_init = _unadopted(root)
+        return path_of(_projects(), pinned)
+    before_git_init = _by_birth(root)
     if before_git_init.exists() and identity.first_action(git_dir) != "clone":
         return before_git_init
     return _by_fingerprint(git_dir)
@@ -205,7 +207,7 @@ def _own_folder(root: Path, git_dir: Path | None) -> Path:
 
 def _pinned(git_dir: Path) -> str:
     with suppress(OSError, ValueError):
-        if re.fullmatch(_NAME, name := (git_dir / _ID_FILE).read_text(encoding="ascii").strip()):
+        if re.fullmatch(_NAME, name := path_of(git_dir, _ID_FILE).read_text(encoding="ascii").strip()):
             return name
     return ""
 
@@ -213,15 +215,32 @@ def _pinned(git_dir: Path) -> str:
 def _unadopted(key: object) -> Path:
     """The private folder for a path, skipping any that a repository has adopted, since those move with it."""
     name = identity.digest(key)
-    while os.path.exists(_projects() / name / _ADOPTED_FILE):
+    while os.path.exists(path_of(_projects(), name, _ADOPTED_FILE)):
         name = identity.digest(name)
-    return _projects() / name
+    return path_of(_projects(), name)
+
+
+def _plain_stamp(root: Path) -> list[int]:
+    with suppress(OSError):
+        return [identity.birth(root), root.stat().st_mtime_ns]
+    return [0]
+
+
+def _by_birth(root: Path) -> Path:
+    """The private folder for a folder without git, and for no later one at its path, unless that has its files."""
+    by_path = _unadopted(root)
+    if not (born := identity.birth(root)):
+        return by_path
+    if (later := _unadopted(f"{root}:{born}")).exists():
+        return later
+    seen = load(by_path) or Checkout()
+    return by_path if seen.born in (0, born) or not {*seen.files}.isdisjoint(identity.files(root)) else later
 
 
 def _by_fingerprint(git_dir: Path) -> Path:
     """The private folder for this repository and no later one at its path: `git init` writes `description` once."""
     try:
-        created = (git_dir / "description").stat().st_mtime_ns
+        created = path_of(git_dir, "description").stat().st_mtime_ns
     except OSError:  # its template had none, and a later repository may get the same inode
         return _unadopted(f"{git_dir}:{git_dir.stat().st_ino}")
-    return _projects() / identity.digest(f"{git_dir}:{created}")
+    return path_of(_projects(), identity.digest(f"{git_dir}:{created}"))

@@ -6,12 +6,13 @@ Captured text, which nobody chose to save, is masked further by `memory.privacy`
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from typing import Any, NamedTuple
 
 import re2
 
+from cuecard.system.classes import dataclass
 from cuecard.system.redaction.rules import RULES
 from cuecard.system.redaction.values import Candidate, compiled, options
 

@@ -50,6 +50,7 @@ _PASSWORD_ARGUMENTS = {
     r"security [a-z-]+(?:keychain|password)": "-[pw] ",
     r"ssh-keygen": "-[NP] ",
     r"signtool|[wx]freerdp": "/p[ :]",
+    r"create secret": r"--from-literal[ =][\w.-]+=",
     r"ssm put-parameter": "--value[ =]",
     r"lftp": r"-u [\w.@-]+,",
     r"net use": r"/user:\S+ ",
@@ -65,11 +66,19 @@ _PASSWORD_ARGUMENTS = {
 _OWN_ARGUMENTS = r"""(?: (?:[^\n|;&"'`]|"[^"\n]*"|'[^'\n]*'|\\\r?\n)*?)? """
 _USER_OPTION = rf"(?:-[uU] ?|--user(?:name)?[ =]){_WORD}"
 _SAYS_PASSWORD = (
-    r"(?:(?:(?i:\b(?:pass(?:words?|wd|phrase|code|wort)|pwd?|creds|credentials|contraseña|mot de passe|senha))"
+    r"(?:(?:(?i:\b(?:pass(?:words?|wd|phrase|code|wort)|pwd?|creds|credentials|contraseña|mot de passe|senha"
+    r"|wachtwoord|kennwort|lösenord|passord|salasana|hasło|heslo|parola))"
     r"|[a-z]Password|requirepass|(?:the|my|db|admin|root) pass|PIN)\b|[Пп]ароль|密码|パスワード)"
 )
 _LOGS_IN = r"(?i:\b(?:log|sign)\w* ?in (?:with|as))"
 _WITH_A_DIGIT = r"((?:[A-Za-z][\w!@#$%^&*-]*\d|\d+[A-Za-z]\w{5})[\w!@#$%^&*-]*)"
+# A command or a call that makes an account or logs in, by its name.
+_FOR_AN_ACCOUNT = (
+    r"(?i:(?:create|add|new|make|seed|setup|set|reset|change|init|register)[-_:]?(?:super|admin[-_]?)?"
+    r"(?:user|admin|account|pass(?:word|wd)?)|\b(?:user|admin|account)s?[-_: ]?(?:add|create|new)|\bnet user"
+    r"|passwd|\b(?:log|sign)[-_]?in|\bauth(?:enticate)?|\.bind)(?:\.[a-z]{2,3})?"
+)
+_ACCOUNT = r"(?:admin|administrator|root|superuser|[\w.+-]+@[\w-]+(?:\.[\w-]+)+)"
 _TAKES_A_SECRET = (
     r"(?:--password-stdin|--with-token|secrets? (?:set|create|put|add)|sudo -S|chpasswd"
     r"| (?:add|set|put|create) [\w./-]*(?i:password|secret|token|_key))"
@@ -244,6 +253,25 @@ RULES = (
                 values.is_likely_password,
             ),
             (rf"(?:[?&]{_KEY}=|--(?:token|api-key)[ =])([A-Za-z\d.]{{16,}})(?:[^\w(-]|$)", values.is_literal),
+            (rf"{_FOR_AN_ACCOUNT}(?: -\S*)*(?: {_WORD}){{1,2}}? {_VALUE}", values.is_made_up),
+            (rf"""{_FOR_AN_ACCOUNT}\( *(?:"[^"\n]*"|'[^'\n]*'|[\w.]+), *{_QUOTED}""", values.is_made_up),
+            (rf"""(?:^|[\s"'`]){_ACCOUNT}["'`]?(?:,| /| with| and)? {_VALUE}""", values.is_made_up),
+            (rf"{_SAYS_PASSWORD}(?: \w+){{1,3}}: {_VALUE}", values.is_made_up),
+            (
+                rf"""(?:^|[\s"'`]){_WITH_A_DIGIT}["'`]?,? """
+                rf"""(?:(?:that|which|it) )?(?:is|was)(?: \w+){{0,4}} {_SAYS_PASSWORD}""",
+                values.is_made_up,
+            ),
+            (
+                r"(?i:\b(?:seed|recovery|mnemonic|secret) (?:phrase|words)|\bmnemonic)(?: is:?|:|=) ?[\"']?"
+                r"((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b",
+                values.is_filled_in,
+            ),
+            (
+                r"(?i:\b(?:recovery|backup|2fa|mfa|one-time|verification) codes?)(?: is| are|:|=)+ ?"
+                r"(\w*\d[\w-]{3,}(?:,? \w*\d[\w-]{3,})*)",
+                values.is_filled_in,
+            ),
             (r"\b(?i:pin|passcode)(?: code)?(?: is|:|=) ?(\d{4,8})\b", values.is_literal),
             (rf"[A-Z0-9_]+_(?:PASS|PWD?|SECRET): +{_VALUE}", values.is_credential),
             (rf" {_USER_OPTION} --pass(?:word)? {_VALUE}", values.is_literal),

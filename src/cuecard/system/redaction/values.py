@@ -180,6 +180,21 @@ def is_typical_password(found: Candidate) -> bool:
     return len(found.value) >= 7 and has(typical, found.value) and not is_name and is_literal(found)
 
 
+def is_made_up(found: Candidate) -> bool:
+    """For a value beside a user's name: words and a number as people make passwords up, or a generated one."""
+    is_typical = has(
+        r"^[A-Za-z]{4,}(?:[-_]?[A-Za-z]+)*[-_]?\d{2,}[!@#$%*]*$|^[A-Za-z]\w*[!@#$%^&*]+\w*[A-Za-z]", found.value
+    )
+    is_random = has(r"^[A-Za-z\d]*(?:[a-z][A-Z]+\d|\d[a-z]*[A-Z]|[A-Z]{2}[a-z][A-Z])[A-Za-z\d]*$", found.value)
+    # What is numbered in a series.
+    is_counted = has(
+        r"(?i)^(?:test|user|node|host|server|worker|python|ubuntu|debian|release|version|build|issue|ticket|team|group"
+        r"|tenant|region|port|error|line|step|case|item|order|page|table|admin|project|cluster)[-_]?\d+$",
+        found.value,
+    )
+    return (is_typical or is_random) and not is_counted and is_likely_password(found)
+
+
 def _is_mixed(found: Candidate) -> bool:
     """Also `maple_otter7`, which is code anywhere else."""
     return is_unlike_words(found) or (has(r"^\w*[a-z]\d+$", found.value) and is_literal(found))

@@ -8,7 +8,6 @@ import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 from cuecard.edits import likeness
@@ -16,6 +15,7 @@ from cuecard.edits.likeness import FEWEST_WORDS
 from cuecard.index.drift.dismissals import finding_id
 from cuecard.index.meaning import Meaning
 from cuecard.notes.cue_keys import cues_of
+from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 from cuecard.upkeep.audit.documents import Document
 from cuecard.upkeep.audit.finding import Finding

@@ -110,14 +110,14 @@ def _in_use(workspace: Workspace, texts: list[Document], wanted: set[str]) -> It
             return bool(find.by_text(view.index, query, Filters(), 1))
 
     if wanted & {"ignored", "noisy"}:
-        yield from (each for each in breaches.find(texts, view.ledger.scan(EVENTS)) if each.kind in wanted)
+        yield from (each for each in breaches.find(texts, view.ledger.log.scan(EVENTS)) if each.kind in wanted)
     if "repeated" in wanted:
         yield from repeats.find(prompts, texts, meaning, vault, dismissals.read(view.project))
     if "missing" in wanted:
-        yield from usage.missing(view.ledger.scan(["miss"]), is_found, vault)
+        yield from usage.missing(view.ledger.log.scan(["miss"]), is_found, vault)
     if "unused" in wanted:
         yield from usage.always_on(texts, prompts, meaning)
-        yield from usage.never_delivered(texts, view.ledger.scan(), view.ledger.muted())
+        yield from usage.never_delivered(texts, view.ledger.log.scan(), view.ledger.muted())
 
 
 def _named(findings: Findings, ids: Iterable[str], which: str = "") -> list[Finding]:

@@ -14,6 +14,7 @@ from pathlib import Path
 from cuecard.edits import keys
 from cuecard.edits.source import Source, Splice
 from cuecard.index.index import Index
+from cuecard.index.relations import with_endings
 from cuecard.index.team import spaces
 from cuecard.notes import links
 from cuecard.notes.links import Link
@@ -40,7 +41,7 @@ class Links:
             if spaces.is_team(link.target):  # only the server can tell, and a check is offline
                 continue
             places = relations.places(mount, folder, link)
-            if any(os.path.exists(place + suffix) for place in places for suffix in ("", ".md")):
+            if any(os.path.exists(each) for place in places for each in with_endings(place)):
                 continue
             by_name = not (exact and link.is_path)
             entry = relations.target(mount, folder, link) if by_name else None

@@ -4,8 +4,9 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -61,7 +62,7 @@ def note_faults(note: Entry, source: Source) -> Iterator[Problem]:
         yield Problem(path, 1, "`status` is not one of OKF's. Use draft, stable or deprecated", "okf")
 
 
-def listing_faults(name: str, source: Source) -> Iterator[Problem]:
+def listing_faults(name: str, source: Source, hidden: Set[str]) -> Iterator[Problem]:
     if posixpath.basename(name) == LOG:
         for heading in _LOG_HEADING.finditer(source.text):
             message = "a log's headings are dates. Write it as ## 2027-06-01"
@@ -69,12 +70,17 @@ def listing_faults(name: str, source: Source) -> Iterator[Problem]:
         if bundle.in_order(source) is not source:
             message = "does not have each day once, newest first. Sort it"
             yield Fixable(source.path, None, message, "okf", "error", bundle.in_order)
+        if bundle.without_titles(source, hidden) is not source:
+            message = "has the title of a note that a guard forbids reading. Take it out"
+            yield Fixable(source.path, None, message, "index", "warning", partial(bundle.without_titles, hidden=hidden))
     elif extra := sorted(source.front.fields.keys() - ({"okf_version"} if name == INDEX else set())):
         message = f"has `{extra[0]}`, but an index has no frontmatter beyond okf_version at the top. Take it out"
         yield Problem(source.path, 1, message, "okf", "error")
 
 
-def index_faults(mount: Mount, notes: list[Entry], indexes: Mapping[str, Source]) -> Iterator[Problem]:
+def index_faults(
+    mount: Mount, notes: list[Entry], indexes: Mapping[str, Source], hidden: Set[str]
+) -> Iterator[Problem]:
     """Yield the faults of a bundle's indexes, keyed by path. A folder needs none, unless cuecard keeps them."""
     kept, reached = bundle.is_kept(Transaction(), mount), _reached(indexes)
     if INDEX not in indexes and not os.path.lexists(mount.root / INDEX):
@@ -90,6 +96,12 @@ def index_faults(mount: Mount, notes: list[Entry], indexes: Mapping[str, Source]
         own = posixpath.join(note.folder, INDEX)
         if note.name not in listed and (kept or own in indexes):
             yield Fixable(Path(note.path), None, f"is not listed in {own}. Add it", "index", "error")
+        elif note.name in hidden:
+            for line in bundle.telling(indexes[own], note.name)[:1] if own in indexes else ():
+                message = f"tells what is in {note.name}, which a guard forbids reading. List only its file's name"
+                yield Fixable(
+                    mount.root / own, line_at(indexes[own].text, indexes[own].text.find(line)), message, "index"
+                )
         elif kept and own in indexes and (at := _outdated_line(note, indexes[own])) is not None:
             # A line is only replaced if it is known not to be a person's own wording.
             is_ours = (label := _committed_label(note)) is not None and bundle.has_line(indexes[own], note.name, label)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cuecard.delivery import guard_notes
 from cuecard.delivery.checks import rules
 from cuecard.edits import bundle, keys
 from cuecard.edits.bundle import Label
@@ -74,7 +75,7 @@ def _report(workspace: Workspace, movable: stubs.Movable) -> Report:
         for mount in mounts:
             notes = _notes_in(view, mount)
             report.notes += 0 if mount.layout in RULES else sum(not each.content.is_template for each in notes)
-            report.faults += _vault_faults(mount, notes, links)
+            report.faults += _vault_faults(mount, notes, links, _hidden(view, mount, notes))
         report.faults += [
             problem
             for problem in view.index.problems()
@@ -95,7 +96,7 @@ def _report(workspace: Workspace, movable: stubs.Movable) -> Report:
     return report
 
 
-def _vault_faults(mount: Mount, notes: list[Entry], links: Links) -> Iterator[Problem]:
+def _vault_faults(mount: Mount, notes: list[Entry], links: Links, hidden: set[str]) -> Iterator[Problem]:
     listings = dict(_listings(mount))
     is_bundle = mount.layout not in RULES and okf.is_claimed(mount, notes, listings.get(INDEX))
     for note in notes:
@@ -119,10 +120,10 @@ def _vault_faults(mount: Mount, notes: list[Entry], links: Links) -> Iterator[Pr
         if posixpath.basename(name) == INDEX:  # a log may name what is gone
             yield from links.faults(mount, source, exact=is_bundle)
         if is_bundle:
-            yield from okf.listing_faults(name, source)
+            yield from okf.listing_faults(name, source, hidden)
     if is_bundle:
         indexes = {name: source for name, source in listings.items() if posixpath.basename(name) == INDEX}
-        yield from okf.index_faults(mount, [note for note in notes if note.name not in listings], indexes)
+        yield from okf.index_faults(mount, [note for note in notes if note.name not in listings], indexes, hidden)
     elif mount.layout not in RULES and (count := sum(not note.content.description for note in notes)):
         message = f"{count:,} of its {len(notes):,} notes have no description. One helps an agent choose what to open"
         yield Problem(mount.root, None, message, "description")
@@ -137,6 +138,10 @@ def _reading_faults(note: Entry, is_bundle: bool) -> Iterator[Problem]:
 
 def _notes_in(view: View, mount: Mount) -> list[Entry]:
     return [entry for entry in view.index if entry.mount == mount]
+
+
+def _hidden(view: View, mount: Mount, notes: list[Entry]) -> set[str]:
+    return guard_notes.unlistable(view.index, mount, (note.name for note in notes))
 
 
 def _listings(mount: Mount) -> Iterator[tuple[str, Source]]:
@@ -176,7 +181,8 @@ def _relist(view: View, paths: list[Path]) -> list[str]:
         if faulty and okf.is_claimed(mount, notes, _source(mount.root / INDEX)):
             concepts = (note for note in notes if posixpath.basename(note.name) not in (INDEX, LOG))
             labels = {note.name: Label(note.content.title, note.content.description) for note in concepts}
-            bundle.update_indexes(files, mount, labels, okf.outdated_labels(notes, dict(_listings(mount))))
+            earlier = okf.outdated_labels(notes, dict(_listings(mount)))
+            bundle.update_indexes(files, mount, labels, earlier, _hidden(view, mount, notes))
     return _committed(files)
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 from cuecard import hosts
 from cuecard.delivery import wording
 from cuecard.knowledge import Knowledge
+from cuecard.system import veto
 from cuecard.upkeep import startup
 from cuecard.upkeep.evaluation.questions import Question, by_kind, holds
 from cuecard.upkeep.startup import Startup
@@ -58,6 +59,8 @@ def host_for(questions: list[Question], folder: Path) -> tuple[str, Startup]:
 
 def evaluate(questions: list[Question], knowledge: Knowledge, always_on: str) -> list[Result]:
     notes = knowledge.notes()
+    hidden = veto.unreadable(note.path for note in notes)  # or an agent could test guesses at their text
+    notes = [note for note in notes if note.path not in hidden]
     results = []
     for question in questions:
         context = knowledge.context(question.prompt)

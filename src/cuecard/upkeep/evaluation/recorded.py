@@ -69,7 +69,7 @@ def of_session(view: View, records: Sequence[Record]) -> list[Seen]:
 def recent(view: View) -> list[list[Seen]]:
     """The latest moments, in a list for each context."""
     sessions = dict[str, list[Record]]()
-    for record in reversed(view.ledger.latest(RECENT, EVENTS)):
+    for record in reversed(view.ledger.log.latest(RECENT, EVENTS)):
         sessions.setdefault(record.session, []).append(record)
     every = (each for records in sessions.values() for each in of_session(view, records) if each.moment)
     return _by_context(sorted(every, key=lambda each: _seconds(each.at))[-RECENT:])
@@ -77,7 +77,7 @@ def recent(view: View) -> list[list[Seen]]:
 
 def last(view: View, session: str | None, note: str | None) -> Seen:
     """The latest prompt or, with a note's id, the latest moment that brought it. Of one session, or of any."""
-    latest = view.ledger.records(session)[::-1] if session else view.ledger.latest(_SEARCHED, EVENTS)
+    latest = view.ledger.records(session)[::-1] if session else view.ledger.log.latest(_SEARCHED, EVENTS)
     for record in latest:
         came = any(each.id == note and each.outcome != "withheld" for each in record.decisions)
         if record.event in EVENTS and (came if note else record.event == "prompt"):

@@ -16,15 +16,17 @@ from cuecard.memory import commands, tasks
 from cuecard.system import redaction
 from cuecard.system.patterns import regex
 
-_WORD = regex(r"[^\W\d_][\w-]{1,39}")
+_WORD = regex(r"[^\W_][\w-]{1,39}")
+_CODE = regex(r"(?=.{3}).*[\d_].*")  # a status, an error's code or an identifier
 _SUBCOMMAND = regex(r"[a-z][a-z:-]{0,29}")
 _MOST = 2  # of one kind
+_MOST_COMPARED = 24  # words, by meaning
 
 
 def guessed(index: Index, entry: Entry, moment: Moment, asked: Queries, *, is_wanted: bool) -> list[Trigger]:
     if moment.is_start:
         return [Trigger("always", "true")] if is_wanted else []
-    found = [Trigger("keywords", word) for word in _words(index, entry, moment.prompt, is_wanted)[:_MOST]]
+    found = [Trigger("keywords", word) for word in _words(index, entry, moment.prompt, is_wanted)]
     found += [Trigger("commands", each) for each in list(dict.fromkeys(_commands(asked)))[:_MOST]]
     key: Key = "paths" if is_wanted or asked.action.writes else "reads"
     return found + [Trigger(key, each) for each in list(dict.fromkeys(_paths(moment)))[:_MOST]]
@@ -49,12 +51,22 @@ def _words(index: Index, entry: Entry, prompt: str, is_wanted: bool) -> list[str
     runs = (word.lower().strip("-_") for word in _WORD.findall(prompt.replace(redaction.MASK, " ")))
     words = dict.fromkeys(word for run in runs for word in (terms(run) if is_unspaced(run) else [run]))
 
-    def rank(word: str) -> tuple[bool, bool, int, int]:
+    def rank(word: str) -> tuple[bool, bool, bool, int]:
         stems = set(terms(word))
         elsewhere = min(len(index.corpus.holders(stem)) for stem in stems)
-        return (stems <= named | said) != is_wanted, (stems <= named) != is_wanted, elsewhere, -len(word)
+        is_plain = not _CODE.fullmatch(word)
+        return (stems <= named | said) != is_wanted, is_plain == is_wanted, (stems <= named) != is_wanted, elsewhere
 
-    return sorted((word for word in words if len(word) > 1 and word not in STOP_WORDS and terms(word)), key=rank)
+    usable = (w for w in words if len(w) > 1 + w.isdigit() and w not in STOP_WORDS and terms(w))
+    ranked = sorted(usable, key=lambda word: (*rank(word), -len(word)))
+    if not is_wanted:
+        return ranked[:_MOST]
+    if embedder := index.embedder:  # of words that are otherwise equal, the one nearest to the note's subject
+        subject = embedder.query(f"{own.title}. {own.description or own.body[:300]}").astype(float)
+        nearness = {word: float(subject @ embedder.query(word)) for word in ranked[:_MOST_COMPARED]}
+        ranked.sort(key=lambda word: (*rank(word), -nearness.get(word, -1)))
+    # A code names a case better than any word, even one that the note lacks.
+    return list(dict.fromkeys((*ranked[:_MOST], *list(filter(_CODE.fullmatch, ranked))[:1])))
 
 
 def _commands(asked: Queries) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from cuecard import hosts
 from cuecard.errors import CuecardError
+from cuecard.hosts.host import Host
 from cuecard.hosts.kit import exclusion
 from cuecard.hosts.kit.checks import Finding
 from cuecard.hosts.kit.plan import Form, Plan
@@ -21,7 +22,7 @@ def init(
     apply: bool = False,
     tools: Sequence[str] = (),
 ) -> Plan:
-    """Plan the set-up, and with `apply` make it. With no hosts named, those that are installed are set up.
+    """Plan the set-up, and with `apply` make it. With no hosts named, those that are installed or set up are.
 
     `tools` are the sets of MCP tools to serve beside `core`, which deliveries refer to. Without any, they stay.
     """
@@ -29,7 +30,7 @@ def init(
     def fill(plan: Plan) -> None:
         if tools:
             plan.record.tools, plan.sets_tools = list(dict.fromkeys(("core", *tools))), True
-        for name in dict.fromkeys(names) or _installed(plan):
+        for name in dict.fromkeys(names) or _found(plan):
             hosts.every()[name].install(plan)
         if form == "user":
             plan.remark("In a project that was set up before, run `cuecard init` again so that no hook runs twice.")
@@ -69,8 +70,11 @@ def inspect(project: Project) -> list[Finding]:
     return findings
 
 
-def _installed(plan: Plan) -> list[str]:
-    if names := [name for name, host in hosts.every().items() if host.is_installed]:
+def _found(plan: Plan) -> list[str]:
+    def is_set_up(host: Host) -> bool:
+        return plan.would_change(lambda: host.uninstall(plan))
+
+    if names := [name for name, host in hosts.every().items() if host.is_installed or is_set_up(host)]:
         plan.remark(f"Found {', '.join(names)}. To choose, pass --host.")
     else:
         plan.remark(

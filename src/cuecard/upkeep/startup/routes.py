@@ -12,7 +12,7 @@ from cuecard.delivery.view import View
 from cuecard.hosts import survey
 from cuecard.hosts.kit.startup import Loaded, Startup, as_sent, real
 from cuecard.index.entry import Entry
-from cuecard.system.phrases import counted
+from cuecard.system.phrases import counted, path_from
 from cuecard.system.project import RULES, Mount
 from cuecard.upkeep.startup.skills import Known
 
@@ -75,9 +75,7 @@ def joined(routes: Set[Route]) -> Route:
 
 
 def shown(path: Path, root: Path) -> str:
-    if path.is_relative_to(root):
-        return path.relative_to(root).as_posix()
-    return f"~/{path.relative_to(Path.home()).as_posix()}" if path.is_relative_to(Path.home()) else str(path)
+    return path_from(root, path, f"~/{path_from(Path.home(), path)}" if path.is_relative_to(Path.home()) else "")
 
 
 def _instruction_files(view: View, every: Mapping[str, Startup]) -> dict[str, dict[Path, str]]:

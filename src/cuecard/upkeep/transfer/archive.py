@@ -13,6 +13,7 @@ from cuecard.delivery.corrections import Correction
 from cuecard.edits.new_notes import now
 from cuecard.errors import CuecardError
 from cuecard.index.drift import dismissals
+from cuecard.memory import quoted_files
 from cuecard.memory.observation import UNSCREENED, Sighting
 from cuecard.memory.store import Store
 from cuecard.notes.listings import INDEX, LOG
@@ -87,6 +88,10 @@ def export(view: View, target: Path) -> Counter[str]:
     copied = (folder / name for folder in sources.values() for name in files_in(folder, follow_links=True))
     veto.check(reads=copied, writes=[target / MANIFEST])
     observations = list(_observations(view.past.store))
+    quoted = (
+        path for each in observations for path in quoted_files.of(each.source, each.text, each.files, project.root)
+    )
+    veto.check(reads=dict.fromkeys(quoted))
     muted, dismissed = sorted(view.ledger.muted()), sorted(dismissals.read(project))
     manifest = Manifest(FORMAT_VERSION, project.name, now(), muted, dismissed, read_imported(project))
     manifest.corrections = corrections.read(view.ledger.path.parent)
@@ -101,7 +106,7 @@ def export(view: View, target: Path) -> Counter[str]:
                 shutil.copy2(folder / name, target / label / name)
                 counts.update(filter(None, [kind_of(label, name)]))
     _write(target / OBSERVATIONS, observations)
-    counts["ledger records"] = _write(target / LEDGER, view.ledger.scan())
+    counts["ledger records"] = _write(target / LEDGER, view.ledger.log.scan())
     _write(target / MANIFEST, [manifest])
     return counts
 

@@ -41,13 +41,13 @@ def restore(job: Job, folder: Path) -> None:
                 _restore_observation(job, each)
     retention.cap(job.past.store, job.view.settings.max_observations)
 
-    known = {(each.at, each.session, each.agent, each.event) for each in job.view.ledger.scan()}
+    known = {(each.at, each.session, each.agent, each.event) for each in job.view.ledger.log.scan()}
     new = [each for each in ledger if (each.at, each.session, each.agent, each.event) not in known]
     job.report.added += Counter({"ledger records": len(new)})
     job.imported.items |= manifest.imported.items
     job.imported.sessions = manifest.imported.sessions | job.imported.sessions
     if not job.dry_run:
-        job.view.ledger.restore(replace(each, prompt=_masked(job, each.prompt)) for each in new)
+        job.view.ledger.log.restore(replace(each, prompt=_masked(job, each.prompt)) for each in new)
         for note in manifest.muted:
             job.view.ledger.set_muted(note, True)
         if manifest.corrections:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from cuecard.errors import CuecardError
+from cuecard.system import veto
 from cuecard.upkeep.transfer import archive_import, context_bank, records, server_memory
 from cuecard.upkeep.transfer.archive import MANIFEST
 from cuecard.upkeep.transfer.job import Job
@@ -12,7 +13,9 @@ _KINDS = "context-bank's JSON, server-memory's JSONL or the folder that `cuecard
 
 def bring(job: Job, path: Path, scope: str) -> None:
     if (path / MANIFEST).is_file() or (path.name == MANIFEST and path.is_file()):
-        return archive_import.restore(job, path if path.is_dir() else path.parent)
+        folder = path if path.is_dir() else path.parent
+        veto.check(reads=folder.absolute().rglob("*"))
+        return archive_import.restore(job, folder)
     if not path.is_dir():
         return _bring_file(job, path, scope, named=True)
     if not (held := sorted(each for each in path.glob("*.json*") if each.suffix in (".json", ".jsonl"))):
@@ -31,6 +34,7 @@ def bring(job: Job, path: Path, scope: str) -> None:
 def _bring_file(job: Job, path: Path, scope: str, *, named: bool) -> None:
     if not path.is_file():
         raise CuecardError(f"{path}: is not a file or a folder. Give {_KINDS}.")
+    veto.check(reads=[path.absolute()])
     found, damaged = records.read(path, job.report)
     if any(server_memory.fits(record) for _, record in found):
         server_memory.bring(job, path, found, scope)
