@@ -15,13 +15,14 @@ def stored_bytes():
 class Session:
     def __init__(self, desk, project, name, host="claude-code"):
         self.desk, self.project, self.name, self.host = desk, project, name, host
+        self.seconds = 60  # that a hook has
 
     def reply(self, event, **fields):
         """As the host gets it, once the event has been captured."""
         payload = {"hook_event_name": event, "session_id": self.name, "cwd": str(self.project.root), **fields}
         now, data = time.time(), json.dumps(payload).encode()
         reply = self.desk.hook(
-            transport.request("hook", host=self.host, payload=data, began=now, deadline=now + 60)
+            transport.request("hook", host=self.host, payload=data, began=now, deadline=now + self.seconds)
         ).decode()
         while self.desk.answering or self.desk.indexing:
             time.sleep(0.002)

@@ -79,8 +79,8 @@ class Hook:
             )
             if caller.is_told_late and not is_visit:
                 return late.overdue(ledger, caller, event), receipt
-            if isinstance(event, Prompt) and ledger.has_lost(caller.context_id, OPENED):
-                return [Start("start")], receipt
+            if isinstance(event, Prompt) and (lost := ledger.lost_start(caller.context_id, OPENED)):
+                return [lost], receipt
         except CuecardError as error:  # delivering will meet it too, but only after the guards are checked
             _logger.warning("%s", error)
             return [], receipt

@@ -15,7 +15,7 @@ from cuecard.delivery.holdings import MINE, Holding, Receipt
 from cuecard.delivery.ledger_file import ADD_RECORD, GAP_SECONDS, LedgerFile, as_json, as_record, muted_in
 from cuecard.delivery.ledger_log import Log
 from cuecard.delivery.synopses import BLOCK
-from cuecard.events import ContextId, Conversation, Prompt, marks_in
+from cuecard.events import ContextId, Conversation, Prompt, Start, marks_in
 from cuecard.index.passages import Span
 from cuecard.results import Context, Decision, Record
 from cuecard.system import database
@@ -194,13 +194,13 @@ class Ledger:
 
         return self._file.run(work)
 
-    def has_lost(self, context_id: ContextId, opening: str) -> bool:
-        """Whether the context had a start, but no longer holds the `opening` that was delivered then."""
-        select = f"""SELECT 1 FROM records WHERE {MINE} AND event IN ('start', 'compact', 'clear')
-            AND NOT EXISTS (SELECT 1 FROM given WHERE {MINE} AND revision = ?3) LIMIT 1"""
-        return self._file.run(
-            lambda connection: bool(connection.execute(select, (*_who(context_id), opening)).fetchall())
-        )
+    def lost_start(self, context_id: ContextId, opening: str) -> Start | None:
+        """The start to make up for, if the context had one but does not hold the `opening` that was due then."""
+        select = f"""SELECT event FROM records WHERE {MINE} AND event IN ('start', 'compact', 'clear')
+            AND NOT EXISTS (SELECT 1 FROM given WHERE {MINE} AND revision = ?3)
+            ORDER BY event = 'start', number DESC LIMIT 1"""
+        found = self._file.run(lambda connection: connection.execute(select, (*_who(context_id), opening)).fetchall())
+        return Start(found[0][0], is_late=True) if found else None
 
     def given(self, context_id: ContextId, between: tuple[float, float] = ALL_TIME) -> AlreadyDelivered:
         return self._file.run(lambda connection: _given(connection, context_id, between))

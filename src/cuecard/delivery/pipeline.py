@@ -80,7 +80,9 @@ def deliver(view: View, event: Deliverable, to: Recipient, policy: Policy = POLI
 
     if to.context_id is None:
         return decide(AlreadyDelivered())
-    kind = event.cause if isinstance(event, Start) else "prompt" if is_new_prompt else "tool"
+    kind = "prompt" if is_new_prompt else "tool"
+    if isinstance(event, Start):
+        kind = "start" if event.is_late else event.cause  # which would empty the context a second time
     # Most tool calls bring nothing new, and those leave no record.
     if kind == "tool" and not ((found or offers) and decide(view.ledger.given(to.context_id)).context.text):
         return Delivery(Context())

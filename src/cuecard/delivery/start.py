@@ -51,7 +51,7 @@ def of(view: View, start: Start, given: AlreadyDelivered, to: Recipient) -> Deli
     # After `clear` the user has put the last task away, and an inherited conversation still has it.
     if context_id and not (is_subagent or is_opened or start.cause == "clear" or given.has(_STATE, 0, 0)):
         parts += _working_state(view, context_id.session, is_compacted)
-    if not is_opened:
+    if not is_opened and (len(view.index) or not view.index.reading):  # or the next prompt brings the map
         parts.append(_part(OPENED, ""))
     return replace(Delivery.joined(*parts), headline=reason)
 

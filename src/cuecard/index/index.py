@@ -73,7 +73,7 @@ class Index:
         self._unreadable: dict[tuple[Mount, str], Problem] = {}
         self._vectors = VectorQueue(self.lock, self._set_vectors)
         self._reading: Iterator[bool] | None = None
-        self._reading_tier = OWN
+        self._reading_tier, self._reading_since = OWN, 0.0
         self.interrupted = False  # as by Ctrl-C: changes were reported but never taken in, so it must be replaced
         self._swept = False
         self._worker: threading.Thread | None = None
@@ -173,7 +173,10 @@ class Index:
         with self.lock:
             behind = self._reading is not None
         if behind and until is not None and self.busy:
-            return  # a long read is under way, and has held up one caller already
+            # A long read holds up only the callers of its first moments.
+            until -= time.monotonic() - self._reading_since
+            if time.monotonic() > until:
+                return
         # A read that began earlier may have passed a file that has changed since, so it is followed by a new one.
         for _ in range(1 + behind):
             with self.lock:
@@ -262,6 +265,7 @@ class Index:
             examples(embedder)
 
     def _read_changes(self) -> Iterator[bool]:
+        self._reading_since = time.monotonic()
         for vault in self._vaults:
             cache, self._reading_tier = self._caches[vault.mount], tier(vault.mount)
             changes = vault.changes()

@@ -142,6 +142,17 @@ def test_clear_does_not_bring_back_the_task(engineering):
     assert "Rename" in engineering.told("SessionStart", session="s3", source="startup")
 
 
+@pytest.mark.parametrize(("source", "worker", "has_task"), [("clear", "s0", False), ("compact", "s1", True)])
+def test_a_start_that_is_made_up_for_keeps_its_cause(engineering, source, worker, has_task):
+    engineering.hook("UserPromptSubmit", session=worker, prompt="Rename the shipping module to dispatch")
+    todos = [{"content": "Rename the imports", "status": "pending"}]
+    engineering.hook("PostToolUse", session=worker, tool_name="TodoWrite", tool_input={"todos": todos})
+    unheard(engineering, "SessionStart", {}, source=source)
+    told = engineering.told("UserPromptSubmit", prompt=ASK)
+    assert (IN_MAP in told, "Rename the imports" in told) == (True, has_task)
+    assert engineering.told("UserPromptSubmit", prompt=ASK) == ""
+
+
 @pytest.mark.parametrize("kept", [0, 4096], ids=["overwritten", "cut short"])
 def test_mutes_outlive_a_damaged_ledger(engineering, kept):
     for command, note in (("mute", "logging"), ("mute", "testing"), ("unmute", "testing")):
