@@ -4,6 +4,7 @@ import re
 from contextlib import closing
 from http.client import HTTPConnection
 
+from support.mcp_client import connected
 from support.servers import answer
 from support.session import Session
 
@@ -51,3 +52,24 @@ def test_only_committed_notes_and_the_question_leave_the_machine(engineering, se
     files = [path for path in out.rglob("*") if path.is_file()]
     assert among(b"".join(path.read_bytes() for path in files)) == PRIVATE.keys() - {"host"}
     assert among(b"".join(path.read_bytes() for path in files if out / "user" in path.parents)) == {"user"}
+
+
+def test_an_agent_is_not_given_the_servers_copy_of_a_note_that_it_may_not_read(project, server, monkeypatch):
+    project.write("deals.md", "# Kestrel deals\n\nResellers get the kestrel discount.\n")
+    project.write("billing.md", "---\nrequires: [deals]\n---\n# Billing\n\nResellers are billed monthly.\n")
+    project.write("rules.md", "---\nguards:\n  - read: knowledge/deals.md\n---\nNot for agents.\n")
+    project.commit()
+    monkeypatch.chdir(project.root)
+    server.log_in(server.token(["*"], ["*"]))
+    for space, owner in (("other", "zenith"), ("pay", "acme")):
+        project.git("config", "remote.origin.url", f"https://git.test/{owner}/pay.git")
+        answer("team", "push", "--space", space)
+    assert "team:pay/deals" in project.found("resellers", scope="team")
+
+    with connected(project) as tools:
+        assert "Not for agents" in tools.load(["team:pay/deals"], fails=True)
+        assert "kestrel" in tools.load(["team:other/deals"])  # another repository's
+        found = tools.search(query="resellers", scope="team")
+        assert "team:pay/billing" in found and "team:pay/deals" not in found
+        graph = tools.call("knowledge_graph", {"id": "team:pay/billing"})
+        assert "kestrel" not in (graph + tools.load(["team:pay/billing"])).lower()

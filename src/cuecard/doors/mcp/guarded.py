@@ -20,6 +20,7 @@ from cuecard.errors import CuecardError
 from cuecard.events import ContextId
 from cuecard.index.entry import Entry, analyse
 from cuecard.index.relations import Relations
+from cuecard.index.team import repository, spaces
 from cuecard.knowledge import Knowledge
 from cuecard.memory import observation, quoted_files
 from cuecard.notes.note import fold
@@ -141,9 +142,9 @@ class GuardedKnowledge(Knowledge):
     def _reaching(self, names: Sequence[str]) -> Iterator[tuple[View, Relations]]:
         with super()._reaching(names) as (view, relations):
             protection = Protection.of(self._workspace, view.index)
-            named = (lookup.relations_for(view, name, view.index.relations).names.candidates(name) for name in names)
-            protection.check(reads=[Path(found[0].path) for found in named if len(found) == 1])
-            yield view, _with_stand_ins(relations, protection)
+            named = (lookup.relations_for(view, name, relations).names.candidates(name) for name in names)
+            protection.check(reads=[path for found in named if len(found) == 1 for path in _sources(view, found[0])])
+            yield view, _with_stand_ins(view, relations, protection)
 
     def _first_readable(self, fetch: Callable[[int], Sequence[_Item]], limit: int) -> list[_Item]:
         """The first `limit` readable items. Fetches more as needed, to fill the places of guarded notes."""
@@ -166,10 +167,24 @@ class GuardedKnowledge(Knowledge):
 
 def _files_of(view: View, item: _Item) -> list[Path]:
     """The file of a note, or those that an observation tells of."""
+    if spaces.is_team(item.id):
+        return _mirrored(view, item.id, getattr(item, "repository", ""))
     if not observation.is_id(item.id):
         return [Path(entry.path) for entry in view.index.names.candidates(item.id)]
     stored = [item] if isinstance(item, Observation) else view.past.store.observations("id = ?", item.id)
     return [path for each in stored for path in quoted_files.of(each.source, each.text, each.files, view.project.root)]
+
+
+def _sources(view: View, entry: Entry) -> list[Path]:
+    return _mirrored(view, entry.key, entry.repository) if entry.scope == "team" else [Path(entry.path)]
+
+
+def _mirrored(view: View, note_id: str, pushed_from: str) -> list[Path]:
+    """The files of this checkout that a team note may be a copy of. A graph does not say where it was pushed from."""
+    if pushed_from not in ("", repository.name_of(view.project)):
+        return []
+    alike = view.index.names.candidates(spaces.split(note_id)[1])
+    return [Path(entry.path) for entry in alike if entry.mount.scope == "project"]
 
 
 def screened(workspace: Workspace, records: Iterable[Record]) -> Iterator[Record]:
@@ -209,7 +224,7 @@ def _screen(workspace: Workspace) -> Callable[[Decision], Decision]:
     return screen
 
 
-def _with_stand_ins(relations: Relations, protection: Protection) -> Relations:
+def _with_stand_ins(view: View, relations: Relations, protection: Protection) -> Relations:
     """Copy the relations so that a required note that may not be read holds only the guard's refusal."""
 
     @cache
@@ -217,7 +232,7 @@ def _with_stand_ins(relations: Relations, protection: Protection) -> Relations:
         if (named := relations.names.meant_by(mount, folder, name)) is None:
             return None
         entry = relations.successors.get(named, named)
-        if (block := protection.block(reads=[Path(entry.path)])) is None:
+        if (block := protection.block(reads=_sources(view, entry))) is None:
             return named
         text = f"Blocked by the user's note {block.note.id}: {block.violation}.".encode()
         return replace(entry, revision=revision_of(text), analysis=analyse(text, entry.name))
