@@ -22,6 +22,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from itertools import cycle
 from pathlib import Path
 
 import large_stores
@@ -45,6 +46,7 @@ UNSURE = "may or may not have been done"
 RECOVERED = re.compile(r"the daemon went away during|the daemon does not answer")
 ALLOWED_GROWTH = {"MB": 0.05, "open files": 0.0, "mapped files": 1.0}  # the last come and go as postings are merged
 LEAST_SAMPLES = 20
+REST_SECONDS = (0, 0, 0, 0, 1)  # before each sample
 
 
 @dataclass
@@ -233,7 +235,7 @@ def disturb(site, given, running):
     plan += [(dice.randrange(given.events), "switch") for _ in range(given.switches)]
     plan.append((stormy, "new words"))
     plan.sort(reverse=True)
-    done, samples, sampled = Counter(), {}, stormy
+    done, samples, sampled, rests = Counter(), {}, stormy, cycle(REST_SECONDS)
     while not all(each.done() for each in running):
         time.sleep(0.02)
         if plan and plan[-1][0] <= DONE.value:
@@ -250,14 +252,21 @@ def disturb(site, given, running):
             done[plan.pop()[1]] += 1
         elif DONE.value >= sampled + 20 and not any(each.done() for each in running):
             sampled = DONE.value
-            for pid, role in site.processes().items():
-                with suppress(OSError):
-                    pages = int(Path(f"/proc/{pid}/statm").read_bytes().split()[1])
-                    files = [os.readlink(each) for each in Path(f"/proc/{pid}/fd").iterdir()]
-                    mapped = sum(name.endswith("(deleted)") for name in files)
-                    size = (pages * os.sysconf("SC_PAGESIZE") / 1e6, len(files) - mapped, mapped)
-                    samples.setdefault((role, pid), []).append(size)
+            # Each call under way holds a socket, so now and then the agents wait, at their count of events.
+            with DONE.get_lock():
+                time.sleep(next(rests))
+                for process, size in sizes_of(site):
+                    samples.setdefault(process, []).append(size)
     return done, samples
+
+
+def sizes_of(site):
+    for pid, role in site.processes().items():
+        with suppress(OSError):
+            pages = int(Path(f"/proc/{pid}/statm").read_bytes().split()[1])
+            files = [os.readlink(each) for each in Path(f"/proc/{pid}/fd").iterdir()]
+            mapped = sum(name.endswith("(deleted)") for name in files)
+            yield (role, pid), (pages * os.sysconf("SC_PAGESIZE") / 1e6, len(files) - mapped, mapped)
 
 
 def status():
@@ -275,7 +284,7 @@ def growth(samples):
     for (role, _), sizes in sorted(samples.items()):
         if len(sizes) >= LEAST_SAMPLES:
             quarter = len(sizes) // 4
-            # Connections come and go, but a leak raises the floor.
+            # Files are fewest at rest, and a leak raises that floor.
             for unit, column, typical in (
                 ("MB", 0, statistics.median),
                 ("open files", 1, min),
