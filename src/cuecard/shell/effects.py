@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from cuecard.shell import archives, formatters, options, repository, searches, words
+from cuecard.shell import archives, formatters, history, options, repository, searches, words
 from cuecard.shell.disk import FOLDER, locate_text
 from cuecard.shell.globs import is_wild
 from cuecard.shell.options import Arguments, Option
@@ -18,7 +18,7 @@ def record(program: str, arguments: Sequence[str], stdin: Callable[[], str], fil
     """Add to `files` what the program would read and write."""
     given = options.read(program, arguments)
     if program == "git":
-        _git(given, stdin, files.within(*_git_folders(arguments)), arguments)
+        _git(_from_subcommand(arguments), stdin, files.within(*_git_folders(arguments)))
     elif program in ("apply_patch", "applypatch"):
         _write_patched(lambda: given.texts[:1] or [stdin()], None, files)
     elif program == "patch":
@@ -215,7 +215,13 @@ def _git_folders(arguments: Sequence[str]) -> list[str]:
     return options.read("git", arguments, leading=True).values("-C", "--work-tree")
 
 
-def _git(given: Arguments, stdin: Callable[[], str], files: Touched, arguments: Sequence[str]) -> None:
+def _from_subcommand(arguments: Sequence[str]) -> list[str]:
+    """The words without git's own options, whose `-c` and `-p` mean something else to a subcommand."""
+    return options.read("git", arguments, leading=True).texts
+
+
+def _git(arguments: Sequence[str], stdin: Callable[[], str], files: Touched) -> None:
+    given = options.read("git", arguments)
     subcommand, *names = given.texts or [""]
     dashes = None if given.after_dashes is None else max(0, given.after_dashes - 1)
     rest = replace(given, program=subcommand, operands=given.operands[1:], after_dashes=dashes)
@@ -244,30 +250,28 @@ def _git(given: Arguments, stdin: Callable[[], str], files: Touched, arguments: 
             _write_patched(lambda: files.texts(paths) if paths else [stdin()], _strip(given), within)
     elif subcommand == "grep":
         _git_grep(replace(rest, program="git"), files)
-    elif subcommand in _LOGS and given.has("-L"):
-        files.read(value.rpartition(":")[2] for value in given.values("-L"))
-    elif subcommand in ("add", "blame", "diff", "show", "cat-file") or (subcommand in _LOGS and given.has(*_PATCH)):
-        files.write(given.values("--output"))
-        is_counted = given.has("--stat", "--shortstat", "--numstat") and not given.has(*_PATCH)
-        if not (is_counted or given.has("--name-only", "--name-status", "--quiet")):
-            if subcommand in ("diff", "show"):
-                repository.record_compared(rest, files)
-            elif subcommand in _LOGS and not given.has("-s", "--no-patch"):
-                repository.record_logged(arguments[arguments.index(subcommand) + 1 :], files)
-            files.read(names, existing=True)
-            files.read(name.partition(":")[2] for name in names if subcommand in ("show", "cat-file"))  # HEAD:.env
+    elif subcommand == "add":
+        files.read(names, existing=True)
+    else:
+        history.record(rest, arguments[1:], files)
 
 
 def _git_grep(given: Arguments, files: Touched) -> None:
-    """Git fills in wildcards itself, at any depth. For a revision, the files as they are now stand in."""
+    """Git fills in wildcards itself, at any depth. For a revision that is not known, the files as they are stand in."""
     files.read(inputs := _inputs(given, files), existing=True)
     places = [name for name in inputs if any(map(os.path.lexists, files.paths([name]))) or files.lists.mark_in(name)]
     globs = [name for name in inputs if is_wild(name) and name[:1] != ":"]
+    paths = given.texts[given.after_dashes :] if given.after_dashes is not None else []
+    revisions = [name for name in inputs if name not in (*places, *globs, *paths) and name[:1] != ":"]
+    if (revisions or given.has("--cached")) and not any("$" in name for name in revisions):
+        return searches.record_stored(
+            given, revisions or [""], [each for each in inputs if each not in revisions], files
+        )
     if globs:
         searches.record(replace(given, options=[*given.options, *(Option("-g", each) for each in globs)]), [], files)
-    paths = given.texts[given.after_dashes :] if given.after_dashes is not None else []
     if places or not (globs or any(name[:1] != ":" for name in paths if name in inputs)):
         searches.record(given, places, files)
+    return None
 
 
 def _own(given: Arguments, files: Touched) -> None:
@@ -276,9 +280,7 @@ def _own(given: Arguments, files: Touched) -> None:
         _unknown(given, files)
 
 
-_LOGS = ("log", "whatchanged")
 _OWN_NAME_ONLY = options.word_set("guard context why correct new edit search recall remember")
-_PATCH = ("-p", "-u", "-U", "--patch", "--unified", "--patch-with-stat", "--cc")
 _OUTPUTS = options.word_set("--out --output --outfile --out-file --output-file")
 _NOT_READ = regex("exclude|ignore")
 

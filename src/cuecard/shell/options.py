@@ -26,7 +26,11 @@ def table(rows: dict[str, str]) -> dict[str, frozenset[str]]:
 _VALUED = table({
     "git": "-C -c --git-dir --work-tree --namespace --config-env",
     "git commit, git tag, git merge, git stash, git notes": "-m --message -F --file --author --date",
-    "git log, git show, git diff": "-S -G -n -L --grep --author --since --until --output",
+    "git log, git show, git diff, git reflog": "-S -G -n -L --grep --author --since --until --output",
+    "git format-patch": "-o --output-directory --output -v --reroll-count --subject-prefix --to --cc --base --suffix"
+    " --start-number --in-reply-to --add-header --signature --range-diff --interdiff",
+    "git archive": "-o --output --format --prefix --remote --add-file",
+    "git blame, git annotate": "-L -S --date --since --ignore-rev --ignore-revs-file",
     "git grep": "-e -f -A -B -C -m",
     "git push": "-o --push-option --repo",
     "git checkout": "-b -B --orphan",

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from cuecard.shell.disk import Disk, UncheckedError, locate_text
-from cuecard.shell.options import Arguments
+from cuecard.shell.options import Arguments, word_set
 from cuecard.shell.selections import Narrow, Scope, Selection, contents
 from cuecard.shell.touched import ROOT, Touched
 from cuecard.system import git
@@ -16,6 +16,14 @@ from cuecard.system.patterns import regex
 
 _SECONDS = 5
 _COST = 5000  # of starting git, in entries of a folder
+
+_ALIAS, _ALIAS_WORK = regex(r"[A-Za-z][A-Za-z0-9-]{0,63}"), 500
+# No alias can hide one of git's own commands, so it is not asked about the common ones.
+_BUILT_IN = word_set(
+    "add am apply archive bisect blame branch cat-file checkout cherry-pick clean clone commit config describe diff"
+    " fetch format-patch grep init log ls-files ls-tree merge merge-base mv pull push rebase reflog remote reset"
+    " restore rev-list rev-parse revert rm shortlog show stash status submodule switch tag worktree"
+)
 
 _LISTING_SECONDS, _HISTORY_SECONDS = 1, 4  # together within what a hook waits for guards
 _LATEST, _UNLIMITED = 300, 10**9  # commits
@@ -25,7 +33,7 @@ _TAKES_VALUE = regex(rf"-[nSG]|--(?:max-count|date|{_VALUED})")
 _COUNT = regex(r"(?:-p?n?|--max-count=)([0-9]{1,8})")
 _CHOOSES = regex(
     rf"(?s)-[SG].+|-[imEFg]|--(?:{_VALUED}|branches|tags|remotes)=.*|--(?:all|branches|tags|remotes|not|first-parent"
-    r"|(?:no-)?merges|follow|full-diff|pickaxe-all|pickaxe-regex|all-match|invert-grep|regexp-ignore-case)"
+    r"|walk-reflogs|(?:no-)?merges|follow|full-diff|pickaxe-all|pickaxe-regex|all-match|invert-grep|regexp-ignore-case)"
 )
 
 
@@ -59,9 +67,55 @@ def record_compared(given: Arguments, files: Touched) -> None:
 
         def changed(folder: str) -> list[str]:
             listed = _listed(folder, files.disk, given.program, *options, *commits, "--", *_filled(names, files))
-            return [os.path.join(git.checkout(Path(folder)) or folder, name) for name in listed]
+            return _from_top(folder, listed)
 
         _select(files, changed, "read")
+
+
+def record_stashed(stash: str, flags: Sequence[str], files: Touched) -> None:
+    """Record as reads the files whose changes `git stash show -p` would show."""
+
+    def changed(folder: str) -> list[str]:
+        names = ("-z", "--name-only", "--no-renames")
+        return _from_top(folder, _listed(folder, files.disk, "stash", "show", *names, *flags, stash))
+
+    if stash[:1] != "-":
+        _select(files, changed, "read")
+
+
+def record_tree(
+    revision: str, names: Sequence[str], files: Touched, shows: Callable[[str], bool] | None = None
+) -> None:
+    """Record as reads a revision's files below the folder, or those whose text passes `shows`. "" is the index."""
+
+    def held(folder: str) -> list[str]:
+        command = ["ls-files"]
+        if revision:  # unlike `ls-tree`, a comparison with the empty tree takes wildcards and exclusions
+            empty = "".join(_listed(folder, files.disk, "hash-object", "-t", "tree", "--stdin")).strip()
+            command = ["diff-tree", "-r", "--name-only", "--relative", empty, revision]
+        listed = _listed(folder, files.disk, command[0], "-z", *command[1:], "--", *_filled(names, files))
+        return [os.path.join(folder, name) for name in listed]
+
+    def shown(guarded: Iterable[str]) -> Iterator[str]:
+        for path in guarded:
+            for folder in files.each(str(files.folder)):
+                name = f"{revision}:./{Path(os.path.relpath(path, folder)).as_posix()}"
+                if shows and shows("\0".join(_listed(folder, files.disk, "cat-file", "blob", name))):
+                    yield path
+
+    if revision[:1] != "-":
+        _select(files, held, "read", shown if shows else iter)
+
+
+def record_blob(digest: str, files: Touched) -> None:
+    """If this names a file's content, record as reads the files that last came to have it, or ceased to."""
+
+    def holders(folder: str) -> list[str]:
+        if _listed(folder, files.disk, "cat-file", "-t", digest) != ["blob\n"]:
+            return []
+        return _from_top(folder, _listed(folder, files.disk, "log", *_NAMES, "--all", "-n1", f"--find-object={digest}"))
+
+    _select(files, holders, "read")
 
 
 def record_logged(words: Sequence[str], files: Touched) -> None:
@@ -75,7 +129,7 @@ def record_logged(words: Sequence[str], files: Touched) -> None:
 
     def log(folder: str, *arguments: str, seconds: float = _SECONDS, given: str = "") -> list[str]:
         listed = _listed(folder, files.disk, "log", *_NAMES, *arguments, seconds=seconds, given=given)
-        return [os.path.join(git.checkout(Path(folder)) or folder, name) for name in dict.fromkeys(listed)]
+        return _from_top(folder, listed)
 
     @cache
     def latest(folder: str) -> list[str] | None:
@@ -92,6 +146,10 @@ def record_logged(words: Sequence[str], files: Touched) -> None:
         found = [os.path.join(folder, name) for name in present if not name.endswith("/")]
         if latest(folder) is None:  # with `--sparse` every commit counts, so the walk is short
             found += log(folder, f"-n{_LATEST}", "--all", "--full-history", "--sparse", "--", *paths)
+        else:
+            with suppress(UncheckedError):
+                revisions = (word for word in choices if word[:1] != "-" or word == "--all")
+                found += log(folder, "--diff-filter=D", *revisions, "--", *paths, seconds=_LISTING_SECONDS)
         return found
 
     def changed(guarded: Iterable[str]) -> Iterator[str]:
@@ -148,6 +206,15 @@ def tracked(given: Arguments, files: Touched) -> list[str]:
     return [files.lists.marked(paths, ROOT)] if plain and files.folder else []
 
 
+def alias(name: str, files: Touched) -> str:
+    """What git's settings define this subcommand as, if anything."""
+    if name in _BUILT_IN or not (files.folder and _ALIAS.fullmatch(name)):
+        return ""
+    files.spend(_ALIAS_WORK)
+    folder = next(each for each in (files.folder, *files.folder.parents) if os.path.isdir(each))  # it may be made yet
+    return os.fsdecode(git.output(folder, "config", "--get", f"alias.{name}", seconds=_LISTING_SECONDS) or b"").strip()
+
+
 def ignored(folder: str, disk: Disk) -> list[str]:
     """The files and whole folders that git ignores, relative to `folder`."""
     listed = _listed(folder, disk, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
@@ -158,6 +225,11 @@ def _is_path(name: str, given: Arguments, files: Touched) -> bool:
     if given.after_dashes is not None:
         return given.after_dashes == 0
     return any(map(os.path.lexists, files.paths([name])))
+
+
+def _from_top(folder: str, names: Iterable[str]) -> list[str]:
+    top = git.checkout(Path(folder)) or folder
+    return [os.path.join(top, name) for name in dict.fromkeys(names)]
 
 
 def _filled(names: Sequence[str], files: Touched) -> list[str]:

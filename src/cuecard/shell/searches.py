@@ -6,6 +6,7 @@ Without that test, a guard on `.env` would stop every `grep -r` from the project
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -23,6 +24,8 @@ from cuecard.system.patterns import regex
 _NO_LINES = ("-l", "-c", "-q", "--files-with-matches", "--files-without-match", "--count", "--quiet", "--name-only")
 _RECURSIVE = ("-r", "-R", "--recursive", "--dereference-recursive")
 _SEARCHERS = ("grep", "egrep", "fgrep", "rg", "ag", "ack")
+_PLAIN_FILTER = ("-v", "-i", "-E", "-F", "-w", "-e")
+_UNKNOWN_VALUE = regex(rf"\$[\w(]|{MARK.pattern}")
 _ESCAPE = regex(r"\\[bBdDsSwWnt<>]?|\0")
 _BASIC_OPERATOR = regex(r"\\.|[(){}|+?]", re.DOTALL)
 
@@ -82,10 +85,32 @@ def record(given: Arguments, inputs: Sequence[str], files: Touched) -> None:
             files.select(shown, [search.folder])
 
 
+def record_stored(given: Arguments, revisions: Sequence[str], names: Sequence[str], files: Touched) -> None:
+    """Record what `git grep` shows of the files as these revisions have them. An empty revision is the index."""
+    finder = cache(lambda: _finder(given, files))
+
+    def shows(text: str) -> bool:
+        return (given.has("-a", "--text") or "\0" not in text) and finder()(text)
+
+    for revision in () if given.has(*_NO_LINES, "-L") else revisions:
+        repository.record_tree(revision, names, files, shows)
+
+
 def listed(given: Arguments, inputs: Sequence[str], files: Touched) -> list[str]:
     """Marks for the files that `grep -rl` would print."""
     searches = _searches(given, inputs, files) if given.has("-l", "--files-with-matches", "--name-only") else []
     return [files.lists.marked(each.files, ROOT, each.shows) for each in searches]
+
+
+def line_filter(program: str, words: Sequence[str], files: Touched) -> Callable[[str], bool] | None:
+    """A test of which lines of its input a `grep` passes on. None if it does anything else, or that cannot be told."""
+    given = read(program, words)
+    patterns = [*given.values("-e"), *given.texts]
+    is_plain = all(option.name in _PLAIN_FILTER for option in given.options)
+    if not is_plain or len(given.texts) != int(not given.has("-e")) or any(map(_UNKNOWN_VALUE.search, patterns)):
+        return None
+    finder = _finder(replace(given, options=[option for option in given.options if option.name != "-v"]), files)
+    return None if finder is bool else lambda line: finder(line) != given.has("-v")
 
 
 def _globs(given: Arguments) -> list[str]:

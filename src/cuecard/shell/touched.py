@@ -7,14 +7,16 @@ from dataclasses import field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from cuecard.shell.disk import FOLDER, LINK, Disk, locate_text, real_path
+from cuecard.shell.disk import FOLDER, LINK, Disk, UncheckedError, locate_text, real_path
 from cuecard.shell.selections import MARK, Lists, Scope, Selection
 from cuecard.shell.words import Wild
 from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 ROOT = "/" if os.sep == "/" else ""  # what every absolute path starts with
+UNKNOWN = "$(...)"  # stands for text that only running would give
 _LONGEST_PATH = 4096  # no system call takes a longer one
+_LIST_BYTES, _LIST_SAMPLE, _LIST_WORK = 1 << 22, 50, 50
 _DEVICES = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty", "/dev/zero")
 _PLAIN_FOLDERS = regex(r"/?(?:[^*?\[/]+/)*")
 
@@ -159,6 +161,36 @@ class Touched:
             parts.append(output() or "")
             self.spend(1 + len(parts[-1]) // 512)
         return "".join(reversed(parts))
+
+    def listed_in(self, names: Iterable[str]) -> list[str]:
+        """The lines of these files, if they are lists of existing paths. Any other line could be a secret."""
+
+        def is_path(line: str) -> bool:
+            return bool(self._plain(line)) and os.path.lexists(self._plain(line))
+
+        found: list[str] = []
+        for path in filter(os.path.isfile, self.paths(names)):
+            with suppress(OSError), open(path, "rb") as file:
+                self.spend(_LIST_WORK)
+                lines = os.fsdecode(file.read(_LIST_BYTES)).replace("\0", "\n").splitlines()
+                if any(line and is_path(line) for line in lines[:_LIST_SAMPLE]):
+                    if file.read(1):
+                        raise UncheckedError("it takes too long a list of files; split it into several calls")
+                    paths = [line for line in lines if line and is_path(line)]
+                    found += paths if len(paths) <= _LIST_SAMPLE else self.lists.collapsed(paths)
+                    found += [UNKNOWN] if len(paths) < sum(map(bool, lines)) else []
+        return found
+
+    def filtered(self, name: str, passes: Callable[[str], bool]) -> list[str]:
+        """The name if it passes, or a mark for those that do of the names that it stands for."""
+        if not (mark := self.lists.mark_in(name)):
+            return [name] if passes(name) else []
+        start = os.path.join(self.folder or "", "")  # git and grep print no more than what follows it
+
+        def passing() -> Iterator[str]:
+            return (each for each in self.lists.filled(name) if passes(each.removeprefix(start)))
+
+        return [self.lists.marked(passing, MARK.split(name)[0], self.lists.tests[mark])]
 
     def texts(self, paths: Iterable[str]) -> Iterator[str]:
         for path in (each for marked in paths for each in self.each(marked)):

@@ -2,20 +2,22 @@
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import field, replace
 from functools import cache, partial
 from pathlib import Path
 
-from cuecard.shell import effects, options, powershell_syntax, syntax, terminals, words
+from cuecard.shell import effects, options, powershell_syntax, repository, searches, syntax, terminals, words
 from cuecard.shell.action import Action, Command, program_name
 from cuecard.shell.disk import UncheckedError
 from cuecard.shell.find import PRINT, Find
 from cuecard.shell.options import ASSIGNMENT, unwrap
 from cuecard.shell.selections import Lists
 from cuecard.shell.syntax import TOO_DEEP, TOO_LONG, Step, Text, Variable, Word
-from cuecard.shell.touched import Made, Touched
+from cuecard.shell.touched import UNKNOWN, Made, Touched
+from cuecard.system import git
 from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
@@ -27,7 +29,6 @@ _SCRIPT_FOLLOWS = regex(r"(?i)//?[ck]|--?c(?:o(?:m(?:m(?:a(?:nd?)?)?)?)?)?")  # 
 _OTHER_LANGUAGE = regex(r"#!(?!.*\b(?:ba|z|da|k|a)?sh\b)")
 _KEEP_TEXT = options.word_set("cat tee chmod git patch ls wc head tail grep shellcheck")
 _PATCHES = (".patch", ".diff")
-_UNKNOWN = "$(...)"
 
 # What a command prints, or None if unknown. Lazy, since few commands look at their input.
 Output = Callable[[], str | None]
@@ -80,6 +81,7 @@ class _Walk:
         self.lists = Lists(self.spend)
         self._work = 0
         self._depth = 0
+        self._aliases: set[str] = set()  # of git, that are being followed
 
     def script(self, script: syntax.Script, shell: _Shell, stdin: Output) -> Output:
         self.cut_short = self.cut_short or script.cut_short
@@ -209,6 +211,8 @@ class _Walk:
             return self._script(" ".join(options.read(program, given, leading=True).texts), shell.child(), stdin)
         if program == "find":
             return self._find(Find(given, shell.files), shell)
+        if program == "git":
+            self._git_alias(given, shell, stdin)
         if program == "xargs":
             self._xargs(given, shell, stdin)
         elif program in ("source", "."):
@@ -239,6 +243,24 @@ class _Walk:
         if program in ("cat", "tee"):
             return stdin
         return lambda: self._printed(program, given, files, stdin)
+
+    def _git_alias(self, given: Sequence[str], shell: _Shell, stdin: Output) -> None:
+        """Follow what the subcommand stands for, if git's settings or `-c` define it."""
+        own = options.read("git", given, leading=True)
+        name, *rest = own.texts or [""]
+        files, key = shell.files.within(*own.values("-C")), f"alias.{name}="
+        inline = [each.removeprefix(key) for each in own.values("-c") if each.startswith(key)]
+        if name in self._aliases or not (text := inline[-1] if inline else repository.alias(name, files)):
+            return
+        if text[0] == "!":  # a shell command, which git runs at the top
+            files, text = replace(files, folder=files.folder and (git.checkout(files.folder) or files.folder)), text[1:]
+        else:
+            text = f"git {text}"
+        variables = shell.variables | {str(at): word for at, word in enumerate(rest, 1)} | {"@": " ".join(rest)}
+        self._aliases.add(name)
+        with self._put_aside():
+            self._script(f"{text} {shlex.join(rest)}", _Shell(files, variables), stdin)
+        self._aliases.remove(name)
 
     def _shell(self, program: str, given: Sequence[str], shell: _Shell, stdin: Output) -> Output:
         own = options.read(program, given, leading=True)
@@ -324,7 +346,7 @@ class _Walk:
         self.spend(len(text) // 64)
         items = _lines(text) if marks or own.has("-0", "--null", "-d") else text.split()
         if not (items or marks):  # or the program would seem to be given no file, and to work on the whole folder
-            items = [_UNKNOWN]
+            items = [UNKNOWN]
         self._run_on(own.texts if marks else [*own.texts, "\0"], marks[0] if marks else "\0", items, shell)
 
     def _run_on(self, line: Sequence[str], mark: str, items: Sequence[str], shell: _Shell) -> None:
@@ -351,6 +373,10 @@ class _Walk:
             return self._printf(syntax.unescape(given[0]), given[1:])
         if program in ("sort", "uniq") and all(word[:1] == "-" for word in given):
             return stdin()
+        if program in ("grep", "egrep", "fgrep") and (passes := searches.line_filter(program, given, files)):
+            lines = _lines(stdin() or "")
+            self.spend(len(lines) // 8)
+            return "\n".join(each for line in lines for each in files.filtered(line, passes)) or None
         if program == "dirname" and len(given) == 1 and given[0][:1] != "$":
             return self.lists.changed(given[0], lambda name: os.path.dirname(name.rstrip("/")) or ".")
         if program == "basename" and 0 < len(given) < 3 and given[0][:1] not in "$-":
@@ -377,10 +403,10 @@ class _Walk:
         return "".join(printed)
 
     def _contents(self, names: Sequence[str], files: Touched) -> Output:
-        """The text of patches, and of files that the line has written, read lazily. A guard needs no other file."""
+        """The text of patches and of files that the line has written, or else of a list of files. It is read lazily."""
         now = replace(files, made={path: files.made[path] for path in files.made_among(names)})
         paths = list(dict.fromkeys((*files.paths(name for name in names if name.endswith(_PATCHES)), *now.made)))
-        return lambda: "".join(now.texts(paths)) or None
+        return lambda: "".join(now.texts(paths)) or "\n".join(files.listed_in(names)) or None
 
     def _arguments(self, given: Sequence[Word], shell: _Shell) -> list[str]:
         found: list[str] = []
@@ -412,7 +438,7 @@ class _Walk:
                 value = self.lists.changed(value, partial(words.trimmed, *part.trim))
             return f"${part.name}" if value is None else self._paid(value)
         printed = self.steps(part.steps, shell.child(), _unknown)()
-        return _UNKNOWN if printed is None else printed.rstrip("\n")
+        return UNKNOWN if printed is None else printed.rstrip("\n")
 
     def _paid(self, text: str) -> str:
         self.spend(len(text) // 512)
