@@ -176,8 +176,11 @@ def by_notes(notes: Sequence[Guarded], action: Action, root: Path, audience: Aud
     return block_for(notes, action, root, audience)
 
 
-def by_index(index: Index, action: Action, root: Path, audience: Audience | None) -> Block | None:
-    notes = guarded_notes(index)
+def by_index(
+    index: Index, action: Action, root: Path, audience: Audience | None, notes: Sequence[Guarded] = ()
+) -> Block | None:
+    """The block by one of these notes, or by default the index's own."""
+    notes = notes or guarded_notes(index)
     return by_notes(notes, Action.joined((action, _on_notes(action, index.names))) if notes else action, root, audience)
 
 

@@ -19,6 +19,7 @@ from cuecard.delivery import (
 from cuecard.delivery.guard_notes import Block
 from cuecard.delivery.ledger import Delivery, Ledger
 from cuecard.delivery.queries import Recipient
+from cuecard.delivery.session_guards import SessionGuards
 from cuecard.delivery.view import View
 from cuecard.errors import CuecardError
 from cuecard.events import (
@@ -46,8 +47,11 @@ _LEAST_LIST = 20
 
 def block(view: View, caller: Caller, call: ToolCall, to: Recipient, otherwise: Block | None) -> Response | None:
     """The refusal, if a guard forbids the call or there is another ground."""
-    found = guard_notes.by_index(view.index, call.action(), view.project.root, caller.audience) or otherwise
+    session, notes = SessionGuards(caller, view.project.root), guard_notes.guarded_notes(view.index)
+    notes += session.look(notes, BeforeTool(call, can_tell=False))
+    found = guard_notes.by_index(view.index, call.action(), view.project.root, caller.audience, notes) or otherwise
     if found is None:
+        session.expect(call)
         return None
     try:
         view.ledger.deliver(
@@ -95,10 +99,12 @@ def answer(view: View, caller: Caller, event: Event, to: Recipient) -> Response:
         view.ledger.deliver(
             caller.context_id, "read", "", lambda _: seen, receipt=replace(to.receipt, hook=0, call=caller.call)
         )
+    session, notes = SessionGuards(caller, view.project.root), guard_notes.guarded_notes(view.index)
+    notes += session.look(notes, event)
     if isinstance(event, Start):
-        guard_marks.mark(view.project.root, guarded=guard_notes.can_block(guard_notes.guarded_notes(view.index)))
+        guard_marks.mark(view.project.root, guarded=guard_notes.can_block(notes))
     delivery = pipeline.deliver(view, event, to)
-    remarks = [_summary(delivery)]
+    remarks = [*([] if caller.context_id.agent else session.news()), _summary(delivery)]
     if isinstance(event, Prompt):
         degraded = [notice for notice in delivery.context.notices if notice not in view.warnings]
         if degraded and view.ledger.degraded_prompts(caller.context_id.session) == 1:

@@ -1,0 +1,184 @@
+"""Follow a project's guards through a session, so that none goes in silence.
+
+Only the user may loosen a guard. So one that goes while the agent's own git command moves the checkout is kept for the
+session. Any other loss is the user's doing, and counts at once. Either way the user is told, once.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import field, replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from cuecard.delivery import session_files
+from cuecard.delivery.guard_notes import Guarded
+from cuecard.events import AfterTool, BeforeTool, Caller, Event, ToolCall
+from cuecard.notes import note, submodules
+from cuecard.notes.cue_keys import Cues
+from cuecard.shell.guards import Guard
+from cuecard.system import git
+from cuecard.system.classes import dataclass
+from cuecard.system.phrases import shortened
+from cuecard.system.project import Mount, Project
+
+_NAMES_CHARACTERS = 200
+# The note's own text is not stored, so that forgetting the note leaves no copy.
+_REASON = b"A git command took this guard out of the checkout. It holds for the rest of the session."
+_KEPT = "Git took away guards of {}. They hold for the rest of this session."
+_GONE = "Guards of {} were removed or loosened, and no longer hold as they did."
+
+
+class _Rule(NamedTuple):
+    """One pattern of a guard."""
+
+    note: str
+    top: str  # where a path starts from
+    kind: str
+    pattern: str
+    pause: bool
+    exempt: list[str]
+    agents: list[str]
+
+    def includes(self, other: "_Rule") -> bool:
+        is_as_wide = not self.agents or bool(other.agents and {*other.agents} <= {*self.agents})
+        return is_as_wide and self.pause <= other.pause and {*self.exempt} <= {*other.exempt}
+
+
+@dataclass(slots=True)
+class _State:
+    seen: list[_Rule] = field(default_factory=list)  # in the files, at the last look
+    kept: list[_Rule] = field(default_factory=list)
+    git_stamp: str = ""  # at the last look
+    untold: list[str] = field(default_factory=list)
+
+
+class SessionGuards:
+    def __init__(self, caller: Caller, root: Path) -> None:
+        self._caller, self._root = caller, root
+        self._roots_file = session_files.path_of("guards", caller)
+        self._file = session_files.path_of("guards", caller, str(root))
+        self._git_runs = self._file.with_suffix(
+            ".git"
+        )  # there from the hook before such a call until a result or prompt
+        self._state = _State()
+        with suppress(OSError, ValueError, TypeError):
+            seen, kept, stamp, untold = json.loads(self._file.read_bytes())
+            self._state = _State([_Rule(*each) for each in seen], [_Rule(*each) for each in kept], stamp, [*untold])
+
+    def look(self, notes: Sequence[Guarded], event: Event) -> list[Guarded]:
+        """Compare the guards with those at the last look. Returns notes that stand for the ones that git took away."""
+        old, seen = self._state, _rules(notes, self._root)
+        if not (seen or old.seen or old.kept):
+            return []
+        new = replace(old, seen=seen, git_stamp=_git_stamp(self._root))
+        if seen != old.seen:
+            lost = _lacking([*old.kept, *old.seen], seen)
+            if new.git_stamp != old.git_stamp and self._follows_git(event):
+                new.kept = [rule for rule in lost if not rule.pause]  # a pause has no use without its note
+            else:
+                edited = {rule.note for rule in (*_lacking(old.seen, seen), *_lacking(seen, old.seen))}
+                new.kept = [rule for rule in _lacking(old.kept, seen) if rule.note not in edited]
+            taken, gone = _lacking(new.kept, old.kept), _lacking(lost, new.kept)
+            new.untold = [*old.untold, *_lines(_KEPT, taken), *_lines(_GONE, gone)]
+            if str(self._root) not in (roots := self._roots()):
+                session_files.store(self._roots_file, [*roots, str(self._root)])
+        self._store(new)
+        if not isinstance(event, BeforeTool):
+            with suppress(OSError):
+                self._git_runs.unlink()
+        return [_stand_in(rule) for rule in new.kept]
+
+    def expect(self, call: ToolCall) -> None:
+        """Take note of a call that is about to run, as another's hook may come before its own result."""
+        with suppress(OSError):
+            if self._state.seen and _runs_git(call):
+                self._git_runs.touch()
+
+    def news(self) -> list[str]:
+        """What the user is yet to be told. It counts as told from now on."""
+        untold = self._state.untold
+        self._store(replace(self._state, untold=[]))
+        for root in map(Path, self._roots()):
+            if root != self._root and os.path.isdir(root) and not _has_notes(root):  # so no hook looks there any more
+                other = SessionGuards(self._caller, root)
+                untold = [*untold, *_lines(_GONE, [*other._state.seen, *other._state.kept])]
+                other._store(_State())
+        return list(dict.fromkeys(untold))
+
+    def _roots(self) -> list[str]:
+        """The projects whose guards the session has had."""
+        with suppress(OSError, ValueError, TypeError):
+            return list(map(str, json.loads(self._roots_file.read_bytes())))
+        return []
+
+    def _follows_git(self, event: Event) -> bool:
+        if not isinstance(event, BeforeTool | AfterTool):
+            return False
+        has_run = isinstance(event, AfterTool) or event.has_run
+        return (has_run and _runs_git(event.call)) or os.path.exists(self._git_runs)
+
+    def _store(self, state: _State) -> None:
+        if state != self._state:
+            self._state = state
+            session_files.store(self._file, [state.seen, state.kept, state.git_stamp, state.untold])
+
+
+def _rules(notes: Sequence[Guarded], root: Path) -> list[_Rule]:
+    return [
+        _Rule(each.id, top, guard.kind, pattern, guard.pause, [*guard.exempt], [*each.cues.agents])
+        for each in notes
+        for top in [str(submodules.top_for(each.mount, root))]
+        for guard in each.cues.guards
+        for pattern in guard.patterns
+    ]
+
+
+def _lacking(rules: Iterable[_Rule], among: Iterable[_Rule]) -> list[_Rule]:
+    """The rules that none of the others includes, whichever note has it."""
+    alike: dict[tuple[str, str, str], list[_Rule]] = {}
+    for rule in among:
+        alike.setdefault((rule.top, rule.kind, rule.pattern), []).append(rule)
+    return [
+        rule
+        for rule in rules
+        if not any(other.includes(rule) for other in alike.get((rule.top, rule.kind, rule.pattern), ()))
+    ]
+
+
+def _lines(template: str, rules: Sequence[_Rule]) -> list[str]:
+    names = ", ".join(dict.fromkeys(rule.note for rule in rules))
+    return [template.format(shortened(names, _NAMES_CHARACTERS))] if rules else []
+
+
+def _stand_in(rule: _Rule) -> Guarded:
+    guard, top = Guard(rule.kind, (rule.pattern,), tuple(rule.exempt)), Path(rule.top)
+    cues = Cues(always=False, paths=(), commands=(), keywords=(), agents=(*rule.agents,), guards=(guard,), checks=())
+    return Guarded(rule.note, "", _reason(), cues, Mount("project", top, top))
+
+
+@cache
+def _reason() -> note.Content:
+    return note.read(_REASON, "guard.md")[0]
+
+
+def _has_notes(root: Path) -> bool:
+    project = Project.around(root)
+    return project.root == root and project.has_notes
+
+
+def _runs_git(call: ToolCall) -> bool:
+    return any(command.program in ("git", "gh") for command in call.action().commands)
+
+
+def _git_stamp(root: Path) -> str:
+    """A value that changes when git moves the checkout: to another commit, through a stash, or to a sparse part."""
+    if (top := git.checkout(root)) is None or not (stamp := [*git.head_stamp(top)]):
+        return ""
+    own = git.own_dir(top)
+    for path in ((git.common_dir(top) or own) / "logs/refs/stash", own / "info/sparse-checkout", own / "logs/HEAD"):
+        with suppress(OSError):
+            stamp.append(path.stat().st_mtime_ns)
+    return str(stamp)
