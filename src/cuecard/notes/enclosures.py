@@ -19,6 +19,7 @@ _TOKEN = regex(
     r"|^(?:\{/\*.{0,500}\*/\}|%%.{0,500}%%)(?=[ \t\r]*$))"  # MDX's and Obsidian's
     r"|(?P<code>(?<!`)(?P<ticks>`++).{1,500}?(?<!`)(?P=ticks)(?!`))"
     r"|(?<!\\)<(?P<slash>/?)(?P<tag>[^\W\d][\w:.-]*+(?: \w+){0,4}?(?=>)|[^\W\d][\w:.-]*+)(?:\s[^<>]{0,500})?(?<!/)>"
+    r"|(?P<template>(?:\{%[-+]? *(?P<end>end)?|\{\{~?(?:#|(?P<shut>/)))(?P<verb>\w+)[^{}\n]{0,200}(?:%\}|\}\}))"
     r"|(?P<line>^(?:#|[=*/-]{2}|>>>|<<<)[^\n`]{0,200}?(?:\b(?:BEGIN|START|END)\b|>>>|<<<)[^\n`]{0,200}$)"
     r"|(?P<label>^\[/?[^\W\d][\w:.-]{2,80}\][ \t\r]*$)"
     r"|(?P<notice>^[^\w\n]{0,9}(?i:this (?:section|block) is (?:auto\w*[- ]?)?(?:generated|managed)"
@@ -28,9 +29,9 @@ _TOKEN = regex(
 _TAG_LINE = regex(r"^[ \t]*</?[^\W\d][^<>\n]*>[ \t]*$", re.MULTILINE)
 _SUMMARY = regex(r"\s*<summary>.{0,200}?</summary>")
 _HEADING = regex(r"^(#{1,6}) ", re.MULTILINE)
-_WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+|[^\W_]+|>>>|<<<")
-_BEGINS = frozenset({"begin", "start", ">>>"})
-_ENDS = frozenset({"end", "stop", "<<<"})
+_WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+|[^\W_]+|>>>|<<<|\{\{\{|\}\}\}")
+_BEGINS = frozenset({"begin", "start", ">>>", "{{{"})
+_ENDS = frozenset({"end", "stop", "<<<", "}}}"})
 _REGION = regex(r"\s*<!--\s*#?(end)?region\b")
 _LINTER = regex(r"lint|prettier|spell|\b(?:vale|todo|fixme|omit)\b", re.IGNORECASE)  # comments that often repeat
 # HTML, and the components of documentation sites.
@@ -46,7 +47,9 @@ NOTICE = regex(
     r"\bauto(?:matically)?[- ]?(?:generated|managed)|@generated|\bgenerated (?:by|from|file|with|automatically)\b"
     r"|\b(?:is|was) generated\b|\b(?:managed|synced) (?:by|from)\b"
     r"|\b(?:do not|don['’]t) (?:hand-|manually )?(?:edit|modify)\b"
-    r"|自[动動]生成",
+    r"|\bansible managed\b|\b(?:will be|are|gets?) overwritten\b"
+    r"|automatisch (?:generiert|erzeugt)|(?:généré|generado|gerado|generato) autom"
+    r"|сгенерирован|自[动動]生成|자동 ?생성",
     re.IGNORECASE,
 )
 
@@ -68,8 +71,9 @@ def find(text: str) -> Markup:
     prose = blanked(text, _fences(text))
     tokens = [match for match in _TOKEN.finditer(prose) if not match["code"]]
     tagged = _tagged(prose, [match for match in tokens if match["tag"]])
-    marked = _marked(prose, [match for match in tokens if not match["tag"]])
-    found = sorted((*tagged, *marked), key=lambda each: each.opening.start)
+    marked = _marked(prose, [match for match in tokens if not (match["tag"] or match["template"])])
+    templated = _templated(match for match in tokens if match["template"])
+    found = sorted((*tagged, *marked, *templated), key=lambda each: each.opening.start)
     enclosures, closed_until = [], 0
     for each in found:
         name = _name(text, each.opening)
@@ -133,6 +137,16 @@ def _tagged(text: str, tags: list[re.Match[str]]) -> Iterator[Enclosure]:
     yield from _unclosed(text, sorted((tag for tag in alone if not _LAYOUT.fullmatch(tag["tag"])), key=re.Match.start))
 
 
+def _templated(tags: Iterable[re.Match[str]]) -> Iterator[Enclosure]:
+    """Pair a template's tags, such as `{% if x %}` and `{% endif %}`, or `{{#if x}}` and `{{/if}}`."""
+    opened: defaultdict[str, list[re.Match[str]]] = defaultdict(list)
+    for tag in tags:
+        if not (tag["end"] or tag["shut"]):
+            opened[tag["verb"]].append(tag)
+        elif opened[tag["verb"]]:
+            yield Enclosure(_span(opened[tag["verb"]].pop()), _span(tag))
+
+
 def _marked(text: str, markers: list[re.Match[str]]) -> Iterator[Enclosure]:
     """Pair markers into enclosures. An end takes the nearest marker with its name, or else the nearest beginning."""
     waiting: list[tuple[re.Match[str], list[str], bool]] = []
@@ -175,7 +189,10 @@ def _role(marker: str, words: list[str]) -> str:
 
 
 def _unclosed(text: str, openings: Iterable[re.Match[str]]) -> Iterator[Enclosure]:
-    """Enclose from each unclosed opening to the end of its section, or of the file if the opening says "below"."""
+    """Enclose from each unclosed opening to the end of its section, or of the file if the opening says "below".
+
+    One that says "between" reaches the next comment at least.
+    """
     end = 0
     for opening in openings:
         is_for_the_rest = re.search(r"\bbelow\b", opening[0], re.IGNORECASE)
@@ -188,6 +205,8 @@ def _unclosed(text: str, openings: Iterable[re.Match[str]]) -> Iterator[Enclosur
             elif len(heading[1]) <= level:
                 end = heading.start()
                 break
+        if re.search(r"\bbetween\b", opening[0], re.IGNORECASE):
+            end = max(end, text.find("-->", opening.end()) + len("-->"))
         end = opening.end() + len(text[opening.end() : end].rstrip())
         yield Enclosure(_span(opening), range(end, end))
 
