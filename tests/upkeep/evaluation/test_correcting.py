@@ -146,6 +146,19 @@ def test_only_a_word_that_the_note_has_is_put_into_it_unasked(project, agent, pr
     assert {each["action"] for each in offered("missed", "python", prompt)} == {"private-cue"}
 
 
+@pytest.mark.parametrize(
+    ("prompt", "words"),
+    [
+        ("Make the new misting thing work", {"misting"}),
+        ("Now use misting", {"misting"}),
+        ("Make misting skip the greenhouse on E42", {"misting", "greenhouse", "e42"}),
+    ],
+)
+def test_a_second_keyword_names_the_note_or_is_a_code(project, agent, prompt, words):
+    project.write("garden.md", f"# Greenhouse misting\n\n{FERNS} Make sure to use rain.\n")
+    assert {each["trigger"]["pattern"] for each in offered("missed", "garden", prompt)} == words
+
+
 def test_no_remedy_loosens_a_guard_or_a_check(project, agent):
     keys = "commands: [make deploy]\nguards: [{command: make deploy}]\nchecks: [{added: TODO}]"
     project.write("ops.md", f"---\n{keys}\n---\nAsk first.\n")
@@ -259,7 +272,8 @@ def test_the_ledger_outlines_a_call_without_its_arguments_or_what_capture_skips(
     [
         ("On a 429 or a 503, wait before the next call.", "429", ["429"]),
         ("Wait before the next call.", "429", ["429"]),
-        ("Wait before the next call.", "E1042 and quota", ["e1042", "quota"]),
+        ("Wait before the next call.", "E1042 and quota", ["e1042"]),
+        ("Wait before the next call.", "a quota", ["quota"]),
     ],
 )
 def test_a_code_and_the_word_nearest_the_notes_subject_are_guessed(project, monkeypatch, text, seen, wanted):
@@ -268,5 +282,5 @@ def test_a_code_and_the_word_nearest_the_notes_subject_are_guessed(project, monk
     lay_out(project.vault, {f"bin{n}.md": "Secateurs are in bin 429." for n in range(4 * ("429" in text))})
     prompt = f"my grandmother's birthday photographs of 12 wheelbarrows show {seen} beside the greenhouse"
     guessed = [each["trigger"]["pattern"] for each in offered("missed", "limits", prompt) if each["trigger"]]
-    assert list(dict.fromkeys(guessed))[: len(wanted)] == wanted
+    assert list(dict.fromkeys(guessed)) == wanted
     assert "12" not in guessed

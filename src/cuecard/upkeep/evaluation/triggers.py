@@ -60,13 +60,15 @@ def _words(index: Index, entry: Entry, prompt: str, is_wanted: bool) -> list[str
     usable = (w for w in words if len(w) > 1 + w.isdigit() and w not in STOP_WORDS and terms(w))
     ranked = sorted(usable, key=lambda word: (*rank(word), -len(word)))
     if not is_wanted:
-        return ranked[:_MOST]
+        return ranked[:1]
     if embedder := index.embedder:  # of words that are otherwise equal, the one nearest to the note's subject
         subject = embedder.query(f"{own.title}. {own.description or own.body[:300]}").astype(float)
         nearness = {word: float(subject @ embedder.query(word)) for word in ranked[:_MOST_COMPARED]}
         ranked.sort(key=lambda word: (*rank(word), -nearness.get(word, -1)))
-    # A code names a case better than any word, even one that the note lacks.
-    return list(dict.fromkeys((*ranked[:_MOST], *list(filter(_CODE.fullmatch, ranked))[:1])))
+    # The runner-up may be any word, such as "make", so it must name the note. A code names a case better than any word.
+    titled = set(terms(" ".join((own.title, *own.tags))))
+    second = (word for word in ranked[1:_MOST] if set(terms(word)) <= titled or _CODE.fullmatch(word))
+    return list(dict.fromkeys((*ranked[:1], *second, *list(filter(_CODE.fullmatch, ranked))[:1])))
 
 
 def _commands(asked: Queries) -> Iterator[str]:
