@@ -54,6 +54,8 @@ ENDED = [
     ("declined", record("## Status\n\n❌ Declined")),
     ("replaced", record(front="status: replaced")),
     ("obsolete", record("Obsoleted by: 9110")),
+    ("deprecated", record("![status](https://img.shields.io/badge/status-deprecated-red)")),
+    ("superseded", record("[![](https://img.shields.io/badge/lifecycle-superseded-blue.svg)](stages.html)")),
     ("obsolete", record(front="status: obsolete")),
 ]
 CURRENT = [
@@ -68,6 +70,7 @@ CURRENT = [
     record("## Status\n\n- pending: not paid\n- rejected: the bank declined"),
     record("## Status\n\n- [x] Accepted\n- [ ] Deprecated"),
     record("## Status\n\nNot deprecated"),
+    record("![status](https://img.shields.io/badge/status-accepted-green) ![](https://x.test/badge/v1-deprecated-red)"),
     record("* Status: accepted\n* Superseded by: none\n* Supersedes: ADR-1"),
     record("* Status: accepted\n* Superseded by: -"),
     record("* Status: [proposed | rejected | accepted | deprecated]"),

@@ -18,7 +18,7 @@ from cuecard.system.files import printable
 from cuecard.system.project import SCOPES, Mount, Scope
 
 # Raise with any change to how notes are read, cut or turned into terms: every index then rebuilds itself.
-FORMAT_VERSION = 15
+FORMAT_VERSION = 16
 
 _NO_BRACKETS = str.maketrans("", "", "[]")
 

@@ -9,6 +9,7 @@ from cuecard.errors import CuecardError
 from cuecard.index.entry import Entry
 from cuecard.index.searchable import Searchable
 from cuecard.index.terms import terms
+from cuecard.notes.links import as_names
 from cuecard.notes.note import fold
 from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
@@ -40,7 +41,8 @@ class Filters:
 
     def _fits(self, entry: Entry) -> bool:
         pairs = ((self.category, entry.content.category), (self.type, entry.content.type))
-        if any(wanted and fold(wanted) != fold(own) for wanted, own in (*pairs, (self.scope, entry.mount.scope))):
+        named = (*pairs, (self.scope, entry.mount.scope))
+        if any(wanted and fold(as_names(wanted)) != fold(own) for wanted, own in named):
             return False
         if not self.folder:
             return True

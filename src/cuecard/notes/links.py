@@ -82,6 +82,11 @@ def bare(item: str) -> str:
     return (match[1] if match else item).strip()
 
 
+def as_names(text: str) -> str:
+    """The text with each wikilink as the name of the note that it leads to, without folder, heading or label."""
+    return _WIKILINK.sub(lambda match: match[1].rpartition("/")[2].strip().removesuffix(".md"), text)
+
+
 def quoted(path: str) -> str:
     """Escape a path for use as a Markdown link's target. Letters outside ASCII stay readable."""
     return _UNSAFE.sub(lambda match: f"%{ord(match[0]) & 0xFF:02X}", path)

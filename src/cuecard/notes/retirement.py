@@ -39,6 +39,7 @@ _FIELD = regex(r"(?:[^|]+:.*[|·•])?\W*(?:(?:adr|decision|document) )?(?:statu
 _BANNER = regex(
     rf"\W*(?:(?:super[sc]eded|obsoleted|replaced)[ -]by\b|{_ITSELF}|(?:{_ENDED})(?:\W*$|\W+{_THIS}|[\W\d]+see\b))"
 )
+_BADGE = regex(r"(?i:/badge/(?:status|state|lifecycle)[-/])([A-Za-z]+)[-/]")
 _IN_TITLE = regex(rf"[\[(]({_ENDED})(?: by [^\])]*)?[\])]$|^\[({_ENDED})\]", re.IGNORECASE)
 _STATUS_HEADING = regex(r"[\W\d]*(?:(?:adr|decision|document|current) )?status(?: history)?\W*")
 _HEAD_HEADING = regex(r"\W*(?:metadata|preamble|document (?:information|control))\W*")
@@ -129,6 +130,7 @@ def _in_block(block: Block, text: str, *, in_status_section: bool) -> Iterator[s
     if block.kind == "Table" and _plain(lines[0]).strip("| ").startswith("status") and len(lines) > 3:
         lines = [line for line in lines[:1] if not re.search(r"(?i)ed by\W*$", line)]  # the rest may list statuses
     is_legend = block.kind in ("List", "Table") and len(lines) > 1 and "[x]" not in text.lower()
+    yield from (badge[1] for line in lines for badge in _BADGE.finditer(line))
     for line in lines:
         plain = _plain(line)
         if re.match(r"\W*\[ \]", line):

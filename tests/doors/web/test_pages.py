@@ -244,6 +244,17 @@ def test_memories_and_observations_are_found_promoted_and_forgotten(project, sit
     assert knowledge.memories() == []
 
 
+def test_a_type_that_is_a_link_is_filtered_by_its_name(project, site, page):
+    for name, kind in enumerate(("Books", '"[[Books]]"', '\n  - "[[Kinds/Books.md|Reading]]"', "[[Books]]", "Films")):
+        project.write(f"n{name}.md", f"---\ntype: {kind}\n---\nText.\n")
+    page.goto(site)
+    expect(page.locator("#filters")).to_contain_text("books")
+    expect(page.locator("#filters")).not_to_contain_text("[[")
+    for asked in ("books", "[[Books]]"):
+        page.goto(f"{site}?type={asked}")
+        expect(page.locator("#results [data-step]")).to_have_count(4)
+
+
 def test_the_audit_is_an_inbox(project, site, page):
     project.write("old.md", "---\nstale_after: 2020-01-01\n---\nThe old way.\n")
     project.write("build.md", "Run `scripts/build.sh` first.\n")
