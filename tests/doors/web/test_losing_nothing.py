@@ -123,6 +123,25 @@ def test_a_refused_promotion_can_be_gone_back_to_and_saved(project, site, tab):
     tab.says("Saved as a project note")
 
 
+@pytest.mark.parametrize("theirs", [b"First.\nTheirs.\n", None], ids=["changed", "deleted"])
+def test_a_refused_form_can_be_left_and_gone_back_to(project, site, tab, theirs):
+    path = project.write("a.md", "First.\n")
+    tab.page.goto(f"{site}edit?id=a")
+    path.write_bytes(theirs) if theirs else path.unlink()
+    tab.type("Mine.\n")
+    tab.press("Save")
+    tab.says("Not saved")
+    tab.type("Theirs.\n")
+    tab.press("Cancel")
+    tab.until("!document.querySelector('textarea')")
+    tab.run("setTimeout(() => history.back())")
+    tab.until("document.querySelector('textarea')?.value == 'First.\\nMine.\\nTheirs.\\n'")
+    path.write_bytes(theirs or b"First.\n")
+    tab.press("Save")
+    tab.says("Saved.")
+    assert path.read_bytes() == b"First.\nMine.\nTheirs.\n"
+
+
 def save(page, text):
     page.get_by_role("textbox").evaluate("(box, text) => (box.value = text)", text)  # `fill` is slow on many lines
     with page.expect_navigation():
@@ -210,6 +229,23 @@ def test_renewing_leaves_drift_to_be_answered(project, site, page):
     page.get_by_role("button", name="Renew").click()
     expect(page.locator(".item .badge")).to_have_text(["drifted"])
     assert [warning.partition(":")[0] for warning in project.knowledge.note("build").warnings] == ["drifted"]
+
+
+def test_still_true_settles_only_drift_that_was_listed(project, site, page):
+    path = project.write("build.md", "Run `scripts/build.sh`, then `scripts/ship.sh`.\n")
+    for name in ("build", "ship"):
+        project.write(f"../scripts/{name}.sh", f"make {name}\n")
+    project.commit()
+    for name in ("build", "ship"):
+        page.goto(f"{site}audit")
+        expect(page.locator(".item")).to_have_count(int(name == "ship"))
+        project.git("rm", f"scripts/{name}.sh")
+        project.commit()
+    page.get_by_role("button", name="Still true").click()
+    expect(page.locator(".item")).to_have_count(2)
+    assert "verified" not in path.read_text()
+    page.get_by_role("button", name="Still true").first.click()
+    expect(page.locator("#news")).to_contain_text("settles 2 findings")
 
 
 @pytest.mark.parametrize("action", ["Dismiss", "Renew"])

@@ -53,6 +53,7 @@ def create(workspace: Workspace) -> Starlette:
         site.route("/try", forms.tried, "POST"),
         site.route("/edit", editor.show),
         site.route("/edit", editor.save, "POST"),
+        site.route("/refused", site.refused_form),
         site.route("/sessions", activity.sessions),
         site.route("/session", activity.timeline),
         site.route("/correct", corrections.show),

@@ -94,12 +94,24 @@ class Inbox:
                 change = self._renew(finding.path, form["stale_after"])
                 news.append(" ".join((f"Renewed {change.id}.", *change.notices)))
                 self._settle(finding)
+            elif self._has_drifted_further(finding.path):
+                news.append("Not marked: the note has drifted further since this list was made. Here it is anew.")
+                self._run = self._start()
             else:
                 change = runner.verify(self._workspace, str(finding.path), author=provenance.person())
                 settled = self._settle(finding)
                 effect = f", which settles {counted(settled, 'finding')}" if settled > 1 else ""
                 news.append(" ".join((f"Marked {change.id} as verified{effect}.", *change.notices)))
         return redirect(request, "/audit", show=form["show"] or "all", limit=form["limit"])
+
+    def _has_drifted_further(self, path: Path) -> bool:
+        """Whether a stamp would settle drift that the list does not show."""
+        listed = {(each.id, each.evidence) for each in self._findings()}
+        with closing(Monitor(self._workspace.project)) as monitor:
+            monitor.history()
+            with self._workspace.current(WITHOUT_MODEL) as view:
+                drifts = monitor.drifts(view.index.names.resolve(str(path)))
+                return any((each.id, each.evidence) not in listed for each in drifts)
 
     def _renew(self, path: Path, until: str) -> Change:
         """Give a note a new expiry date, and a verified stamp unless it has drift, which a stamp would settle too."""

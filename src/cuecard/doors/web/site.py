@@ -1,6 +1,7 @@
 """What every page shares: the frame, the headers that confine it, and errors as pages."""
 
-from collections import defaultdict
+import secrets
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -33,6 +34,7 @@ HEADERS = {
 STATIC = Path(__file__).with_name("static")
 MOST_ITEMS = 5000  # on one page
 _AT_THE_MOST = "#"  # in place of the address of more items
+_REFUSED_FORMS = 50
 _Item = TypeVar("_Item")
 _MAX_FORM_BYTES = 6 * MAX_NOTE_BYTES  # a line end is sent as six characters
 
@@ -67,6 +69,8 @@ class Site:
     sign_out: str = ""  # the address that a "Sign out" button posts to, if there is one
     # What an action has to say, for the next page to show. Only a site with one user may add to it.
     news: list[str] = field(default_factory=list)
+    # The latest forms that came back refused, by their address. A browser cannot go back to the answer to a POST.
+    _refused: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=_REFUSED_FORMS))
 
     def page(self, request: Request, template: str | jinja2.Template, status: int = 200, /, **values: Any) -> Response:
         news, self.news[:] = self.news[:], []
@@ -74,7 +78,17 @@ class Site:
         refusal = getattr(request.state, "refusal", "")
         shared |= {"refusal": refusal, "sent": getattr(request.state, "form", {})}
         status = 400 if refusal and status == 200 else status
-        return HTMLResponse(printable(TEMPLATES.get_template(template).render(shared | values)), status, HEADERS)
+        again = url(request, "/refused", page=secrets.token_hex(8)) if self.editable and "error" in values else ""
+        html = printable(TEMPLATES.get_template(template).render(shared | values, again=again))
+        if again:
+            self._refused.append((again, html))
+        return HTMLResponse(html, status, HEADERS)
+
+    def refused_form(self, request: Request) -> Response:
+        """Show a refused form again, as it came back."""
+        if html := dict(self._refused).get(url(request, "/refused", page=request.query_params.get("page"))):
+            return HTMLResponse(html, 200, HEADERS)
+        raise NotFoundError("This form is no longer kept.")
 
     def error(self, request: Request, status: int, message: str) -> Response:
         return self.page(request, "error.html", status, missing=status == 404, message=message)

@@ -10,6 +10,9 @@ const rows = form.querySelector("[data-rows]"); // the part to which the user ca
 let sent = false; // the text as it stands is on its way
 let leaving = false; // by a save, which needs no warning
 
+// A refused form is the answer to a POST, which a browser cannot go back to. So it takes an address of its own.
+if (form.dataset.unsaved) history.replaceState(null, "", form.dataset.unsaved);
+
 // A page that is gone back to may be fetched anew. The browser would put the old text into it, beside the new
 // revision. So the form opts out of that, and all its fields are kept together for as long as the tab lives.
 const key = `${location.href} ${form.elements.id?.value}`;
