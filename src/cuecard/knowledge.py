@@ -172,17 +172,21 @@ class Knowledge:
         edits: str | Iterable[str] = (),
         command: str = "",
         host: str = "",
+        mandatory: bool = True,
     ) -> Context:
         """What a prompt hook would deliver. With a session it is recorded, and never delivered there again.
 
         `files`, named from the project's top, bring the notes that reading them would. With `edits` (files too) or a
         shell `command`, and an empty prompt, it is what that tool call would get. Nothing is run. With a `host`,
-        it has the instruction files that this host does not load, and lacks what it does.
+        it has the instruction files that this host does not load, and lacks what it does. Without `mandatory`, the
+        notes that a session's start gives come only if the prompt calls for them.
         """
         if places.switched_on("CUECARD_OFF"):
             return Context(reason=OFF)
         with self._workspace.current(self._workspace.timeouts) as view:
-            to = Recipient(_context_id(session), _audience(host, agent), self._workspace.team)
+            to = Recipient(
+                _context_id(session), _audience(host, agent), self._workspace.team, has_mandatory=not mandatory
+            )
             asked = queries.supposed(view.project.root, prompt, _strings(files), _strings(edits), command)
             return pipeline.deliver(view, asked, to).context
 

@@ -29,6 +29,12 @@ def test_a_mandatory_note_comes_at_the_start_once_and_again_after_compaction(pro
     assert BODY in project.told("SubagentStart", agent_id="a1", agent_type="Explore")
 
 
+def test_the_command_shows_a_mandatory_note_only_for_its_topic_or_in_a_session(project):
+    cued(project, "always: true")
+    asked = [("rename the parser",), ("when do quokkas nap",), ("rename the parser", "--session", "s")]
+    assert [BODY in project.json("context", *each)["text"] for each in asked] == [False, True, True]
+
+
 def test_a_note_made_mandatory_midway_comes_with_the_next_prompt(project):
     project.write("other.md", "Something else.\n")
     assert project.knowledge.context("thanks", "s").text == ""

@@ -1,12 +1,15 @@
 """A session that starts while the notes are still being read."""
 
+import os
 from contextlib import closing
 
 import pytest
 from support.session import Session
 
 from cuecard.doors.daemon.workspaces import Workspaces
+from cuecard.knowledge import Knowledge
 from cuecard.system import transport
+from cuecard.workspace import Timeouts, Workspace
 
 NOTES = 450  # more than are taken in at one go
 
@@ -32,3 +35,18 @@ def test_with_no_time_to_read_any_it_gets_the_map_at_its_first_prompt(agent):
     agent.seconds = 60
     first, second = (agent.reply("UserPromptSubmit", prompt="Hello") for _ in range(2))
     assert (f"map of {NOTES} notes" in first, second) == (True, "")
+
+
+def test_a_read_guard_that_is_not_yet_indexed_hides_a_note_that_is(project, monkeypatch):
+    monkeypatch.setenv("CUECARD_MODEL", "none")
+    project.write("deals.md", "---\nalways: true\n---\nResellers get the kestrel discount.\n")
+    project.write("tone.md", "---\nalways: true\n---\nAnswer briefly.\n")
+    project.write("../.cuecard/config.toml", 'vaults = ["handbook"]')
+    for number in range(NOTES):
+        project.write(f"../handbook/{number}.md", f"Page {number}.\n")
+    project.write("../handbook/rules.md", "---\nguards:\n  - read: knowledge/deals.md\n---\nNot for agents.\n")
+    hurried = Timeouts(notes=0, model=None, download=0, vectors=0)
+    with Knowledge(Workspace(project.root, os.environ, lone_vault=False, timeouts=hurried)) as knowledge:
+        told = knowledge.context("Hello")
+    assert "still being read" in told.notices[0]
+    assert ("briefly" in told.text, "kestrel" in told.text) == (True, False)

@@ -1,6 +1,7 @@
 """No guard goes in silence when git takes its note away, and the user can still remove one at once."""
 
 import pytest
+from support import daemon
 from support.project import Project
 
 GUARDS = "---\nguards:\n  - command: git push --force*\n  - read: .env\n---\nHands off.\n"
@@ -13,7 +14,7 @@ class Session:
     """Sends what Claude Code would, and gathers the user's lines about guards."""
 
     def __init__(self, project, name="s1", env=None):
-        self.project, self.name, self.env, self.lines = project, name, env, []
+        self.project, self.name, self.env, self.lines = project, name, env or {"CUECARD_DAEMON": "1"}, []
         self.send("SessionStart")
 
     def send(self, event, command="", **fields):
@@ -116,6 +117,14 @@ def test_changing_a_notes_guards_by_hand_ends_those_that_were_kept(shop):
     assert session.refuses("git push -f")
     note.unlink()
     assert not session.refuses("git push -f")
+
+
+@daemon.posix_only
+def test_a_kept_guard_holds_while_the_daemon_is_stuck(shop):
+    shop.write("rules.md", GUARDS)
+    (session := Session(shop)).git("stash -u")
+    with daemon.frozen():
+        assert session.refuses("git push -f")
 
 
 def test_nothing_is_said_while_every_guard_still_holds(shop):

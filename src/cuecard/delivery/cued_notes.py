@@ -26,7 +26,7 @@ MAX_FILES = 200  # of one call; a glob can name thousands
 _MAX_NAMES = 20
 
 
-def due(index: Index, root: Path, asked: Queries, most_memories: int) -> list[Candidate]:
+def due(index: Index, root: Path, asked: Queries, most_memories: int, *, mandatory: bool) -> list[Candidate]:
     """The notes whose cues fit. A correction answers to the cues of the note that it supersedes, as well as its own."""
     found: dict[Entry, Candidate] = {}
     says = _phrase_finder((asked.prompt or "") if any(cues.keywords for cues in index.cued.values()) else "")
@@ -36,7 +36,7 @@ def due(index: Index, root: Path, asked: Queries, most_memories: int) -> list[Ca
         top = submodules.top_for(entry.mount, root)
         if folder := parts.folder_of(entry):  # its rules come one by one, or a read would bring the whole file back
             cues = replace(cues, paths=tuple(pattern for pattern in cues.paths if pattern != f"{folder}**"))
-        if cues.always and index.gone_paths(entry):
+        if cues.always and (not mandatory or index.gone_paths(entry)):
             cues = replace(cues, always=False)
         if not entry.content.excluded and (reason := next(_reasons(cues, top, asked, files, says), None)):
             entry = index.relations.successors.get(entry, entry)

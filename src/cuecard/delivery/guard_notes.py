@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import lru_cache
 from pathlib import Path
 
 from cuecard.delivery import wording
@@ -86,8 +87,14 @@ def guarded_notes(index: Index) -> list[Guarded]:
 
 
 def forbidding_reads(index: Index) -> list[Guarded]:
-    """The notes with a `read` guard, of those that are indexed so far."""
-    return [each for each in _indexed(index) if any(guard.kind == "read" for guard in each.guards())]
+    """The notes with a `read` guard. One hook asks many times, so during a long read the files are searched once."""
+    notes = _in_files(tuple(index.mounts), index.reading_since) if index.has_notes_unread else []
+    return [each for each in (*_indexed(index), *notes) if any(guard.kind == "read" for guard in each.guards())]
+
+
+@lru_cache(maxsize=4)
+def _in_files(mounts: tuple[Mount, ...], _as_of: float) -> list[Guarded]:
+    return list(read_from(mounts))
 
 
 def _indexed(index: Index) -> list[Guarded]:

@@ -99,7 +99,7 @@ def _find(view: View, asked: Queries, to: Recipient, policy: Policy, *, with_pas
     """Ask each source: the team's server, the cues, the notes and the observations."""
     index = view.index
     pending = to.team.offers(*asked.searched(asked.masked)) if to.team and asked.prompt is not None else None
-    cued = cued_notes.due(index, view.project.root, asked, policy.recall.memories)
+    cued = cued_notes.due(index, view.project.root, asked, policy.recall.memories, mandatory=not to.has_mandatory)
     judge, added = (None, []) if asked.prompt is None else mounted.search(index, *asked.searched(asked.prompt), policy)
     cued = mounted.without_page_keywords(cued, added)
     searched = judge.candidates() if judge else []

@@ -39,6 +39,7 @@ class Recipient:
     room: int = 1 << 30  # the bytes that the host passes on
     receipt: Receipt = field(default_factory=Receipt)
     is_visitor: bool = False  # its session belongs to another project, so it gets only this one's own notes
+    has_mandatory: bool = False  # it is supposed to have those notes from a start, which is on no record
     folder: str = ""  # where the agent is working, if not at the project's top
     started_in: str = ""  # where its session began, if not in that folder
     host_files: Sequence[HostFile] = ()  # those that hold where it works. The pipeline fills them in

@@ -60,9 +60,8 @@ class SessionGuards:
         self._caller, self._root = caller, root
         self._roots_file = session_files.path_of("guards", caller)
         self._file = session_files.path_of("guards", caller, str(root))
-        self._git_runs = self._file.with_suffix(
-            ".git"
-        )  # there from the hook before such a call until a result or prompt
+        # It is there from the hook before a git command until a result or a prompt.
+        self._git_runs = self._file.with_suffix(".git")
         self._state = _State()
         with suppress(OSError, ValueError, TypeError):
             seen, kept, stamp, untold = json.loads(self._file.read_bytes())
@@ -89,7 +88,10 @@ class SessionGuards:
         if not isinstance(event, BeforeTool):
             with suppress(OSError):
                 self._git_runs.unlink()
-        return [_stand_in(rule) for rule in new.kept]
+        return self.kept()
+
+    def kept(self) -> list[Guarded]:
+        return [_stand_in(rule) for rule in self._state.kept]
 
     def expect(self, call: ToolCall) -> None:
         """Take note of a call that is about to run, as another's hook may come before its own result."""

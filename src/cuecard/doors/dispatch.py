@@ -14,6 +14,7 @@ from typing import Any
 from cuecard import hosts
 from cuecard.delivery import guard_notes, lapses
 from cuecard.delivery.hook import Hook
+from cuecard.delivery.session_guards import SessionGuards
 from cuecard.doors import projects
 from cuecard.errors import CuecardError
 from cuecard.events import AfterTool, BeforeTool, Caller, Event, Prompt, Response, takes_text
@@ -172,7 +173,7 @@ def _after_fault(host: Agent | None, request: Request, error: Exception) -> byte
 
 def _block_from_files(reached: list[Project], request: Request, caller: Caller, event: BeforeTool) -> Response | None:
     for project in reached:
-        notes = guard_notes.notes_in_files(project, request["environ"])
+        notes = guard_notes.notes_in_files(project, request["environ"]) + SessionGuards(caller, project.root).kept()
         if block := guard_notes.by_notes(notes, event.call.action(), project.root, caller.audience):
             return block.response
     return None

@@ -73,7 +73,7 @@ class Index:
         self._unreadable: dict[tuple[Mount, str], Problem] = {}
         self._vectors = VectorQueue(self.lock, self._set_vectors)
         self._reading: Iterator[bool] | None = None
-        self._reading_tier, self._reading_since = OWN, 0.0
+        self._reading_tier, self.reading_since = OWN, 0.0
         self.interrupted = False  # as by Ctrl-C: changes were reported but never taken in, so it must be replaced
         self._swept = False
         self._worker: threading.Thread | None = None
@@ -99,9 +99,14 @@ class Index:
         return self._vectors.notes_left
 
     @property
+    def has_notes_unread(self) -> bool:
+        """Whether anything but reference pages has yet to be read."""
+        return self.reading and self._reading_tier < REFERENCE
+
+    @property
     def has_rules_left(self) -> bool:
         """Whether anything but reference pages has yet to be read or embedded."""
-        return (self.reading and self._reading_tier < REFERENCE) or self._vectors.has_any(before=REFERENCE)
+        return self.has_notes_unread or self._vectors.has_any(before=REFERENCE)
 
     @property
     def embedder(self) -> Embedder | None:
@@ -174,7 +179,7 @@ class Index:
             behind = self._reading is not None
         if behind and until is not None and self.busy:
             # A long read holds up only the callers of its first moments.
-            until -= time.monotonic() - self._reading_since
+            until -= time.monotonic() - self.reading_since
             if time.monotonic() > until:
                 return
         # A read that began earlier may have passed a file that has changed since, so it is followed by a new one.
@@ -265,7 +270,7 @@ class Index:
             examples(embedder)
 
     def _read_changes(self) -> Iterator[bool]:
-        self._reading_since = time.monotonic()
+        self.reading_since = time.monotonic()
         for vault in self._vaults:
             cache, self._reading_tier = self._caches[vault.mount], tier(vault.mount)
             changes = vault.changes()

@@ -35,11 +35,11 @@ def test_hits_are_coloured_unless_refused_and_wrapped_to_the_window(engineering)
 
 
 def test_a_note_cannot_drive_the_terminal(project):
-    project.write("a.md", "# Title \x1b[2J\n\nBody \x1b]0;owned\x07 \x9b2J")
+    project.write("a.md", "# Title \u202e\x1b[2J\n\nBody \x1b]0;owned\x07 \x9b2J")
     for arguments in (("show", "a"), ("list",), ("search", "--regex", "Body")):
         shown = on_terminal(project, *arguments, NO_COLOR="1")
         assert "Title" in shown
-        assert not re.search("[\x1b\x07\x9b]", shown)
+        assert not re.search("[\x1b\x07\x9b\u202e]", shown)
 
 
 def test_a_cloned_settings_file_cannot_drive_the_terminal(project):

@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     from cuecard.workspace import Workspace
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
-# A cloned note must not be able to drive the terminal.
-_CONTROLS = regex(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# A cloned note must not be able to drive the terminal, or to have a name read backwards.
+_CONTROLS = regex(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e]")
 
 TEXT_MAY_LOOK_LIKE_OPTIONS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 

@@ -50,13 +50,14 @@ def _work(vault: str | None, files: tuple[str, ...], edits: tuple[str, ...], com
 def context(words: tuple[str, ...], session: str | None, vault: str | None, host: str, **options: Any) -> None:
     """Print what a prompt or a tool call would be given.
 
-    A PROMPT of - is read from standard input. With --session the delivery is recorded, and not repeated.
+    A PROMPT of - is read from standard input. With --session the delivery is recorded, and not repeated, and has the
+    mandatory notes that the session lacks.
     """
     work = _work(vault, **options)
     if not (words or work):
         raise click.UsageError("Give a PROMPT, or --file, --edit or --command.")
     prompt = sys.stdin.buffer.read().decode(errors="replace") if words == ("-",) else console.typed_text(words)
-    answer = remote_calls.context(vault, prompt=prompt, session=session, host=host, **work)
+    answer = remote_calls.context(vault, prompt=prompt, session=session, host=host, mandatory=bool(session), **work)
     console.notify(answer.notices)
     console.result(answer, answer.text)
     if not answer.text:
