@@ -129,6 +129,8 @@ class Caller:
     # When the model began the message with this call. It has not seen what came later, such as a parallel call's pause.
     step_began: Callable[[], float] = lambda: math.inf
     task: Callable[[], str] = lambda: ""  # a subagent's, where the host reports no prompt for it
+    # Reads the host's own record for the results since a time, the earliest first. It must be fit to pickle.
+    unreported: Callable[[float], Iterable["Unreported"]] | None = None
     emptied_at: float = 0  # when its context was compacted, if no event has told of that yet
     is_told_late: bool = False  # its host may skip the start, or take no text at a prompt or a compaction
     room: int | None = None  # the bytes that its host passes on at this event, if fewer than usual
@@ -268,6 +270,25 @@ class AfterTool:
 
 
 @dataclass(frozen=True, slots=True)
+class Unreported:
+    """A result that the model was shown, though there may be no `AfterTool` for it. It is never stored.
+
+    The call was refused or broke, its hook was lost, or the user ran the command inside the host.
+    """
+
+    text: str | None  # None for an error whose words the host does not record
+    call: ToolCall | None = None
+    call_id: str = ""
+    failed: bool | None = None
+    at: float = math.inf  # when it came, if not just now
+    is_users: bool = False
+
+    @classmethod
+    def of_user(cls, folder: str, command: str, text: str, at: float) -> "Unreported":
+        return cls(text, ToolCall(folder, command), at=at, is_users=True)
+
+
+@dataclass(frozen=True, slots=True)
 class Todos:
     """The agent's list of things to do has changed. Each item is a key, a text, and whether it is still open."""
 
@@ -280,8 +301,6 @@ class Answer:
     """What the agent said at the end of its turn."""
 
     text: str
-    errors: tuple[tuple[str, str], ...] = ()  # recent calls' ids and errors, which no hook reports after a refusal
-    users_commands: tuple[tuple[float, "AfterTool"], ...] = ()  # that the user ran inside the host, with their times
 
 
 @dataclass(frozen=True, slots=True)
@@ -327,6 +346,7 @@ Event = (
     | Prompt
     | BeforeTool
     | AfterTool
+    | Unreported
     | Todos
     | Answer
     | Finishing

@@ -93,6 +93,13 @@ def test_opencode_1_sends_back_an_agent_that_mends_nothing_but_not_one_that_was_
         assert_held_twice_in_one_turn(project, model, script)
         assert "Answer as a heron." in model.main[-1]
 
+        project.write("../show.sh", "echo Narwhal33x")
+        session.user_runs("sh show.sh")  # no other run has a server, which this needs
+        model.script(["The ledger opens with Narwhal33x."])
+        session.prompt("What does the ledger open with?")
+        daemon.wait_for(lambda: "The ledger opens with [masked]." in [e.text for e in project.knowledge.observations()])
+        session.toasts_until_idle()
+
         model.script([host.write("src/stopped.txt", "TODO six"), lambda _: session.abort() or "Too late."])
         session.prompt("Go on")
         session.toasts_until_idle()

@@ -1,4 +1,4 @@
-"""A pause, an attached file and a subagent's task, in every real host."""
+"""A pause, a refusal, an attached file and a subagent's task, in every real host."""
 
 import pytest
 from support import daemon
@@ -10,6 +10,7 @@ from support.mock_model import SUBTASK, MockModel
 from support.opencode import OpenCode1, OpenCode2
 
 CRATES, STENCILS = "Only the <night> shift seals a crate.", "Stencils are 62 mm wide."
+ANSWER = "The marzipan is sealed, in crate 47113."
 
 pytestmark = [pytest.mark.slow, daemon.posix_only]
 
@@ -40,5 +41,6 @@ def test_parallel_calls_are_all_paused_and_the_retry_runs(driver, engineering):
         assert STENCILS in model.main[0]
         assert STENCILS in model.subagent[2 if driver is Gemini else 0]  # Gemini CLI has no hook at a subagent's start
 
-        host.say("go on", [host.shell("touch sealed-later")], resume=True)
+        host.say("go on", [host.refused(), host.shell("touch sealed-later"), ANSWER], resume=True)
         assert (host.root / "sealed-later").exists()
+        daemon.wait_for(lambda: ANSWER in [each.text for each in engineering.knowledge.observations(source="answer")])

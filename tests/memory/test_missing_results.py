@@ -2,9 +2,10 @@
 
 import json
 import time
-from datetime import UTC, datetime
+from contextlib import closing
 
 import pytest
+from support import records
 from support.driver import put
 from support.session import stored_bytes
 
@@ -113,20 +114,6 @@ def test_ordinary_turns_lose_nothing(project, session, texts):
     assert texts()[-3:] == ["Ran: ./show --rewritten", "Changed: basket.py\n- total = 0\n+ total = sum(prices)", answer]
 
 
-def test_a_transcript_shows_what_a_call_without_a_hook_came_to(tmp_path, session, texts):
-    (agent := session("s1")).prompt("Ship the basket")
-    results = {"t1": "The user doesn't want to proceed with this tool use.", "t2": "Exit code 1\nNarwhal33x is locked"}
-    with (transcript := tmp_path / "transcript.jsonl").open("w") as file:
-        for call_id, text in results.items():
-            agent.hook("PreToolUse", **CALLS["command"], tool_use_id=call_id)
-            block = {"type": "tool_result", "content": text, "is_error": True, "tool_use_id": call_id}
-            print(json.dumps({"message": {"content": [block]}}, separators=(",", ":")), file=file)
-        file.write('{"message":{"content":"is_error":true')
-    said = "Left the release to Docker Compose, since {} cannot log in."
-    agent.hook("Stop", last_assistant_message=said.format("Narwhal33x"), transcript_path=str(transcript))
-    assert (texts(source="answer"), leaked()) == ([said.format("[masked]")], [])
-
-
 @pytest.mark.parametrize("name", ["secrets.yaml", "data/customers.csv", "../export.csv"])
 def test_what_a_prompt_attaches_is_not_repeated(project, session, texts, name):
     put(project.root / name, SECRETS)
@@ -135,14 +122,113 @@ def test_what_a_prompt_attaches_is_not_repeated(project, session, texts, name):
     assert leaked() == [] and len(texts(source="answer")) == 1
 
 
-def test_what_the_users_own_command_printed_is_not_repeated(tmp_path, session, texts):
-    (agent := session("s1")).prompt("Who is the customer?")
-    ran = {"git status": "On branch Heron", "./show": SECRETS}
-    with (transcript := tmp_path / "transcript.jsonl").open("w") as file:
-        for command, output in ran.items():
-            for text in (f"<bash-input>{command}</bash-input>", f"<bash-stdout>{output}</bash-stdout>"):
-                row = {"message": {"content": text}, "timestamp": datetime.now(UTC).isoformat()}
-                print(json.dumps(row, separators=(",", ":")), file=file)
-    agent.run("./connect Narwhal33x")
-    agent.hook("Stop", last_assistant_message=f"Heron has {SECRETS}.", transcript_path=str(transcript))
+WITH_RECORD = [records.ClaudeCode, records.Codex, records.Copilot, records.Gemini, records.OpenCode]
+HOSTS = [*WITH_RECORD, records.Cursor, records.VSCode]
+CODE, PLAIN = "marzipan = Heron47x()", "Permission was denied, so Docker Compose ships the marzipan on port 47113."
+
+
+@pytest.fixture
+def agent(request, project):
+    with closing(workspaces.Workspaces(resident=True)) as desk:
+        (agent := request.param(desk, project)).prompt("Who is the customer?")
+        yield agent
+
+
+@pytest.mark.parametrize("agent", HOSTS, indirect=True)
+def test_a_refused_call_costs_nothing(agent, texts):
+    for number, refusal in enumerate(agent.refusals):
+        agent.begin(f"./show {number}")
+        agent.refused(refusal)
+    agent.edit(CODE)
+    agent.answer(PLAIN)
+    assert texts() == ["Who is the customer?", f"Changed: a.py\n+ {CODE}", PLAIN]
+
+
+@pytest.mark.parametrize("agent", HOSTS, indirect=True)
+def test_nor_does_one_that_ends_its_turn(agent, texts):
+    agent.begin("./show")
+    agent.refused(agent.refusals[-1])
+    agent.prompt("Ship it some other way")
+    agent.answer(PLAIN)
+    assert texts(source="answer") == [PLAIN]
+
+
+@pytest.mark.parametrize("agent", HOSTS, indirect=True)
+def test_a_refusal_settles_no_other_call_and_no_later_try(agent, texts):
+    agent.begin("./show")
+    agent.refused(agent.refusals[0])
+    agent.begin("./show")
+    agent.begin("./list")
+    agent.refused(agent.refusals[0])
+    agent.answer(f"It is {SECRETS}.")
+    assert (texts(source="answer"), leaked()) == ([], [])
+
+
+@pytest.mark.parametrize("agent", HOSTS, indirect=True)
+def test_the_values_in_an_error_are_not_repeated(agent, texts):
+    agent.begin("./show")
+    agent.refused(f"{agent.refusals[0]} Narwhal33x is locked")
+    agent.answer("Left it, since Narwhal33x cannot log in.")
+    assert (texts(source="answer"), leaked()) == (["Left it, since [masked] cannot log in."], [])
+
+
+@pytest.mark.parametrize("agent", WITH_RECORD, indirect=True)
+def test_the_hosts_record_makes_up_for_a_lost_hook(agent, texts):
+    agent.begin("./show")
+    agent.printed(SECRETS)
+    agent.edit("marzipan = 'marmaladesky'")
+    agent.answer(f"Heron has {SECRETS}.")
+    assert texts()[1:] == ["Changed: a.py\n+ marzipan = '[masked]'", "Heron has [masked], [masked], [masked]."]
+    assert leaked() == []
+
+
+@pytest.mark.parametrize("agent", HOSTS, indirect=True)
+def test_a_record_without_the_output_makes_up_for_nothing(agent, texts):
+    agent.begin("./show")
+    agent.left_running()
+    agent.answer(f"It is {SECRETS}.")
+    assert (texts(source="answer"), leaked()) == ([], [])
+
+
+@pytest.mark.parametrize("agent", [records.VSCode], indirect=True)
+def test_an_error_whose_words_are_not_recorded_costs_only_new_values(agent, texts):
+    agent.begin("./show")
+    agent.ended(success=False)
+    agent.answer("Left the marzipan, since Narwhal33x cannot log in.")
+    assert texts(source="answer") == ["Left the marzipan, since [masked] cannot log in."]
+
+
+@pytest.mark.parametrize("agent", WITH_RECORD, indirect=True)
+@pytest.mark.parametrize("is_between_turns", [True, False])
+def test_what_the_users_own_command_printed_is_not_repeated(agent, texts, is_between_turns):
+    agent.user_ran("git status", "On branch Heron")
+    agent.user_ran("./show", SECRETS)
+    if is_between_turns:
+        agent.prompt("And who is that?")
+    agent.edit("connect('Narwhal33x')")
+    assert leaked() == [] or not is_between_turns  # since the turn may never end
+    agent.answer(f"Heron has {SECRETS}.")
     assert (texts(source="answer"), leaked()) == (["Heron has [masked], [masked], [masked]."], [])
+
+
+@pytest.mark.parametrize("agent", WITH_RECORD[:-1], indirect=True)
+def test_rows_that_are_cut_or_of_another_shape_hide_no_result(agent, texts):
+    agent.begin("./show")
+    agent.printed(SECRETS)
+    rows = agent.transcript.read_text().splitlines()
+    odd = [each for row in rows for each in (row[:-9], f"[{row}]", row.replace(':{"', ':{"x'), row[:-2] + 'x"}')]
+    put(agent.transcript, "\n".join([*odd, *rows, *odd, ""]))
+    agent.answer(f"Heron has {SECRETS}.")
+    assert (texts(source="answer"), leaked()) == (["Heron has [masked], [masked], [masked]."], [])
+
+
+@pytest.mark.parametrize("agent", [records.ClaudeCode], indirect=True)
+def test_a_subagents_refusal_is_found_in_its_own_transcript(agent, texts):
+    agent.id, main = "t1", agent.transcript
+    agent.hook("PreToolUse", **CALLS["command"], tool_use_id=agent.id, agent_id="a")
+    put(own := main.with_suffix("") / "subagents/agent-a.jsonl", "")
+    agent.transcript = own
+    agent.refused(agent.refusals[0])
+    agent.transcript = main
+    agent.answer(PLAIN)
+    assert texts(source="answer") == [PLAIN]

@@ -1,6 +1,6 @@
 """Runs the real Claude Code, headless, against a MockModel."""
 
-from support.driver import Driver, run
+from support.driver import Driver, put, run
 from support.mock_model import ToolCall
 
 
@@ -23,6 +23,10 @@ class ClaudeCode(Driver):
 
     def shell(self, command):
         return ToolCall("Bash", {"command": command})
+
+    def refused(self):
+        put(self.home / ".claude/settings.json", '{"permissions": {"deny": ["Bash(./ledger)"]}}')
+        return self.shell("./ledger")
 
     def read(self, path):
         return ToolCall("Read", {"file_path": str(self.root / path)})

@@ -67,6 +67,9 @@ class Codex(Driver):
     def shell(self, command):
         return ToolCall("exec_command", {"cmd": command, "login": False})
 
+    def refused(self):
+        return ToolCall("exec_command", {"cmd": "./ledger", "workdir": str(self.root / "gone")})
+
     def read(self, path):
         return self.shell(f"cat {path}")
 

@@ -33,6 +33,11 @@ class Copilot(Driver):
     def shell(self, command):
         return ToolCall("bash", {"command": command, "description": "Run it"})
 
+    def refused(self):
+        hook = {"type": "command", "bash": """grep -q ledger && echo '{"permissionDecision":"deny"}'; true"""}
+        put(self.root / ".github/hooks/ledger.json", json.dumps({"version": 1, "hooks": {"preToolUse": [hook]}}))
+        return self.shell("./ledger")
+
     def read(self, path):
         return ToolCall("view", {"path": str(self.root / path)})
 

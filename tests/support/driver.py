@@ -17,7 +17,8 @@ class Driver:
     """A subclass also has these methods, of which all but the first give a step for the model:
 
     arguments(prompt, resume), shell(command), read(path), write(path, text), edit(path, old, new), todo(text),
-    tool(name, **arguments), and delegate(prompt), which gives a list: the steps that start a subagent and wait for it.
+    refused(), which is a command that begins and that the host then does not run, tool(name, **arguments),
+    and delegate(prompt), which gives a list: the steps that start a subagent and wait for it.
     """
 
     host: str  # as `init --host` names it

@@ -34,6 +34,11 @@ class Gemini(Driver):
     def shell(self, command):
         return ToolCall("run_shell_command", {"command": command})
 
+    def refused(self):
+        rule = 'toolName = "run_shell_command"\ncommandPrefix = "./ledger"\ndecision = "deny"\npriority = 100'
+        put(self.home / ".gemini/policies/ledger.toml", f"[[rule]]\n{rule}\n")
+        return self.shell("./ledger")
+
     def read(self, path):
         return ToolCall("read_file", {"file_path": path})
 

@@ -27,6 +27,10 @@ class _OpenCode(Driver):
         # OpenCode takes the project from PWD.
         return {f"OPENCODE_DISABLE_{name}": "1" for name in _TURNED_OFF} | {"DO_NOT_TRACK": "1", "PWD": str(self.root)}
 
+    def refused(self):
+        self.configure(permission={"bash": {"*": "allow", "./ledger": "deny"}})
+        return self.shell("./ledger")
+
     def read(self, path):
         return ToolCall("read", {self.path_argument: path})
 
@@ -98,6 +102,11 @@ class _Served:
 
     def prompt(self, text, **options):
         self._post(f"{self._session}/prompt_async", parts=[{"type": "text", "text": text}], **options)
+
+    def user_runs(self, command):
+        """As after `!`."""
+        self._post(f"{self._session}/shell", command=command, agent="build")
+        self.toasts_until_idle()
 
     def abort(self):
         self._post(f"{self._session}/abort")

@@ -4,6 +4,7 @@ A hook may be cancelled or stored late, and a host may report no result. Each ev
 """
 
 import hashlib
+import math
 import re
 from collections.abc import Collection
 from enum import IntEnum
@@ -25,18 +26,22 @@ class Doubt(IntEnum):
     WORDS = 2  # any word that is
 
 
-def keys(call: ToolCall, call_id: str) -> tuple[str, ...]:
+def keys(call: ToolCall | None, call_id: str) -> tuple[str, ...]:
     """What ties a result to its call: the host's id, if it gives one, and what was asked. The surest comes first."""
-    asked = re.sub(r"[\W_]", "", call.tool) + call.arguments if call.arguments else call.command
-    return tuple(key_of(each) for each in (call_id, asked) if each)
-
-
-def key_of(name: str) -> str:
-    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:4]
+    asked = call and (re.sub(r"[\W_]", "", call.tool) + call.arguments if call.arguments else call.command)
+    return tuple(hashlib.sha256(each.encode(errors="replace")).hexdigest()[:4] for each in (call_id, asked) if each)
 
 
 def is_open(store: Store, now: Sighting, key: str) -> bool:
-    return bool(store.rows("SELECT 1 FROM unkept WHERE session = ? AND kind = ?", now.session, f"{BEGUN} {key}"))
+    select = "SELECT 1 FROM unkept WHERE session = ? AND kind = ? AND at <= ?"
+    return bool(store.rows(select, now.session, f"{BEGUN} {key}", now.at))
+
+
+def waiting_since(store: Store, now: Sighting, ending: Collection[str]) -> float:
+    """When the earliest call began that an agent still waits for. Infinite if there is none."""
+    select = f"SELECT kind, at FROM unkept WHERE session = ? AND {IS_BEGUN} AND at < ? AND digests != ?"
+    begun = store.rows(select, now.session, now.at, NOBODY)
+    return min((float(at) for kind, at in begun if kind.split()[1] not in ending), default=math.inf)
 
 
 def begin(store: Store, now: Sighting, key: str, agent: bytes) -> None:

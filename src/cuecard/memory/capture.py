@@ -1,7 +1,8 @@
 """Choose what is worth keeping of a session's events: what was asked, run, changed and decided, and what went wrong."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from cuecard.events import (
     Prompt,
     Todos,
     ToolCall,
+    Unreported,
     without_deliveries,
 )
 from cuecard.index import smalltalk
@@ -61,7 +63,7 @@ from cuecard.system.classes import dataclass
 from cuecard.system.config import Settings
 from cuecard.system.patterns import regex
 
-Captured = Prompt | BeforeTool | AfterTool | Todos | Answer | Compacted | Continued
+Captured = Prompt | BeforeTool | AfterTool | Unreported | Todos | Answer | Compacted | Continued
 
 # What hosts add to a prompt or an output by themselves.
 _HOSTS_OWN = regex(
@@ -84,6 +86,7 @@ class Capture:
     settings: Settings
     agent: str = ""  # the subagent whose event it is
     call_id: str = ""  # the host's, for a tool call
+    unreported: Callable[[float], Iterable[Unreported]] | None = None  # reads the host's own record
     _ending: tuple[str, ...] = ()  # the keys of the call whose result is being recorded
 
     @property
@@ -94,9 +97,7 @@ class Capture:
         """Store what is worth keeping of an event. Returns whether anything new was stored."""
         ending = awaited.keys(event.call, self.call_id) if isinstance(event, AfterTool) else ()
         own = replace(self, _ending=ending)
-        if isinstance(event, Answer):
-            self._take_errors(event, now)
-            self._take_users_commands(event, now)
+        own._read_hosts_record(event, now)
         seen = own._seen(now)
         revision = seen.revision
         is_new = own._record(event, now)
@@ -133,6 +134,8 @@ class Capture:
             case BeforeTool(call) if self.exposure.watches(call):
                 self.exposure.note_call(call, seen)
                 self._await(event, now)
+            case Unreported():
+                self._take(event, now)
             case AfterTool(call):
                 action = call.action()
                 try:
@@ -143,20 +146,37 @@ class Capture:
                         self._revise("at > ?", now)
         return False
 
-    def _take_errors(self, event: Answer, now: Sighting) -> None:
-        """Stop waiting for the calls whose error the host shows only now. Most were refused, and never ran."""
-        for call_id, error in event.errors:
-            if awaited.is_open(self.past.store, now, key := awaited.key_of(call_id)):
-                self._seen(now).hold(error, only_values=True)
-                awaited.end(self.past.store, now, [key])
+    def _read_hosts_record(self, event: Event, now: Sighting) -> None:
+        """Take what no hook has reported: between turns, and within one only while a result is awaited."""
+        if self.unreported is None or isinstance(event, BeforeTool | Continued):
+            return
+        store = self.past.store
+        since = awaited.waiting_since(store, now, self._ending)
+        if isinstance(event, Prompt | Answer | Compacted):
+            turns = f"session = ? AND at < ? AND source IN {(PROMPT, ANSWER)}"  # at each, the record was read
+            last = store.steps(turns, now.session, now.at, order="at DESC", limit=1)
+            since = min(since, last[0].sighting.at if last else 0)
+        for result in self.unreported(since) if since < math.inf else ():
+            if result.at <= now.at:  # the hook of a later one may be on its way
+                self._take(result, now)
 
-    def _take_users_commands(self, event: Answer, now: Sighting) -> None:
-        """Treat what the user's own commands printed as a result that comes late. They are not stored."""
-        for at, ran in event.users_commands:
-            then, before = replace(now, at=min(at, now.at)), self._seen(now).revision
-            self.exposure.note_output(ran, self._seen(then))
-            if self._seen(now).revision != before:
-                self._revise("at > ?", then)
+    def _take(self, result: Unreported, now: Sighting) -> None:
+        """Treat what the user's own command printed, or an awaited call, as a result that comes late."""
+        store, then = self.past.store, replace(now, at=min(result.at, now.at))
+        keys = () if result.is_users else awaited.keys(result.call, result.call_id)
+        is_awaited = any(awaited.is_open(store, then, key) for key in keys) and not set(keys) & set(self._ending)
+        if not (is_awaited or result.is_users):
+            return
+        if result.text is None:  # of an error, only the values would have been held
+            awaited.give_up(store, then, keys[0])
+            return
+        seen = self._seen(replace(then, at=math.nextafter(then.at, math.inf)))
+        revision = seen.revision
+        self.exposure.note_unreported(result, self._seen(then))
+        if is_awaited:
+            awaited.end(store, then, keys)
+        if is_awaited or seen.revision != revision:
+            self._revise("at > ?", then)
 
     def keeps(self, source: str) -> bool:
         """Whether this source or tool is recorded, which it is unless `skip_tools` names it."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from cuecard.events import AfterTool, ToolCall
+from cuecard.events import AfterTool, ToolCall, Unreported
 from cuecard.memory import commands, failures, privacy, private_reads, records
 from cuecard.memory.unkept import Unkept
 from cuecard.shell import paths
@@ -75,6 +75,16 @@ class Exposure:
             # The plain words of a failure are advice, and those of a log tell what was found.
             hold(output, only_values=failed or not (quotes or self._is_confidential(call)))
         return True
+
+    def note_unreported(self, result: Unreported, seen: Unkept) -> None:
+        """Like `note_output`. Where the host's record does not give the call, the output counts as private."""
+        text = result.text or ""
+        if result.call:
+            self.note_output(AfterTool(result.call, result=text, failed=result.failed), seen)
+            return
+        if private_reads.shows_data(text, is_page=False):
+            seen.touch_private()
+        seen.hold(text, only_values=bool(result.failed))
 
     def is_excluded(self, call: ToolCall) -> bool:
         """Whether a call touches one of `skip_paths`."""

@@ -42,6 +42,7 @@ _FIRST_NAME, _NAME = regex(r"\b[A-Z][a-z]+ \Z"), regex(r" [A-Z][a-z]")
 _STATES = word_set(
     "true false null none error warning info done success failed running healthy active ready pending created"
     " updated deleted status name id type value count total rows row ok"
+    " permission denied blocked rejected cancelled unable operation command tool reason user"  # as hosts word a refusal
 )
 _MAYBE_A_WORD = "\0"  # is put before a value that is harmless if the source has it in any case, as "Files" is
 _PHRASE = 4  # words

@@ -4,7 +4,7 @@ import logging
 import pickle
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from pathlib import Path
 from cuecard.delivery import mentions
 from cuecard.doors.daemon.standby import Standby, leave
 from cuecard.errors import CuecardError
-from cuecard.events import AfterTool, Answer, BeforeTool, Caller, Event, Prompt
+from cuecard.events import AfterTool, Answer, BeforeTool, Caller, Event, Prompt, Unreported
 from cuecard.memory import awaited, switch
 from cuecard.memory.awaited import Doubt
 from cuecard.memory.capture import Captured
@@ -35,6 +35,7 @@ class _Job:
     sighting: Sighting
     agent: str
     call_id: str
+    unreported: Callable[[float], Iterable[Unreported]] | None
 
 
 def record(
@@ -48,7 +49,8 @@ def record(
 ) -> None:
     """Capture an event. Only a daemon has a `standby`: there capture is queued, and waits for the hook's reply."""
     # A subagent's prompt and answer are the main agent's words, not the user's.
-    if not isinstance(event, Captured) or (caller.context_id.agent and not isinstance(event, BeforeTool | AfterTool)):
+    agent = caller.context_id.agent
+    if not isinstance(event, Captured) or (agent and not isinstance(event, BeforeTool | AfterTool | Unreported)):
         return None
     view = workspace.view if isinstance(event, Prompt) or getattr(event, "can_tell", False) else workspace.configure()
     if isinstance(event, BeforeTool) and not view.capture.exposure.watches(event.call):
@@ -56,7 +58,7 @@ def record(
     if isinstance(event, Prompt):
         event = replace(event, attached=tuple(map(str, mentions.attached(event, caller.folder, view.project.root))))
     sighting = Sighting(at, caller.context_id.session, caller.audience.host, workspace.project.branch)
-    job = _Job(view.project.root, dict(workspace.environ), event, sighting, caller.context_id.agent, caller.call)
+    job = _Job(view.project.root, dict(workspace.environ), event, sighting, agent, caller.call, caller.unreported)
     if standby is not None:
         held = standby.hold(pickle.dumps(job))
         if replied is not None:
@@ -87,4 +89,5 @@ def store(pickled: bytes) -> None:
 
 def _capture(view: View, job: _Job) -> None:
     if not switch.why_off(view.project, view.settings):
-        replace(view.capture, agent=job.agent, call_id=job.call_id).record(job.event, job.sighting)
+        capture = replace(view.capture, agent=job.agent, call_id=job.call_id, unreported=job.unreported)
+        capture.record(job.event, job.sighting)

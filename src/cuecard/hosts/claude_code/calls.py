@@ -7,22 +7,24 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from cuecard.events import AfterTool, ToolCall
+from cuecard.events import Unreported
 from cuecard.hosts.kit import tools
+from cuecard.hosts.kit.json_file import table
 from cuecard.hosts.kit.payload import Payload
-from cuecard.hosts.kit.transcript import Rows, field, mapped, written_at
+from cuecard.hosts.kit.transcript import Rows, field, mapped, time_of, written_at
+from cuecard.hosts.kit.unreported import Record
 from cuecard.system.patterns import regex
 
 _LAG_SECONDS = 0.6  # rows are written in batches, a moment after the hook may have begun
 _LAUNCH_SECONDS = 60  # an older call for a subagent that has not started was refused
 _LAUNCH = b'"name":"Agent"'
-_ERROR = b'"is_error":true'
-_USERS_COMMAND, _USERS_OUTPUT = b'"content":"<bash-input>', b'"content":"<bash-stdout>'
+_RESULT, _USERS_COMMAND, _USERS_OUTPUT = b'"type":"tool_result"', b'"content":"<bash-input>', b'"content":"<bash-std'
 _SHELL_TAG = regex(r"</?bash-\w+>")
-_MOST_LATEST, _TAIL_BYTES = 20, 4_000_000
+_LEFT_RUNNING = regex(r"[^\n]{0,100}(?:background[^\n]{0,40} ID: |Monitor started)")
 _Found = TypeVar("_Found")
 
 
@@ -36,36 +38,24 @@ def step_began(payload: Payload) -> float:
     return (_awaited(_own_transcript(payload), find) if payload.transcript_path else None) or math.inf
 
 
-def errors(payload: Payload) -> tuple[tuple[str, str], ...]:
-    """The id and the text of the latest calls that were refused or failed."""
-    found: list[tuple[str, str]] = []
-    with mapped(Path(payload.transcript_path or "")) as rows:
-        for at in _latest(rows, _ERROR):
-            with suppress(LookupError, TypeError):
-                blocks = field(rows, at, "message", "content")
-                found += [(str(each["tool_use_id"]), tools.text_of(each["content"])) for each in blocks]
-    return tuple(found)
+def record(payload: Payload) -> Record:
+    main = payload.transcript_path or ""
+    subagents = Path(main.removesuffix(".jsonl"), "subagents") if main else None
+    return Record(Path(main), (_RESULT, _USERS_OUTPUT), partial(_results, payload.cwd or ""), subagents)
 
 
-def users_commands(payload: Payload) -> tuple[tuple[float, AfterTool], ...]:
-    """The latest commands that the user ran with `!`. The model sees their output, and no hook does."""
-    found = []
-    with mapped(Path(payload.transcript_path or "")) as rows:
-        for at in _latest(rows, _USERS_COMMAND):
-            both = (field(rows, each, "message", "content") for each in (at, rows.find(_USERS_OUTPUT, at)))
-            command, output = (html.unescape(_SHELL_TAG.sub("\n", tools.text_of(each))).strip() for each in both)
-            call = ToolCall(payload.cwd or "", command=command)
-            found.append((written_at(rows, at), AfterTool(call, result=output)))
-    return tuple(found)
-
-
-def _latest(rows: Rows, mark: bytes) -> Iterator[int]:
-    """Where a mark stands near the end of a transcript, the latest first."""
-    at = len(rows)
-    for _ in range(_MOST_LATEST):
-        if (at := rows.rfind(mark, max(len(rows) - _TAIL_BYTES, 0), at)) < 0:
-            return
-        yield at
+def _results(folder: str, rows: Rows, position: int) -> Iterator[Unreported]:
+    """What a row shows of calls that have ended, or of a command that the user ran with `!`."""
+    row = field(rows, position)
+    content, at = row["message"]["content"], time_of(row["timestamp"])
+    if isinstance(content, str):
+        typed = tools.text_of(field(rows, rows.rfind(_USERS_COMMAND, 0, position), "message", "content"))
+        command, output = (html.unescape(_SHELL_TAG.sub("\n", each)).strip() for each in (typed, content))
+        yield Unreported.of_user(folder, command, output, at)
+    elif "backgroundTaskId" not in table(row, "toolUseResult"):
+        for block in (each for each in content if each["type"] == "tool_result"):
+            if not _LEFT_RUNNING.match(text := tools.text_of(block["content"])):
+                yield Unreported(text, call_id=str(block["tool_use_id"]), failed=bool(block.get("is_error")), at=at)
 
 
 def task(payload: Payload) -> str:

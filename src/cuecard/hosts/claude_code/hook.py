@@ -6,7 +6,6 @@ from functools import partial
 from cuecard.events import (
     MAIN_AGENT,
     AfterTool,
-    Answer,
     Audience,
     BeforeTool,
     Caller,
@@ -49,6 +48,7 @@ def parse(data: bytes, variables: Mapping[str, str]) -> Report:
         conversation=partial(conversation.conversation, payload, variables.get("CLAUDE_PID", "")),
         step_began=partial(calls.step_began, payload),
         task=partial(calls.task, payload),
+        unreported=calls.record(payload),
     )
     event = None if _needs_session(payload) else _event(payload)
     return Report(caller, payload.events(event, _plan(payload)), payload)
@@ -87,8 +87,6 @@ def _event(payload: Payload) -> Event | None:
             return Compacting()
         case "PostCompact" if summary := payload.compact_summary:
             return Compacted(summary)
-        case "Stop" if payload.last_assistant_message:
-            return Answer(payload.last_assistant_message, calls.errors(payload), calls.users_commands(payload))
         case "UserPromptSubmit" if (payload.prompt or "").startswith(_NOT_TYPED):
             return None
     return payload.turn_event()

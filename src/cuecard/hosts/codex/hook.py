@@ -21,7 +21,7 @@ from cuecard.events import (
     ToolCall,
     typed,
 )
-from cuecard.hosts.codex import conversation
+from cuecard.hosts.codex import conversation, results
 from cuecard.hosts.host import Report
 from cuecard.hosts.kit import tools, transcript
 from cuecard.hosts.kit.payload import Payload
@@ -41,8 +41,9 @@ def parse(data: bytes, variables: Mapping[str, str]) -> Report:
     payload = Payload.parse(data, "Codex")
     event = None if _needs_session(payload) else _event(payload)
     audience = Audience(NAME, payload.agent_type or MAIN_AGENT)
-    caller = Caller(_session_folder(payload), payload.context_id, audience, call=payload.tool_use_id or "")
-    path, events = Path(payload.transcript_path or ""), [event]
+    path, events, folder = Path(payload.transcript_path or ""), [event], _session_folder(payload)
+    record = results.record(path, folder)
+    caller = Caller(folder, payload.context_id, audience, call=payload.tool_use_id or "", unreported=record)
     if isinstance(event, BeforeTool):
         caller = replace(caller, step_began=lambda: conversation.step_began(path, payload.tool_use_id or ""))
     elif isinstance(event, Todos):

@@ -52,6 +52,7 @@ def parse(data: bytes, variables: Mapping[str, str]) -> Report:
         Audience(NAME, payload.agent_type or MAIN_AGENT, reported=reported),
         step_began=session.step_began,
         task=lambda: payload.prompt,
+        unreported=session.record(payload.cwd),
         emptied_at=compression.at if compression and not compression.is_claimed else 0,
     )
     if payload.event in (START, PROMPT) and not context_id.agent:

@@ -12,12 +12,16 @@ import sqlite3
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
+from functools import partial
 from typing import Any
 
-from cuecard.events import Conversation, Todos, marks_in
-from cuecard.hosts.copilot.payload import user_folder
+from cuecard.events import AfterTool, Conversation, Todos, Unreported, marks_in
+from cuecard.hosts.copilot import calls
+from cuecard.hosts.copilot.payload import AFTER, Payload, user_folder
+from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.compressions import Compression
-from cuecard.hosts.kit.transcript import Rows, field, mapped, our_rows, written_at
+from cuecard.hosts.kit.transcript import Rows, field, mapped, our_rows, time_of, written_at
+from cuecard.hosts.kit.unreported import Record
 
 _LAG_SECONDS = 0.6
 _ANSWER = b'{"type":"assistant.message"'
@@ -26,6 +30,8 @@ _COMPACTING = b'"hookType":"preCompact"'
 _STARTING = b'"hookType":"sessionStart"'
 _CALL = b'{"type":"tool.execution_start","data":{"toolCallId":'
 _RESULT = b'{"type":"tool.execution_complete"'
+_ASKED = b'{"type":"permission.completed"'
+_USERS_CALL = b'{"type":"tool.user_requested","data":{"toolCallId":'
 _RESUMED = b'{"type":"session.resume"'
 _USAGE = b'{"type":"session.usage_record"'
 _DISCOVERED = b'"type":"instruction_discovered"'
@@ -113,6 +119,9 @@ class Session:
                 given = field(rows, rows.rfind(_CALL + call, 0, position), "data", "arguments")
                 yield given, str(field(rows, position, "data", "result", "content"))
 
+    def record(self, folder: str) -> Record:
+        return Record(self._transcript, (_RESULT, _ASKED), partial(_results, folder))
+
     def usage(self) -> list[dict[str, Any]]:
         """The tokens of each request."""
         with mapped(self._transcript) as rows:
@@ -139,3 +148,24 @@ class Session:
 
     def _is_own(self, row: dict[str, Any]) -> bool:
         return bool(row.get("agentId", "") == self._agent)
+
+
+def _results(folder: str, rows: Rows, position: int) -> Iterator[Unreported]:
+    """What a row shows of a call that has ended, or of a command that the user ran with `!`."""
+    row = field(rows, position)
+    data, at = row["data"], time_of(row["timestamp"])
+    # A call whose question the user escapes from gets no result. After any other answer, one follows.
+    if row["type"] == "permission.completed" and data["result"]["kind"] != "cancelled":
+        return
+    mark = (_USERS_CALL if data.get("isUserRequested") else _CALL) + json.dumps(data["toolCallId"]).encode()
+    asked = field(rows, rows.rfind(mark, 0, position), "data")
+    text = tools.text_of([data.get("result"), data.get("error", {}).get("message")])
+    if data.get("isUserRequested"):
+        yield Unreported.of_user(folder, str(asked["arguments"]["command"]), text, at)
+        return
+    shown = {"textResultForLlm": text}
+    payload = Payload(AFTER, cwd=folder, tool_name=asked["toolName"], tool_args=asked["arguments"], tool_result=shown)
+    if not data.get("success") and (began := calls.before(payload)):
+        yield Unreported(text, began.call, failed=True, at=at)
+    elif isinstance(ended := calls.after(payload), AfterTool):
+        yield Unreported(ended.result, ended.call, failed=ended.failed, at=at)

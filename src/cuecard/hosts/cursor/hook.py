@@ -30,6 +30,7 @@ from cuecard.events import (
     Response,
     Start,
     ToolCall,
+    Unreported,
     without_deliveries,
 )
 from cuecard.hosts.cursor.setup import SETUP
@@ -197,6 +198,8 @@ def _events(payload: _Payload, folder: str) -> Iterator[Event | None]:
             # A read or an edit that missed is the agent's slip, and teaches nothing.
             if (call := _call(folder, tool, given)) and (call.command or call.arguments):
                 yield AfterTool(call, result=payload.error_message or "", failed=True)
+        case "postToolUseFailure" if payload.failure_type == "permission_denied":
+            yield Unreported(payload.error_message or "", _call(folder, tool, given), payload.tool_use_id or "", True)
         case _ if name in _AFTER_ONE_KIND:
             yield replace(_after(payload, folder, payload.output or _decoded(payload.result_json)), can_tell=False)
 

@@ -7,8 +7,9 @@ on resuming, and in a headless run drops the user's first prompt with it.
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from cuecard.events import (
@@ -24,6 +25,7 @@ from cuecard.events import (
     SkillInvoked,
     Start,
     ToolCall,
+    Unreported,
     without_deliveries,
 )
 from cuecard.hosts.gemini import contexts
@@ -31,6 +33,7 @@ from cuecard.hosts.host import Report
 from cuecard.hosts.kit import tools, transcript
 from cuecard.hosts.kit.payload import Payload, number
 from cuecard.hosts.kit.tools import search_call
+from cuecard.hosts.kit.unreported import Record
 from cuecard.system.patterns import regex
 
 NAME = "gemini"
@@ -46,6 +49,8 @@ _WRAPPER = regex(r"^</?untrusted_context>$\n?", re.MULTILINE)
 _UNFINISHED = ("Command was cancelled by user", "Command moved to background", "Command is running in background")
 _ENDING = regex(r"(?:Exit Code|Signal|Background PIDs|Process Group PGID): [\w(), -]+")
 _BAD_ENDING = regex(r"(?:Exit Code|Signal): -?(?:[1-9]|SIG)")
+_RESULT_MARKS = (b'"result":[{"functionResponse"', b'"text":"I ran the following shell command:')
+_USERS_COMMAND = regex(r"I ran the following shell command:\n```sh\n(.*?)\n```\n\nThis [^\n]*\n```\n(.*)", re.DOTALL)
 
 
 def parse(data: bytes, variables: Mapping[str, str]) -> Report:
@@ -55,6 +60,7 @@ def parse(data: bytes, variables: Mapping[str, str]) -> Report:
     caller = Caller(
         payload.cwd or "", context.context_id, audience, started_in, step_began=context.step_began, task=context.task
     )
+    caller = replace(caller, unreported=_record(payload))
     if compression := context.unreported_compression:
         caller = replace(caller, emptied_at=compression.at)
     if not context.context_id.agent:
@@ -125,11 +131,7 @@ def _event(payload: Payload) -> Event | None:
         case "BeforeAgent":
             return Prompt(payload.prompt or "", attached=tuple(_ATTACHED.findall(payload.prompt or "")))
         case "BeforeTool":
-            if (call := _call(payload)) is None or call.arguments:
-                call = tools.guarded_call(
-                    call, tools.command_call(payload.cwd or "", payload.tool_name, payload.tool_input)
-                )
-            return BeforeTool(call, can_tell=False) if call else None
+            return BeforeTool(call, can_tell=False) if (call := _guarded_call(payload)) else None
         case "AfterTool" if payload.tool_name == "activate_skill" and not payload.result.get("error"):
             return SkillInvoked(payload.argument("name"))
         case "AfterTool" if call := _call(payload):
@@ -139,6 +141,33 @@ def _event(payload: Payload) -> Event | None:
         case "AfterAgent" if payload.prompt_response not in (None, "[no response text]"):
             return Answer(payload.prompt_response or "")
     return None
+
+
+def _record(payload: Payload) -> Record:
+    main = Path(payload.transcript_path or "")
+    subagents = main.parent / payload.context_id.session if payload.transcript_path else None
+    return Record(main, _RESULT_MARKS, partial(_results, payload.cwd or ""), subagents)
+
+
+def _results(folder: str, rows: transcript.Rows, position: int) -> Iterator[Unreported]:
+    """What a row shows of calls that have ended, or of a command that the user ran in shell mode."""
+    row = transcript.field(rows, position)
+    if row["type"] == "user" and (ran := _USERS_COMMAND.match(tools.text_of(row["content"]))):
+        yield Unreported.of_user(folder, ran[1], ran[2].removesuffix("```"), transcript.time_of(row["timestamp"]))
+    for each in (each for each in row.get("toolCalls", ()) if each.get("result")):
+        response = each["result"][0]["functionResponse"]["response"]
+        shown = {"llmContent": [response.get("output"), response.get("error")], "error": response.get("error")}
+        payload = Payload("AfterTool", cwd=folder, tool_name=each["name"], tool_input=each["args"], tool_response=shown)
+        if call := _guarded_call(payload):
+            ended = _after_command(payload, call) if call.command else _after(payload, call)
+            if isinstance(ended, AfterTool):
+                yield Unreported(ended.result, call, failed=ended.failed, at=transcript.time_of(each["timestamp"]))
+
+
+def _guarded_call(payload: Payload) -> ToolCall | None:
+    if (call := _call(payload)) is None or call.arguments:
+        return tools.guarded_call(call, tools.command_call(payload.cwd or "", payload.tool_name, payload.tool_input))
+    return call
 
 
 def _call(payload: Payload) -> ToolCall | None:

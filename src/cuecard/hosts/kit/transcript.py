@@ -37,8 +37,12 @@ def our_rows(rows: Rows, start: int, end: int) -> Iterator[dict[str, Any]]:
 
 def written_at(rows: Rows, position: int, otherwise: float = math.inf) -> float:
     """The time of the row around this position."""
+    return time_of(field(rows, position, "timestamp"), otherwise)
+
+
+def time_of(stamp: Any, otherwise: float = math.inf) -> float:
     try:
-        return datetime.fromisoformat(field(rows, position, "timestamp")).timestamp()
+        return datetime.fromisoformat(stamp).timestamp()
     except (TypeError, ValueError):
         return otherwise
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cuecard.errors import CuecardError
-from cuecard.events import Answer, Compacted, Event, Prompt
+from cuecard.events import Answer, Compacted, Event, Prompt, Unreported
 from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.history import Importer, Moment, Session
 from cuecard.hosts.opencode import hook
@@ -33,7 +33,8 @@ def sessions(job: Importer) -> Iterator[Session]:
 
 def tool_event(folder: str, tool: str, given: object, text: str, **outcome: object) -> Event | None:
     payload = {"event": "after", "directory": folder, "user_folder": os.devnull, "tool": tool, "input": given}
-    return next(iter(hook.parse(json.dumps(payload | {"text": text} | outcome).encode(), {}).events), None)
+    events = hook.parse(json.dumps(payload | {"text": text} | outcome).encode(), {}).events
+    return next((each for each in events if not isinstance(each, Unreported)), None)
 
 
 def _sessions(job: Importer, database: sqlite3.Connection) -> Iterator[Session]:

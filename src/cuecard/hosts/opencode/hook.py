@@ -6,8 +6,9 @@ An installed plugin is a copy, and may be older than this module: add fields, an
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,7 @@ from cuecard.events import (
     Start,
     Todos,
     ToolCall,
+    Unreported,
     marks_in,
 )
 from cuecard.hosts.host import Report
@@ -54,10 +56,23 @@ _INSTRUCTION_FILE = regex(r"^Instructions from: ([^\0\n]{1,1000})$", re.MULTILIN
 _NUMBERED_LINE = regex(r"^(\d{1,9}): ", re.MULTILINE)
 _EXIT_LINE = regex(r"\n*^Exited with code -?\d+\Z", re.MULTILINE)
 _REFUSED = regex(r"(Error: )?(The user (rejected|declined|has specified a rule)|Tool execution (abort|interrupt))")
+_RULES = regex(r"(?<=relevant rules) \[.*")  # of the user's settings, which would pass for private records
 _TO_SUBAGENT = "You are a subagent spawned by another session."  # OpenCode 2 puts it before the task
 _QUOTED = regex(r'"((?:\\"|[^"])*)"')
 _WEB_TOOLS = ("webfetch", "websearch", "codesearch")
 _COMPACTION_SETTINGS = ("compact_percent", "compact_min_tokens", "compact_cooldown_seconds", "default_window")
+
+
+class _Result(msgspec.Struct):
+    """What a tool or the user's own command came to, where no `after` has told of it."""
+
+    tool: str
+    at: float
+    input: Any = None
+    text: str = ""
+    exit: int | None = None
+    failed: bool = False
+    is_users: bool = False
 
 
 class _Payload(msgspec.Struct):
@@ -81,6 +96,7 @@ class _Payload(msgspec.Struct):
     sent_back: bool = False  # at the end of a turn: the plugin has done so in this one
     files: list[str] = []  # attached to a prompt
     step_began: float = math.inf  # before a tool: when the model was asked for the message with this call
+    unreported: list[_Result] = []  # with any event, until one is answered
 
 
 class _Reply(msgspec.Struct, omit_defaults=True):
@@ -101,7 +117,7 @@ def parse(data: bytes, variables: Mapping[str, str]) -> Report:
     with with_variables(variables):
         hosts_config = OpenCodeConfig.read(folder, Path(payload.user_folder), payload.edition)
     exchange = _Exchange(payload, folder, Project.around(folder), hosts_config, variables)
-    return Report(exchange.caller, exchange.events(), exchange)
+    return Report(exchange.caller, (*exchange.unreported(), *exchange.events()), exchange)
 
 
 def render(report: Report, response: Response) -> bytes:
@@ -130,6 +146,17 @@ class _Exchange:
         plan = tools.planned(str(self.folder), payload.tool, self._input) if isinstance(event, Todos) else None
         continued = Continued() if payload.answered else None
         return tuple(filter(None, (continued, event, plan, tools.overdue(event, self._input))))
+
+    def unreported(self) -> Iterator[Unreported]:
+        for each in self.payload.unreported:
+            outcome = {name: getattr(each, name) for name in ("tool", "input", "text", "exit", "failed")}
+            own = replace(self, payload=msgspec.structs.replace(self.payload, event="after", **outcome))
+            if each.is_users:
+                yield Unreported.of_user(str(self.folder), str(own._input.get("command")), each.text, each.at)
+            elif isinstance(event := own._event(), Unreported):
+                yield replace(event, at=each.at)
+            elif isinstance(event, AfterTool):
+                yield Unreported(event.result, event.call, failed=event.failed, at=each.at)
 
     def reply(self, response: Response) -> _Reply:
         match self.payload.event:
@@ -168,10 +195,10 @@ class _Exchange:
 
     def _after(self, call: ToolCall) -> Event | None:
         text, code, failed = self.payload.text, self.payload.exit, self.payload.failed
-        if call.arguments:
-            return None if _REFUSED.match(text) else AfterTool(call, result=text, failed=failed, can_tell=not failed)
+        if call.arguments and not (failed and _REFUSED.match(text)):
+            return AfterTool(call, result=text, failed=failed, can_tell=not failed)
         if failed:  # it was blocked or refused, or is a read or an edit that missed
-            return None
+            return Unreported(_RULES.sub("", text), call, failed=True)
         if not call.command:
             return AfterTool(call, text, _lines_shown(text) if call.tool == "read" else None, failed=False)
         if code is None:  # stopped, or in the background: there is nothing to record, but its cues are due

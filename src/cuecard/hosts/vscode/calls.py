@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cuecard.events import AfterTool, BeforeTool, ToolCall
+from cuecard.events import AfterTool, BeforeTool, ToolCall, Unreported
 from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.json_file import listed, table
 from cuecard.hosts.kit.payload import number
@@ -61,9 +61,9 @@ def of(folder: str, tool: str, given: Mapping[str, Any]) -> ToolCall | None:
     return tools.command_call(folder, tool, given)
 
 
-def after(call: ToolCall, given: Mapping[str, Any], result: str) -> AfterTool | BeforeTool | None:
+def after(call: ToolCall, call_id: str, given: Mapping[str, Any], result: str) -> AfterTool | BeforeTool | Unreported:
     if _NOT_DONE.match(result):
-        return None
+        return Unreported(result, call, call_id, failed=True)
     if call.command:
         is_background = given.get("isBackground") or given.get("mode") == "async" or call.tool != "run_in_terminal"
         if is_background or _UNFINISHED.search(result):  # there is nothing to record, but its cues are due

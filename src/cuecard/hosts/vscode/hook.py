@@ -70,6 +70,7 @@ def parse(data: bytes, variables: Mapping[str, str]) -> Report:
         Audience(NAME, name),
         call=call,
         step_began=partial(transcript.step_began, path),
+        unreported=transcript.record(path),
         is_told_late=True,
         room=calls.INLINE_BYTES if payload.tool_name else None,
     )
@@ -110,7 +111,7 @@ def _events(payload: Payload, path: Path) -> Iterator[Event | None]:
             todos = [{"content": each.get("title"), "status": each.get("status")} for each in items]
             yield from (tools.todo_list(todos), tools.planned(folder, tool, {"todos": todos}))
         case "PostToolUse" if call := calls.of(folder, tool, given):
-            yield (event := calls.after(call, given, tools.text_of(payload.tool_response)))
+            yield (event := calls.after(call, payload.tool_use_id or "", given, tools.text_of(payload.tool_response)))
             yield tools.overdue(event, given)
         case "PreCompact":
             yield Compacting(can_tell=False)

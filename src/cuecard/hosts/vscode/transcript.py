@@ -4,11 +4,14 @@ The marks below are JSON with bare quotes, which no prompt or tool output can co
 """
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from cuecard.events import Unreported
 from cuecard.hosts.kit.json_file import table
 from cuecard.hosts.kit.transcript import Rows, field, mapped, written_at
+from cuecard.hosts.kit.unreported import Record
 
 _USER_ROW = b'"type":"user.message"'
 _MODEL_ROW = b'"type":"assistant.message"'
@@ -37,6 +40,17 @@ def step_began(path: Path) -> float:
     """When the model's last message came. It is written before its tools run."""
     with mapped(path) as rows:
         return written_at(rows, rows.rfind(_MODEL_ROW))
+
+
+def record(path: Path) -> Record:
+    return Record(path, (_END,), _errors)
+
+
+def _errors(rows: Rows, position: int) -> Iterator[Unreported]:
+    """A call that broke or was cancelled. No hook runs then, and the transcript holds no result's text."""
+    if field(rows, position, "data", "success") is False:
+        call = str(field(rows, position, "data", "toolCallId"))
+        yield Unreported(None, call_id=call, failed=True, at=written_at(rows, position))
 
 
 def running_subagent(path: Path, call: str, prompt: str) -> Subagent | None:

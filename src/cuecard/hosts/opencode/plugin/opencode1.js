@@ -34,9 +34,17 @@ export async function server(commands, { client, directory }, options) {
     const session = relay.sessions.get(sessionID)
     if (session && type === "text" && time?.end && !synthetic) session.said = text
     if (session && type === "tool") session.calledIn = messageID
-    // No hook runs after a tool that failed.
-    if (session && type === "tool" && state.status === "error")
-      await relay.after(session, callID, tool, state.input, { text: state.error, failed: true })
+    if (type !== "tool") return
+    // No hook runs after a tool that failed. The model is shown what one had printed when it was stopped.
+    if (session && state.status === "error") {
+      const text = [state.error, state.metadata?.output].filter(Boolean).join("\n")
+      await relay.after(session, callID, tool, state.input, { text, failed: true })
+    }
+    // Nor for a command that the user ran with `!`, which unlike the agent's has no title.
+    if (state.status === "completed" && ["bash", "shell"].includes(tool) && !state.title) {
+      const result = { tool, input: state.input, text: state.output, is_users: true }
+      await relay.unreported(await relay.session(sessionID), result)
+    }
   }
 
   async function messageChanged({ id, sessionID, role, finish, error, summary, tokens, providerID, modelID }) {

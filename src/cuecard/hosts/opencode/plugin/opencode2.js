@@ -71,13 +71,16 @@ export async function setup(commands, id, ctx) {
     if (text) given.system.push(textPart(text))
   }
 
+  const running = new Map() // by id, the calls that `after` has not seen
   async function before(call) {
     const added = await relay.before(await relay.session(call.sessionID, call.agent), call.id, call.tool, call.input)
+    running.set(call.id, { tool: call.tool, input: call.input })
     if (added) call.input = { ...call.input, ...added }
   }
 
   async function after(call) {
     const { sessionID, tool, input, status, result, error } = call
+    running.delete(call.id)
     const content = result?.content ?? []
     const parts = typeof content === "string" ? [textPart(content)] : content
     const failed = status !== "completed"
@@ -98,9 +101,21 @@ export async function setup(commands, id, ctx) {
     await relay.stepped(session.id, step)
   }
 
-  async function event({ type, data }) {
+  async function event({ type, data, location }) {
     const session = relay.sessions.get(data?.sessionID)
+    // No hook runs for a command that the user ran with `!`, which may be the first thing in a session.
+    if (type === "session.shell.ended" && (session || location?.directory === ctx.location.directory)) {
+      const result = { tool: "shell", input: { command: data.shell.command }, text: data.output?.output, is_users: true }
+      await relay.unreported(await relay.session(data.sessionID), result)
+    }
     if (!session) return
+    // Nor after a call that the user or another plugin refused.
+    if (type === "session.tool.failed" && running.has(data.id)) {
+      const text = textOf([textPart(data.error?.message), ...(data.content ?? [])])
+      const result = { ...running.get(data.id), text, failed: true }
+      running.delete(data.id)
+      await relay.unreported(session, result)
+    }
     if (type.startsWith("session.revert.")) relay.reverted(session.id)
     if (type === "session.text.ended") session.said = data.text
     if (type === "session.step.ended") {

@@ -14,6 +14,8 @@ const OURS = /<\/(cuecard|note)>/
 const WARNING_MS = 15000
 const MAX_SESSIONS = 500
 const MAX_STRING = 1 << 20
+const MAX_UNREPORTED = 10
+const END = 32000 // characters at each end of a long output, which is all that cuecard reads
 const loaded = (globalThis[Symbol.for("cuecard.plugins")] ??= [])
 
 class Blocked extends Error {}
@@ -70,7 +72,9 @@ export class Relay {
   // Gives undefined if cuecard is not installed, and null if it had no answer.
   async ask(event, session, details) {
     const payload = { event, ...this.place, session: session?.id, parent: session?.parent, agent: session?.agent }
-    const reply = await run(this.commands.hook, { ...payload, ...details }, this.place.directory)
+    const unreported = session?.unreported
+    const reply = await run(this.commands.hook, { ...payload, ...details, unreported }, this.place.directory)
+    if (session && reply !== null) session.unreported = session.unreported.filter((each) => !unreported.includes(each))
     // The team's form runs `cuecard` from PATH, and is silent for someone who has none.
     const gone = reply === undefined && event === "start" && this.commands.hook[0] !== "cuecard"
     this.show(reply ?? (gone ? { problems: [GONE] } : {})).catch(() => {})
@@ -89,7 +93,7 @@ export class Relay {
   }
 
   async session(id, agent) {
-    const fresh = () => ({ id, standing: new Map(), resolved: new Map(), compactions: new Compactions() })
+    const fresh = () => ({ id, unreported: [], standing: new Map(), resolved: new Map(), compactions: new Compactions() })
     const session = this.sessions.get(id) ?? fresh()
     this.sessions.delete(id)
     this.sessions.set(id, session)
@@ -210,9 +214,24 @@ export class Relay {
       this.scripts.delete(id)
       return inner?.join("\n")
     }
+    const at = Date.now()
     const reply = await this.ask("after", session, { tool, input, ...outcome })
+    if (reply === null) this.keep(session, { tool, input, ...outcome }, at)
     if (!inner) return reply?.text
     if (reply?.text) inner.push(reply.text)
+  }
+
+  // A result that no hook of the host's comes with: a refusal, or what the user's own command printed.
+  async unreported(session, result) {
+    this.keep(session, result, Date.now())
+    await this.ask("unreported", session)
+  }
+
+  // It goes with each of the session's events, until one is answered.
+  keep(session, result, at) {
+    const whole = String(result.text ?? "")
+    const text = whole.length > 2 * END ? `${whole.slice(0, END)}\n${whole.slice(-END)}` : whole
+    session.unreported = [...session.unreported, { ...result, text, at: at / 1000 }].slice(-MAX_UNREPORTED)
   }
 }
 
