@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cuecard import hosts
-from cuecard.events import AfterTool, Answer, BeforeTool, Compacted, Finishing, Response, Start, Todos
+from cuecard.events import AfterTool, Answer, BeforeTool, Compacted, Finishing, Response, Start, Todos, Unreported
 
 MAKE = {"command": "make"}
 TOLD = "<cuecard>Told.</cuecard>"
@@ -102,7 +102,8 @@ def test_a_result_comes_without_the_hosts_framing(send, payload, result, failed,
 ])  # fmt: skip
 def test_what_was_stopped_or_refused_or_is_our_own_has_no_result(send, payload):
     host, name, tool, fields = payload
-    assert [type(event) for event in send(host, name, tool, MAKE | {"file_path": "a"}, **fields)] in ([], [BeforeTool])
+    events = send(host, name, tool, MAKE | {"file_path": "a"}, **fields)
+    assert [type(event) for event in events] in ([], [BeforeTool], [Unreported])
 
 
 @pytest.mark.parametrize(("payload", "given", "edits"), [

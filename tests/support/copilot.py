@@ -28,14 +28,13 @@ class Copilot(Driver):
         }
 
     def arguments(self, prompt, resume):
-        return ["-p", prompt, *["--continue"] * resume, "--allow-all-tools", "--allow-all-paths"]
+        allowed = ["--allow-all-tools", "--allow-all-paths", "--deny-tool", "shell(./ledger)"]
+        return ["-p", prompt, *["--continue"] * resume, *allowed]
 
     def shell(self, command):
         return ToolCall("bash", {"command": command, "description": "Run it"})
 
     def refused(self):
-        hook = {"type": "command", "bash": """grep -q ledger && echo '{"permissionDecision":"deny"}'; true"""}
-        put(self.root / ".github/hooks/ledger.json", json.dumps({"version": 1, "hooks": {"preToolUse": [hook]}}))
         return self.shell("./ledger")
 
     def read(self, path):
