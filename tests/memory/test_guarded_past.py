@@ -43,6 +43,41 @@ def test_no_door_gives_an_agent_what_was_captured_of_a_file_that_is_now_guarded(
     assert "kestrel" in repr(project.knowledge.recall(ASKED))
 
 
+SEEN = {
+    "read": lambda agent: agent.tool("Read", file_path=str(agent.project.root / "pricing/deals.py")),
+    "shell": lambda agent: agent.run("cd pricing && head deals.py", "reseller = kestrel"),
+    "search": lambda agent: agent.run("grep -rn reseller .", "./pricing/deals.py:1:reseller = kestrel"),
+    "attached": lambda agent: agent.prompt("Look at @pricing/deals.py too"),
+}
+
+
+@pytest.mark.parametrize("way", SEEN)
+def test_nor_what_it_said_after_it_had_only_read_the_file(project, session, way, tmp_path):
+    project.write("../pricing/deals.py", "reseller = kestrel\n")
+    project.write("../shipping.py", "reseller = heron\n")
+    (agent := session("s1")).prompt("How are resellers shipped to?")
+    agent.tool("Read", file_path=str(project.root / "shipping.py"))
+    agent.answer("Orders of resellers are shipped by heron.")
+    agent.prompt("Look into the pricing")
+    SEEN[way](agent)
+    agent.answer("It is short.")
+    agent.prompt(ASKED)
+    agent.answer("The discount for resellers follows the kestrel tariff.")
+    assert "kestrel" in session("before").prompt(ASKED)
+
+    rules = "---\nguards:\n  - read: pricing/**\n{}---\nNot for agents.\n"
+    project.write("rules.md", rules.format("agents: [review]\n"))
+    assert "kestrel" in session("another agent").prompt(ASKED)
+    project.write("rules.md", rules.format(""))
+    assert "kestrel" not in session("after").prompt(ASKED)
+    found = repr(GuardedKnowledge(project.knowledge).recall("resellers"))
+    assert ("heron" in found, "kestrel" in found) == (True, False)
+    assert "kestrel" in repr(project.knowledge.recall(ASKED))
+
+    assert "Not for agents" in project.run("export", tmp_path / "out", status=2, CLAUDECODE="1").stderr
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_guard_on_secret_files_does_not_hide_the_fix_that_made_one(project, session):
     project.write("rules.md", "---\nguards:\n  - read: .env\n---\nNot for agents.\n")
     (agent := session("s1")).fail("./serve", error := "Error: .env was not found")

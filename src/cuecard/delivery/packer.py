@@ -18,6 +18,7 @@ from cuecard.delivery.wording import BYTES_PER_TOKEN, size
 from cuecard.index.entry import Entry
 from cuecard.index.passages import LABEL, Passage, Span
 from cuecard.index.relations import Relations
+from cuecard.memory.observation import FIX
 from cuecard.results import Context, Decision, Outcome
 from cuecard.system.classes import dataclass
 
@@ -92,7 +93,7 @@ class Packer:
         """Pack observations into what the notes leave of the budget. Once the session's budget is spent, only fixes."""
         settings, spent = self._settings, self._given.tokens + notes.tokens + self._settings.recall_tokens
         if spent > settings.session_tokens:
-            recalled = [each for each in recalled if each.step.draft.parts]
+            recalled = [each for each in recalled if each.step.draft.source == FIX]
         elif spent > settings.session_tokens / 2:
             recalled = [each for each in recalled if not each.is_doubtful]
         room = min(settings.recall_tokens * BYTES_PER_TOKEN - self._reserved, self._budget - size(notes.text) - 1)

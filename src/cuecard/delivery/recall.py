@@ -16,7 +16,7 @@ from cuecard.delivery.reasons import Reason, Why
 from cuecard.delivery.settled import Recalled
 from cuecard.delivery.view import View
 from cuecard.errors import CuecardError
-from cuecard.events import ContextId
+from cuecard.events import Audience, ContextId
 from cuecard.index import smalltalk
 from cuecard.index.embedder import Array
 from cuecard.index.index import Index
@@ -26,6 +26,7 @@ from cuecard.memory.history import History
 from cuecard.memory.observation import ANSWER, CAPTURED, COMMAND, EDIT, FAILURE, PROMPT, TODO
 from cuecard.memory.rank import Ranking
 from cuecard.memory.store import Step
+from cuecard.shell.action import Action
 from cuecard.system.patterns import regex
 
 _logger = logging.getLogger(__name__)
@@ -51,19 +52,18 @@ def find(view: View, asked: Queries, to: Recipient, policy: Policy) -> list[Reca
     except CuecardError as error:  # notes are delivered all the same
         _logger.warning("%s", error)
         return []
-    may_read = reader(view.index)
+    may_read = reader(view.index, to.audience)
     left = (replace(each, turns=tuple(turn for turn in each.turns if may_read(turn.step))) for each in found)
     return [each for each in left if (each.turns if each.is_recap else may_read(each.step))]
 
 
-def reader(index: Index) -> Callable[[Step], bool]:
+def reader(index: Index, audience: Audience | None = None) -> Callable[[Step], bool]:
     """A test of whether an agent may be given a step: it tells nothing of a file under a `read` guard."""
     guards, root = cache(partial(guard_notes.forbidding_reads, index)), index.project_root
 
     def may_read(step: Step) -> bool:
-        draft = step.draft
-        paths = quoted_files.of(draft.source, draft.text, draft.files, root) if guards() else []
-        return not guard_notes.unreadable(guards(), paths, root)
+        paths = quoted_files.of(step.draft, root) if guards() else []
+        return not (paths and guard_notes.block_for(guards(), Action(reads=tuple(paths)), root, audience))
 
     return may_read
 

@@ -1,6 +1,7 @@
 """Choose what is worth keeping of a session's events: what was asked, run, changed and decided, and what went wrong."""
 
 import math
+import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -33,6 +34,7 @@ from cuecard.memory import (
     personal_numbers,
     privacy,
     private_reads,
+    reads,
     records,
     runs,
     tasks,
@@ -120,7 +122,8 @@ class Capture:
                 seen.allow(text)
                 seen.hold_passwords(privacy.passwords_in(text))
                 if event.attached:  # the host shows them to the model as a read would
-                    self.exposure.note_call(ToolCall(str(self.root), reads=event.attached), seen)
+                    self.exposure.note_call(call := ToolCall(str(self.root), reads=event.attached), seen)
+                    self._note_reads(call, "", now)
                 withdrawal.after_prompt(self.past.store, _HOSTS_OWN.sub("", text), now)
                 return self._said(PROMPT, text, now)
             case Answer(text) if not seen.bars(ANSWER):
@@ -138,6 +141,7 @@ class Capture:
                 self._take(event, now)
             case AfterTool(call):
                 action = call.action()
+                self._note_reads(call, event.result, now)
                 try:
                     return not self.excludes(call) and self._used_tool(event, action, now)
                 finally:  # after it is stored, since what is kept of it may be repeated
@@ -213,6 +217,14 @@ class Capture:
         if event.call.command:
             return self._ran(event, action, now)
         return self._edited(event, action, now) if action.writes else self._called(event, now)
+
+    def _note_reads(self, call: ToolCall, output: str, now: Sighting) -> None:
+        quoted = (Path(call.folder, name) for name in privacy.quoted_names(output)[: reads.MOST])
+        files = filter(os.path.isfile, (*call.action().reads[: reads.MOST], *quoted))
+        names = [name for path in files if not os.path.isabs(name := name_in(self.root, path))]
+        if names and not self.excludes(call):
+            is_skipped = self.exposure.skipped(self.root)
+            reads.note(self.past.store, now, [name for name in names if not is_skipped(name)])
 
     def _await(self, event: BeforeTool, now: Sighting) -> None:
         call, store = event.call, self.past.store
@@ -387,6 +399,8 @@ class Capture:
         if draft.source != PROMPT and seen.says_forgotten(draft.text):
             return False
         seen.allow(draft.text)
+        if draft.source in (ANSWER, SUMMARY, TODO):
+            draft = replace(draft, parts=reads.of(self.past.store, now))
         return self.keeps(draft.source) and self.past.add(draft, now, self.settings)
 
     def _changed_this_turn(self, now: Sighting) -> tuple[str, ...]:

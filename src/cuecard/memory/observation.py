@@ -30,7 +30,7 @@ class Draft:
     files: tuple[str, ...] = ()
     gist: str = ""  # what makes another a repeat of it, if not the whole text
     causes: tuple[str, ...] = ()  # of a failure or a fix: its error, in a form that can be compared
-    parts: tuple[str, ...] = ()  # of a fix: the ids of what it quotes
+    parts: tuple[str, ...] = ()  # what it quotes: of a fix, steps by their ids; of the agent's words, the files read
     known_id: str = ""  # of one that was stored before
     verdict: str = FIT
     checkout: str = ""  # of an edit: the work tree in which it was seen to be made

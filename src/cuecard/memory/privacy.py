@@ -24,7 +24,11 @@ _QUOTED_FILE = regex(r"^(?:(?:\+\+\+ b/|--- a/|==> )(\S{1,300})|([^\s:]{1,300}):
 
 def quotes(output: str, is_barred: Callable[[str], bool]) -> bool:
     """Whether output shows lines of a barred file, as grep and diffs do without the command naming it."""
-    return any(map(is_barred, {whole or prefix for whole, prefix in _QUOTED_FILE.findall(output)}))
+    return any(map(is_barred, quoted_names(output)))
+
+
+def quoted_names(output: str) -> list[str]:
+    return [*dict.fromkeys(whole or prefix for whole, prefix in _QUOTED_FILE.findall(output))]
 
 
 def masked(text: str, root: Path, folder: Path, files: Iterable[Path] = ()) -> str:

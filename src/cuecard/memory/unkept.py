@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from cuecard.index.query import STOP_WORDS
-from cuecard.memory import awaited, failures
+from cuecard.memory import awaited, failures, reads
 from cuecard.memory.awaited import Doubt
 from cuecard.memory.fact import plain, telling_terms
 from cuecard.memory.observation import SUMMARY, Sighting
@@ -303,6 +303,9 @@ def expire(store: Store, now: float) -> None:
             if values := {each for (row,) in rows for each in array("I", row)}:
                 blurred = _blurred(values, _VALUE_ODDS)
                 connection.execute("REPLACE INTO unkept VALUES (?, ?, ?, ?)", (session, _BLURRED, at, blurred))
+    for session, _ in store.rows(silent.format(f"kind = '{reads.KIND}'"), now - _LIFE_SECONDS):
+        with store.writing() as connection:
+            connection.execute("DELETE FROM unkept WHERE session = ? AND kind = ?", (session, reads.KIND))
     for session, at in store.rows(silent.format(f"kind != '{_EXPIRED}'"), now - _LIFE_SECONDS):
         with store.writing() as connection:
             connection.execute("DELETE FROM unkept WHERE session = ? AND at <= ?", (session, at))

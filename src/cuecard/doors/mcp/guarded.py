@@ -171,8 +171,8 @@ def _files_of(view: View, item: _Item) -> list[Path]:
         return _mirrored(view, item.id, getattr(item, "repository", ""))
     if not observation.is_id(item.id):
         return [Path(entry.path) for entry in view.index.names.candidates(item.id)]
-    stored = [item] if isinstance(item, Observation) else view.past.store.observations("id = ?", item.id)
-    return [path for each in stored for path in quoted_files.of(each.source, each.text, each.files, view.project.root)]
+    stored = view.past.store.steps("id = ?", item.id, limit=1)
+    return [path for each in stored for path in quoted_files.of(each.draft, view.project.root)]
 
 
 def _sources(view: View, entry: Entry) -> list[Path]:

@@ -14,7 +14,7 @@ from cuecard.edits.new_notes import now
 from cuecard.errors import CuecardError
 from cuecard.index.drift import dismissals
 from cuecard.memory import quoted_files
-from cuecard.memory.observation import UNSCREENED, Sighting
+from cuecard.memory.observation import UNSCREENED, Draft, Sighting
 from cuecard.memory.store import Store
 from cuecard.notes.listings import INDEX, LOG
 from cuecard.notes.note import SUFFIXES
@@ -88,10 +88,8 @@ def export(view: View, target: Path) -> Counter[str]:
     copied = (folder / name for folder in sources.values() for name in files_in(folder, follow_links=True))
     veto.check(reads=copied, writes=[target / MANIFEST])
     observations = list(_observations(view.past.store))
-    quoted = (
-        path for each in observations for path in quoted_files.of(each.source, each.text, each.files, project.root)
-    )
-    veto.check(reads=dict.fromkeys(quoted))
+    drafts = (Draft(each.source, each.text, each.files, parts=each.parts) for each in observations)
+    veto.check(reads=dict.fromkeys(path for draft in drafts for path in quoted_files.of(draft, project.root)))
     muted, dismissed = sorted(view.ledger.muted()), sorted(dismissals.read(project))
     manifest = Manifest(FORMAT_VERSION, project.name, now(), muted, dismissed, read_imported(project))
     manifest.corrections = corrections.read(view.ledger.path.parent)
