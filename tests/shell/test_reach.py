@@ -237,9 +237,12 @@ def test_names_that_other_commands_print_are_followed(shop):
     assert_told_apart(
         ["git ls-files | xargs sed -i s/a/b/", "git ls-files -z '*.sql' | xargs -0 rm", "git grep -l one | xargs rm",
          "grep -rl one . | while read f; do sed -i s/a/b/ $f; done", "f=a.txt; touch ${f%.*}.lock",
-         "rm -r $(dirname db/a)"],
+         "rm -r $(dirname db/a)", "ls | xargs rm -r", "rm -r $(ls | grep -v src)", "ls db | xargs -I{} rm -r db/{}",
+         "ls -A | xargs cat", "ls -d db | xargs rm -r", "cat $(find . -name '.env*' | head -n 1)",
+         "cd db/applied && ls -t | tail -n +2 | xargs rm"],
         ["git ls-files src | xargs sed -i s/a/b/", "grep -rl TODO . | xargs sed -i s/a/b/",
-         "git grep -l TODO | xargs rm", "f=a.lock; touch ${f%.lock}", "git diff"],
+         "git grep -l TODO | xargs rm", "f=a.lock; touch ${f%.lock}", "git diff", "ls | xargs cat",
+         "ls | grep src | xargs rm -r", "cd src && rm $(ls)", "find src -type f | head -3 | xargs cat"],
     )  # fmt: skip
     lay_out(shop.root, {".env": "KEY=other\n"})
     assert_told_apart(["git diff", "git -C src diff HEAD"], ["git diff --stat", "git diff src", "git diff -- ':!.env'"])

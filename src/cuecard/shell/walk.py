@@ -385,9 +385,9 @@ class _Walk:
         if program == "which":
             return " ".join(given)
         if program == "ls":
-            return (
-                "\n".join(name for word in given if isinstance(word, words.Wild) for name in files.names(word)) or None
-            )
+            return "\n".join(_ls(options.read(program, given), files)) or None
+        if program in ("head", "tail") and not options.read(program, given).texts:
+            return stdin()  # any of the lines may be among those
         if program == "pwd" and files.folder:
             return str(files.folder)
         if program == "git" and list(given) == ["rev-parse", "--show-toplevel"] and files.folder:
@@ -454,6 +454,17 @@ def _make(files: Touched, name: str, output: Output, *, appends: bool) -> None:
     """Remember what is written to a file, in case the line goes on to run or apply it."""
     for path in files.paths([name])[:1]:
         files.made[path] = Made(files.made.get(path) if appends else None, output)
+
+
+def _ls(given: options.Arguments, files: Touched) -> Iterator[str]:
+    """The names that `ls` prints: what a lone folder holds, or else its operands."""
+    named = [name for word in given.texts or ["."] for name in files.names(word)]
+    folder = "".join(files.paths(named)) if len(named) == 1 and not given.has("-d", "--directory") else ""
+    if not os.path.isdir(folder):
+        yield from named
+    elif not given.has("-l"):
+        hidden = given.has("-a", "-A", "--all", "--almost-all")
+        yield from files.lists.gathered(lambda: (n for n in files.disk.entries(folder) if hidden or n[0] != "."))
 
 
 def _lines(text: str) -> list[str]:
