@@ -155,6 +155,19 @@ def test_the_user_is_told_once_in_a_session_when_notes_or_guards_are_off(project
         assert line.isprintable()
 
 
+@pytest.mark.parametrize(
+    ("link", "submodule", "cause"),
+    [("gone", "", "does not exist"), ("", "knowledge", "not checked out"), ("team/notes", "team", "not checked out")],
+)
+def test_the_user_is_told_when_the_vault_stands_for_notes_that_are_not_there(project, link, submodule, cause):
+    if link:
+        project.vault.symlink_to(link)
+    if submodule:
+        (project.root / submodule).mkdir()
+        put(project.root / ".gitmodules", f'[submodule "a"]\n\tpath = {submodule}\n')
+    assert cause in project.hook("SessionStart")["systemMessage"]
+
+
 def test_a_control_character_in_a_notes_name_never_reaches_the_users_line(project):
     project.write("a\x1b[2J\x9b\u202e.md", "---\nalways: true\nguards: [git push]\n---\nHands off.\n")
     blocked = project.hook("PreToolUse", tool_name="Bash", tool_input={"command": "git push"})

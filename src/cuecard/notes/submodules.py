@@ -1,5 +1,6 @@
 """Find a repository's notes from inside its submodules, since a submodule is part of the repository that holds it."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +25,14 @@ def top_for(mount: Mount, root: Path) -> Path:
     """The folder that the path patterns of a mount's notes start from, seen from the project at `root`."""
     is_inherited = mount.scope == "project" and mount.boundary != root and mount.boundary in root.parents
     return mount.boundary if mount.boundary and is_inherited else root
+
+
+def missing_around(folder: Path, root: Path) -> Path | None:
+    """The submodule that would hold this folder of a project, if it is not checked out."""
+    inside = (each for each in (folder, *folder.parents) if root in each.parents)
+    empty = [each for each in inside if os.path.isdir(each) and not any(each.glob("*"))]
+    outer = git.checkout(root) if empty else None
+    return next((each for each in empty if outer and _lists(outer, each)), None)
 
 
 def _lists(outer: Path, checkout: Path) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import field
 from pathlib import Path
 
 from cuecard.errors import CuecardError
+from cuecard.notes import submodules
 from cuecard.notes.listings import INDEX, LOG
 from cuecard.notes.shared import addresses
 from cuecard.notes.shared.agreements import Copy, Record
@@ -29,6 +30,7 @@ class Status:
 def mounts(project: Project, loaded: Config, environ: Mapping[str, str]) -> tuple[list[Mount], list[str]]:
     """The project's vaults and then the shared ones, with warnings about those that are not read."""
     found, warnings = project.mounts(loaded, environ)
+    warnings += _absent(project, loaded.settings.folder or DEFAULT_VAULT)
     for shared in loaded.shared:
         state = status(project, shared)
         new = [mount for mount in state.mounts if all(mount.root != other.root for other in found)]
@@ -40,6 +42,18 @@ def mounts(project: Project, loaded: Config, environ: Mapping[str, str]) -> tupl
             source = config.user_file() if pattern in loaded.user_exclude else project.root / config.PROJECT_FILE
             warnings.append(f"{source}: {pattern[:60]!r} in `exclude` is ignored, as {fault}.")
     return found, warnings
+
+
+def _absent(project: Project, name: str) -> list[str]:
+    """A warning if the project's vault stands for notes that are not there, as in a clone without its submodules."""
+    path = project.root / name
+    real = Path(os.path.realpath(path))
+    if not real.is_relative_to(project.root) or os.path.exists(real / INDEX):
+        return []
+    if submodule := submodules.missing_around(real, project.root):
+        return [f"{submodule}: is a submodule that is not checked out. Run `git submodule update --init`."]
+    is_broken = os.path.islink(path) and not os.path.isdir(real)
+    return [f"{path}: is a link to a folder that does not exist. Repair or remove it."] if is_broken else []
 
 
 def status(project: Project, shared: Shared) -> Status:
