@@ -1,8 +1,16 @@
 """No guard goes in silence when git takes its note away, and the user can still remove one at once."""
 
+import time
+from contextlib import closing
+from types import SimpleNamespace
+
 import pytest
-from support import daemon
+from support import daemon, mcp_client
 from support.project import Project
+from support.session import Session as SessionInProcess
+
+from cuecard.delivery import session_guards
+from cuecard.doors.daemon.workspaces import Workspaces
 
 GUARDS = "---\nguards:\n  - command: git push --force*\n  - read: .env\n---\nHands off.\n"
 LOOSER = GUARDS.replace("  - command: git push --force*\n", "")
@@ -136,13 +144,60 @@ def test_nothing_is_said_while_every_guard_still_holds(shop):
     assert session.lines == []
 
 
-def test_the_user_is_told_when_a_package_stops_being_a_project(shop):
+@pytest.mark.parametrize("begin", [lambda note: note.write_text(""), lambda note: note.rename(f"{note}~")])
+def test_a_guard_holds_in_silence_while_an_editor_saves_its_note(shop, monkeypatch, begin):
+    note = shop.write("rules.md", GUARDS)
+    clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda _: note.write_text(f"{GUARDS}More.\n"))
+    monkeypatch.setattr(session_guards, "time", clock)  # the editor ends its work while the hook waits
+    with closing(Workspaces(resident=True)) as desk:
+        (session := SessionInProcess(desk, shop, "s1")).start()
+        begin(note)
+        assert session.blocked("cat .env")
+        begin(note)
+        assert "uards of" not in session.reply("UserPromptSubmit", prompt="Go on")
+
+
+def test_only_a_pattern_that_covers_less_is_told_of(shop):
+    wider = {
+        "command": [("git push --force*", "git push"), ("rm -rf *", "rm -r *"), ("npm i", "{npm,yarn} i")],
+        "read": [("id_rsa", "id_*"), ("db/applied/**", "db"), ("db/*.sql", "*.sql"), ("db/*/a.sql", "db/**/a.sql")],
+    }
+    wider["command"] += [("git push --force", "git push --force*")]
+    wider["read"] += [("./a.pem", "a.pem"), ("a/?.pem", "a/*.pem")]
+    with closing(Workspaces(resident=True)) as desk:
+        for kind, pairs in wider.items():
+            for narrow, wide in pairs:
+                session, told = SessionInProcess(desk, shop, narrow), []
+                for pattern in (narrow, wide, narrow):
+                    shop.write("rules.md", f'---\nguards:\n  - {kind}: "{pattern}"\n---\nHands off.\n')
+                    told.append("uards of" in session.reply("UserPromptSubmit", prompt="Go on"))
+                assert told == [False, "?" in narrow, True], narrow
+
+
+def test_a_kept_guard_holds_for_deliveries_and_cuecards_own_tools(shop):
+    shop.write("pay.md", "---\nkeywords: [salary]\n---\nHer salary is a walrus.\n")
+    shop.commit()
+    shop.write("rules.md", "---\nguards:\n  - read: pay.md\n---\nHands off.\n")
+    (session := Session(shop)).git("stash -u")
+    assert "walrus" not in str(session.send("UserPromptSubmit", prompt="What is her salary?"))
+    with mcp_client.connected(shop) as client:
+        assert "walrus" not in client.search(query="salary", session="s1")
+        assert "Blocked" in client.load("pay", session="s1", fails=True)
+        assert "Blocked" in client.edit("pay", append="More.", fails=True)
+        assert "walrus" in client.load("pay", session="s2")
+
+
+@pytest.mark.parametrize("by_agent", [True, False])
+def test_a_package_that_stops_being_a_project_loses_no_guard_in_silence(shop, by_agent):
     package = Project(shop.root / "src")
     package.write("../.cuecard/config.toml", "\n")
     package.write("rules.md", GUARDS)
     session = Session(package)
     assert session.refuses("git push -f")
-    session.git("stash -u")
+    session.git("stash -u") if by_agent else shop.git("stash", "-u")
     session.send("UserPromptSubmit", prompt="Go on")
     [line] = session.lines
-    assert "Guards of rules were removed" in line
+    assert ("They hold" if by_agent else "Guards of rules were removed") in line
+    assert [session.refuses("git push -f"), session.refuses("cat .env")] == [by_agent, by_agent]
+    session.project = shop
+    assert not session.refuses("git push -f; cat .env")

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 
@@ -79,6 +80,23 @@ class Block:
         return Response(self.reason, (f"{self.verb} by {self.note.id}",), blocked=True)
 
 
+_kept = ContextVar[Callable[[Path], list[Guarded]]]("kept", default=lambda _: [])
+
+
+@contextmanager
+def keeping(source: Callable[[Path], list[Guarded]]) -> Iterator[None]:
+    """In this block, `source` gives the guards that a session keeps for a project though its files have lost them."""
+    before = _kept.set(source)
+    try:
+        yield
+    finally:
+        _kept.reset(before)
+
+
+def kept(index: Index) -> list[Guarded]:
+    return _kept.get()(index.project_root)
+
+
 def guarded_notes(index: Index) -> list[Guarded]:
     """The notes that have guards. Guards cannot wait for a first index, so during one they are read from the files."""
     if index.reading:
@@ -89,7 +107,8 @@ def guarded_notes(index: Index) -> list[Guarded]:
 def forbidding_reads(index: Index) -> list[Guarded]:
     """The notes with a `read` guard. One hook asks many times, so during a long read the files are searched once."""
     notes = _in_files(tuple(index.mounts), index.reading_since) if index.has_notes_unread else []
-    return [each for each in (*_indexed(index), *notes) if any(guard.kind == "read" for guard in each.guards())]
+    every = (*_indexed(index), *notes, *kept(index))
+    return [each for each in every if any(guard.kind == "read" for guard in each.guards())]
 
 
 @lru_cache(maxsize=4)

@@ -47,8 +47,8 @@ _LEAST_LIST = 20
 
 def block(view: View, caller: Caller, call: ToolCall, to: Recipient, otherwise: Block | None) -> Response | None:
     """The refusal, if a guard forbids the call or there is another ground."""
-    session, notes = SessionGuards(caller, view.project.root), guard_notes.guarded_notes(view.index)
-    notes += session.look(notes, BeforeTool(call, can_tell=False))
+    session = SessionGuards(caller.context_id.session, view.project.root)
+    notes = session.look(view.index, BeforeTool(call, can_tell=False))
     found = guard_notes.by_index(view.index, call.action(), view.project.root, caller.audience, notes) or otherwise
     if found is None:
         session.expect(call)
@@ -99,11 +99,13 @@ def answer(view: View, caller: Caller, event: Event, to: Recipient) -> Response:
         view.ledger.deliver(
             caller.context_id, "read", "", lambda _: seen, receipt=replace(to.receipt, hook=0, call=caller.call)
         )
-    session, notes = SessionGuards(caller, view.project.root), guard_notes.guarded_notes(view.index)
-    notes += session.look(notes, event)
+    session = SessionGuards(caller.context_id.session, view.project.root)
+    notes = session.look(view.index, event)
     if isinstance(event, Start):
         guard_marks.mark(view.project.root, guarded=guard_notes.can_block(notes))
     delivery = pipeline.deliver(view, event, to)
+    if isinstance(event, Start):
+        _begin_reading_history(view)
     remarks = [*([] if caller.context_id.agent else session.news()), _summary(delivery)]
     if isinstance(event, Prompt):
         degraded = [notice for notice in delivery.context.notices if notice not in view.warnings]
@@ -112,6 +114,13 @@ def answer(view: View, caller: Caller, event: Event, to: Recipient) -> Response:
     if isinstance(event, Start | Prompt) and not to.is_visitor:
         remarks.append(lapses.line(caller, event, view.project.root, (*view.warnings, *map(str, view.index.lapses()))))
     return Response(delivery.context.text, tuple(remarks))
+
+
+def _begin_reading_history(view: View) -> None:
+    """Ask for one note's warnings, so that git is read while the user types and no note comes without its own."""
+    own = (each for each in view.index if each.scope == "project" and not each.mount.is_reference)
+    if entry := next((each for each in own if each not in view.index.relations.handoffs), None):
+        view.index.relations.decay(entry)
 
 
 def _blocked(view: View, call: ToolCall, found: Block, to: Recipient) -> Delivery:

@@ -7,15 +7,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from cuecard.events import Caller
 from cuecard.system import places
 from cuecard.system.files import write_atomically
 
 _KEPT_SECONDS = 30 * 86_400
 
 
-def path_of(kind: str, caller: Caller, *about: str) -> Path:
-    key = " ".join((caller.audience.host, caller.context_id.session, *about))
+def path_of(kind: str, session: str, *about: str) -> Path:
+    key = " ".join((session, *about))
     return Path(places.cache_dir(), kind, hashlib.sha256(key.encode(errors="replace")).hexdigest()[:32])
 
 

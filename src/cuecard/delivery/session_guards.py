@@ -6,25 +6,30 @@ session. Any other loss is the user's doing, and counts at once. Either way the 
 
 import json
 import os
+import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import field, replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from cuecard.delivery import session_files
+from cuecard.delivery import guard_notes, session_files
 from cuecard.delivery.guard_notes import Guarded
-from cuecard.events import AfterTool, BeforeTool, Caller, Event, ToolCall
+from cuecard.events import AfterTool, BeforeTool, Event, ToolCall
+from cuecard.index.index import Index
 from cuecard.notes import note, submodules
 from cuecard.notes.cue_keys import Cues
-from cuecard.shell.guards import Guard
+from cuecard.shell.guards import Guard, covers
 from cuecard.system import git
 from cuecard.system.classes import dataclass
 from cuecard.system.phrases import shortened
 from cuecard.system.project import Mount, Project
 
 _NAMES_CHARACTERS = 200
+_MOST_TRIED = 16  # new patterns, in place of one that has gone
+_SAVING_SECONDS = 0.3  # an editor empties a file, or moves it aside, before it writes the new text
 # The note's own text is not stored, so that forgetting the note leaves no copy.
 _REASON = b"A git command took this guard out of the checkout. It holds for the rest of the session."
 _KEPT = "Git took away guards of {}. They hold for the rest of this session."
@@ -56,10 +61,10 @@ class _State:
 
 
 class SessionGuards:
-    def __init__(self, caller: Caller, root: Path) -> None:
-        self._caller, self._root = caller, root
-        self._roots_file = session_files.path_of("guards", caller)
-        self._file = session_files.path_of("guards", caller, str(root))
+    def __init__(self, session: str, root: Path) -> None:
+        self._session, self.root = session, root
+        self._roots_file = session_files.path_of("guards", session)
+        self._file = session_files.path_of("guards", session, str(root))
         # It is there from the hook before a git command until a result or a prompt.
         self._git_runs = self._file.with_suffix(".git")
         self._state = _State()
@@ -67,12 +72,29 @@ class SessionGuards:
             seen, kept, stamp, untold = json.loads(self._file.read_bytes())
             self._state = _State([_Rule(*each) for each in seen], [_Rule(*each) for each in kept], stamp, [*untold])
 
-    def look(self, notes: Sequence[Guarded], event: Event) -> list[Guarded]:
-        """Compare the guards with those at the last look. Returns notes that stand for the ones that git took away."""
-        old, seen = self._state, _rules(notes, self._root)
+    def look(self, index: Index, event: Event) -> list[Guarded]:
+        """The notes with guards, and stand-ins for those that git took away."""
+        notes = guard_notes.guarded_notes(index)
+        if _lacking(self._state.seen, _rules(notes, self.root)):
+            time.sleep(_SAVING_SECONDS)
+            index.refresh(time.monotonic() + _SAVING_SECONDS)
+            notes = guard_notes.guarded_notes(index)
+        self._compare(_rules(notes, self.root), event)
+        for other in self.emptied():
+            other._compare([], event)
+        return notes + self.kept()
+
+    def emptied(self) -> list["SessionGuards"]:
+        """Those of the session's other projects that have lost all their notes, so that no hook opens them any more."""
+        others = (root for root in map(Path, self._roots()) if root != self.root and os.path.isdir(root))
+        return [SessionGuards(self._session, root) for root in others if not _has_notes(root)]
+
+    def _compare(self, seen: list[_Rule], event: Event) -> None:
+        """Keep or report each guard that has gone since the last look."""
+        old = self._state
         if not (seen or old.seen or old.kept):
-            return []
-        new = replace(old, seen=seen, git_stamp=_git_stamp(self._root))
+            return
+        new = replace(old, seen=seen, git_stamp=_git_stamp(self.root))
         if seen != old.seen:
             lost = _lacking([*old.kept, *old.seen], seen)
             if new.git_stamp != old.git_stamp and self._follows_git(event):
@@ -81,14 +103,14 @@ class SessionGuards:
                 edited = {rule.note for rule in (*_lacking(old.seen, seen), *_lacking(seen, old.seen))}
                 new.kept = [rule for rule in _lacking(old.kept, seen) if rule.note not in edited]
             taken, gone = _lacking(new.kept, old.kept), _lacking(lost, new.kept)
+            gone = [rule for rule in gone if not _is_widened(rule, _lacking(seen, old.seen))]
             new.untold = [*old.untold, *_lines(_KEPT, taken), *_lines(_GONE, gone)]
-            if str(self._root) not in (roots := self._roots()):
-                session_files.store(self._roots_file, [*roots, str(self._root)])
+            if str(self.root) not in (roots := self._roots()):
+                session_files.store(self._roots_file, [*roots, str(self.root)])
         self._store(new)
         if not isinstance(event, BeforeTool):
             with suppress(OSError):
                 self._git_runs.unlink()
-        return self.kept()
 
     def kept(self) -> list[Guarded]:
         return [_stand_in(rule) for rule in self._state.kept]
@@ -101,13 +123,10 @@ class SessionGuards:
 
     def news(self) -> list[str]:
         """What the user is yet to be told. It counts as told from now on."""
-        untold = self._state.untold
-        self._store(replace(self._state, untold=[]))
-        for root in map(Path, self._roots()):
-            if root != self._root and os.path.isdir(root) and not _has_notes(root):  # so no hook looks there any more
-                other = SessionGuards(self._caller, root)
-                untold = [*untold, *_lines(_GONE, [*other._state.seen, *other._state.kept])]
-                other._store(_State())
+        untold = []
+        for each in (self, *self.emptied()):
+            untold += each._state.untold
+            each._store(replace(each._state, untold=[]))
         return list(dict.fromkeys(untold))
 
     def _roots(self) -> list[str]:
@@ -126,6 +145,11 @@ class SessionGuards:
         if state != self._state:
             self._state = state
             session_files.store(self._file, [state.seen, state.kept, state.git_stamp, state.untold])
+
+
+def keeping(session: str) -> AbstractContextManager[None]:
+    """In this block, deliveries and cuecard's own tools also obey the guards that the session keeps."""
+    return guard_notes.keeping(lambda root: SessionGuards(session, root).kept() if session else [])
 
 
 def _rules(notes: Sequence[Guarded], root: Path) -> list[_Rule]:
@@ -148,6 +172,11 @@ def _lacking(rules: Iterable[_Rule], among: Iterable[_Rule]) -> list[_Rule]:
         for rule in rules
         if not any(other.includes(rule) for other in alike.get((rule.top, rule.kind, rule.pattern), ()))
     ]
+
+
+def _is_widened(rule: _Rule, new: Iterable[_Rule]) -> bool:
+    alike = (other for other in new if (other.top, other.kind) == (rule.top, rule.kind) and other.includes(rule))
+    return any(covers(rule.kind, other.pattern, rule.pattern, Path(rule.top)) for other in islice(alike, _MOST_TRIED))
 
 
 def _lines(template: str, rules: Sequence[_Rule]) -> list[str]:

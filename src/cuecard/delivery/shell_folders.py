@@ -25,12 +25,16 @@ def follow(caller: Caller, call: ToolCall) -> None:
         return
     folder = str(next(filter(os.path.isdir, reversed(call.action().folders)), call.folder))
     if folder != (_stored(caller)[2] or caller.folder):
-        session_files.store(session_files.path_of("shells", caller), [caller.call, call.folder, folder])
+        session_files.store(
+            session_files.path_of("shells", caller.context_id.session), [caller.call, call.folder, folder]
+        )
 
 
 def _stored(caller: Caller) -> tuple[str, str, str]:
     """The last call that moved the shell, and its folder before and after."""
     with suppress(OSError, ValueError, TypeError):
-        call, before, after = map(str, json.loads(session_files.path_of("shells", caller).read_bytes()))
+        call, before, after = map(
+            str, json.loads(session_files.path_of("shells", caller.context_id.session).read_bytes())
+        )
         return call, before, after
     return "", "", ""

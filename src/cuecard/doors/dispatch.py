@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from cuecard import hosts
-from cuecard.delivery import guard_notes, lapses
+from cuecard.delivery import guard_notes, lapses, session_guards
 from cuecard.delivery.hook import Hook
-from cuecard.delivery.session_guards import SessionGuards
 from cuecard.doors import projects
 from cuecard.errors import CuecardError
 from cuecard.events import AfterTool, BeforeTool, Caller, Event, Prompt, Response, takes_text
@@ -76,7 +75,8 @@ class Dispatch:
             with self.open(project.root) as workspace:
                 response = Response()
                 try:
-                    response = Knowledge(workspace).handle(caller, event, self.hook)
+                    with session_guards.keeping(caller.context_id.session):
+                        response = Knowledge(workspace).handle(caller, event, self.hook)
                 finally:
                     if not (isinstance(event, BeforeTool) and response.blocked):  # or it never runs
                         self.capture(workspace, caller, event)
@@ -97,7 +97,7 @@ class Dispatch:
         if visited is None or self.hook.room < _LEAST_ROOM:
             return Response()
         try:
-            with self.open(visited.root) as workspace:
+            with self.open(visited.root) as workspace, session_guards.keeping(caller.context_id.session):
                 return Knowledge(workspace).handle(caller, event, self.hook, is_visit=True)
         except CuecardError as error:
             return Response(remarks=(lapses.line(caller, event, visited.root, [str(error)]),))
@@ -113,7 +113,7 @@ class Dispatch:
                         return response
             except CuecardError:
                 unopened.append(project)
-        return _block_from_files(unopened, self.request, caller, event)
+        return _block_from_files([*unopened, *projects.emptied(own, caller, event.call)], self.request, caller, event)
 
 
 def guards_alone(request: Request) -> bytes:
@@ -130,6 +130,7 @@ def guards_alone(request: Request) -> bytes:
             project, located = projects.located(report.caller, event, request["folder"], request["environ"])
             if isinstance(located, BeforeTool):
                 reached = [project, *projects.reached(project, report.caller, located.call)]
+                reached += projects.emptied(project, report.caller, located.call)
                 response = response or _block_from_files(reached, request, report.caller, located)
         return host.render(report, response or Response())
     except Exception as error:  # noqa: BLE001
@@ -173,7 +174,8 @@ def _after_fault(host: Agent | None, request: Request, error: Exception) -> byte
 
 def _block_from_files(reached: list[Project], request: Request, caller: Caller, event: BeforeTool) -> Response | None:
     for project in reached:
-        notes = guard_notes.notes_in_files(project, request["environ"]) + SessionGuards(caller, project.root).kept()
+        kept = session_guards.SessionGuards(caller.context_id.session, project.root).kept()
+        notes = guard_notes.notes_in_files(project, request["environ"]) + kept
         if block := guard_notes.by_notes(notes, event.call.action(), project.root, caller.audience):
             return block.response
     return None

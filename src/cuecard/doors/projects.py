@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from cuecard.delivery import shell_folders
+from cuecard.delivery.session_guards import SessionGuards
 from cuecard.errors import CuecardError
 from cuecard.events import AfterTool, BeforeTool, Caller, Event, ToolCall
 from cuecard.shell.action import Action, locate, real_path
@@ -51,8 +52,19 @@ def visited(own: Project, folder: str) -> Project | None:
 
 def reached(own: Project, caller: Caller, call: ToolCall) -> list[Project]:
     """The other projects with notes around the session's first folder, its current one, and what the call touches."""
+    return around(_folders(caller, call), but_for=own.root)
+
+
+def emptied(own: Project, caller: Caller, call: ToolCall) -> list[Project]:
+    """Likewise those that have lost all their notes in this session, which may keep their guards."""
+    roots = [each.root for each in SessionGuards(caller.context_id.session, own.root).emptied()]
+    folders = _folders(caller, call) if roots else []
+    return [Project(root, None) for root in roots if any(folder.is_relative_to(root) for folder in folders)]
+
+
+def _folders(caller: Caller, call: ToolCall) -> list[Path]:
     session = (Path(folder) for folder in (caller.started_in, caller.folder) if os.path.isabs(folder))
-    return around((*session, *reached_by(call.action(), Path(call.folder))), but_for=own.root)
+    return [*session, *reached_by(call.action(), Path(call.folder))]
 
 
 def _of_session(started_in: str, working_in: str) -> Project:

@@ -44,7 +44,7 @@ class Protection:
     @classmethod
     def of(cls, workspace: Workspace, index: Index) -> Self:
         """The guards of a workspace. A vault that is served by itself is also under those of the projects around it."""
-        notes = [(workspace.project.root, guard_notes.guarded_notes(index))]
+        notes = [(workspace.project.root, guard_notes.guarded_notes(index) + guard_notes.kept(index))]
         notes += [(each.root, guard_notes.notes_in_files(each, workspace.environ)) for each in _around(workspace)]
         return cls([(top, found) for top, found in notes if found], is_agents=True, workspace=workspace)
 

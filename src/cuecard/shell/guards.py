@@ -8,7 +8,7 @@ from pathlib import Path
 from cuecard.shell import commands, paths
 from cuecard.shell.action import Action
 from cuecard.shell.disk import FOLDER, Disk, UncheckedError, locate_text
-from cuecard.shell.globs import MAX_LENGTH, expand_braces, names_match
+from cuecard.shell.globs import MAX_LENGTH, expand_braces, is_wild, names_match
 from cuecard.shell.paths import PathPattern
 from cuecard.shell.selections import Selection, contents
 from cuecard.shell.syntax import TOO_DEEP
@@ -70,6 +70,18 @@ def violation(guards: Iterable[Guard], action: Action, root: Path) -> str:
         except RecursionError:
             unchecked = unchecked or TOO_DEEP
     return unchecked and f"the call could not be checked against its guards, because {unchecked}"
+
+
+def covers(kind: str, wide: str, narrow: str, root: Path) -> bool:
+    """Whether one pattern matches all that another does, going by the shortest and by a long filling of its stars."""
+    if is_wild(re.sub(r"[*{}]", "", narrow)):
+        return False
+    if kind != "command":
+        return all(paths.matches_as_written(wide, each, root) for each in paths.examples(narrow, root))
+    from cuecard.shell import walk  # reading a note's guards does not need it
+
+    lines = (each.replace("*", filling) for each in expand_braces(narrow) or () for filling in ("", "§§§§ §§§§"))
+    return all(any(commands.matching(wide, walk.of_command(line, root).commands)) for line in lines)
 
 
 def _violation(guard: Guard, action: Action, root: Path) -> str:

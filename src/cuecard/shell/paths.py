@@ -99,6 +99,14 @@ def matches_as_written(pattern: str, path: Path, root: Path) -> bool:
     )
 
 
+def examples(pattern: str, root: Path) -> Iterator[Path]:
+    """Paths that a pattern matches: with its stars as short as can be, and with long names and deep folders."""
+    for start, globs in _compile(pattern):
+        for folders, letters in (("", ""), ("§/§/§/§", "§§§§")):
+            names = (folders if glob == "**" else glob.replace("*", letters) or "§" for glob in globs)
+            yield Path(root, at_home(start), *names)
+
+
 @lru_cache(maxsize=4096)
 def _rooted(pattern: str, root: Path) -> list[tuple[Names, Names]]:
     rooted = []

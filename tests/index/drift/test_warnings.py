@@ -1,9 +1,12 @@
 import os
 import threading
+from contextlib import closing
 
 import pytest
 import yaml
+from support.session import Session
 
+from cuecard.doors.daemon.workspaces import Workspaces
 from cuecard.errors import CuecardError
 from cuecard.system import git
 from cuecard.workspace import Timeouts, Workspace
@@ -81,6 +84,20 @@ def test_a_slow_git_holds_up_no_hook_and_the_warning_comes_once_it_answers(drift
     released.set()
     assert warnings(None) == (WARNING,)
     workspace.close()
+
+
+def test_history_is_read_from_a_sessions_start_though_that_brings_no_note(drifted, monkeypatch):
+    asked, real = threading.Event(), git.output
+
+    def output(top, *given, **named):
+        if "--first-parent" in given:
+            asked.set()
+        return real(top, *given, **named)
+
+    monkeypatch.setattr(git, "output", output)
+    with closing(Workspaces(resident=True)) as desk:
+        assert "is sized" not in Session(desk, drifted, "s1").start()
+        assert asked.wait(30)
 
 
 def test_a_source_counts_as_changed_by_its_contents_and_not_by_when_it_was_committed(app):

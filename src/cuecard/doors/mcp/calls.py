@@ -7,6 +7,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
+from cuecard.delivery import session_guards
 from cuecard.doors.mcp import bank, core, kb
 from cuecard.doors.mcp.channel import Channel
 from cuecard.doors.mcp.guarded import GuardedKnowledge
@@ -14,6 +15,7 @@ from cuecard.doors.mcp.revisions import Revisions
 from cuecard.doors.mcp.shortcut import Answer, Shortcut
 from cuecard.doors.mcp.tools import Caller
 from cuecard.errors import CuecardError
+from cuecard.events import ContextId
 from cuecard.knowledge import Knowledge
 from cuecard.system.files import printable
 from cuecard.workspace import one_look
@@ -32,6 +34,7 @@ class Calls:
         self.sets = [tools for name, tools in _SETS.items() if name in request["tools"]]
         self.tools = {tool.name: (tools, tool) for tools in self.sets for tool in tools.tools}
         self.caller = Caller(request["session"], Revisions(request["revisions"], channel.keep))
+        self._hosts_session = ""  # the last that a hook named. Only searches and loads are told it
         reading = {name for name, (_, tool) in self.tools.items() if tool.effect == "reads"}
         self.shortcut = Shortcut(reading, self.answer, channel.write, readers)
         channel.diverts = self.shortcut.takes
@@ -48,7 +51,12 @@ class Calls:
             if_unanswered = f"cuecard stopped during this call, so it may or may not have been done. {check}"
             if arguments.writes and not self.channel.may_write(request_id, if_unanswered):
                 raise CuecardError("The connection was lost, and nothing was done.")
-            with self.opened(tools.layout) as knowledge, nullcontext() if arguments.writes else one_look():
+            self._hosts_session = session = ContextId.named(arguments.session).session or self._hosts_session
+            with (
+                self.opened(tools.layout) as knowledge,
+                nullcontext() if arguments.writes else one_look(),
+                session_guards.keeping(session),
+            ):
                 guarded = GuardedKnowledge(knowledge, tools.layout, **self.caller.author)
                 answer = arguments.run(guarded, self.caller)
                 if tool.name == tools.search:
