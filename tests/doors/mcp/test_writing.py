@@ -62,6 +62,14 @@ def test_text_that_changed_since_it_was_seen_is_not_replaced(tools, project):
     assert path.read_text(encoding="utf-8") == "Stated\n"
 
 
+def test_a_section_that_is_replaced_unseen_is_handed_back(tools, project):
+    project.write("a.md", "## One\n\nA walrus.\n\n## Two\n\nA wombat.\n")
+    assert tools.edit("a", section="One", content="A quokka.").endswith("\nA walrus.")
+    assert tools.edit("a", section="Two", content="2nd").endswith("\nA wombat.")
+    tools.load("a")
+    assert "quokka" not in tools.edit("a", section="One", content="1st")
+
+
 def test_a_connections_own_writes_never_outdate_it(tools, project):
     tools.save("A", SECTIONS)
     tools.save("B", "Beta", related="a")

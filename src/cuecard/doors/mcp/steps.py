@@ -1,14 +1,17 @@
 """A call that changes one note in several steps. If one fails, the reply says which were done."""
 
 from collections.abc import Callable, Set
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from cuecard.doors.mcp import replies
 from cuecard.doors.mcp.revisions import Revisions
 from cuecard.doors.mcp.tools import PartlyDoneError, Writing
-from cuecard.errors import CuecardError, OutdatedError
+from cuecard.errors import CuecardError, NotFoundError, OutdatedError
 from cuecard.knowledge import Knowledge
+from cuecard.notes import markdown
 from cuecard.results import Change
 
 
@@ -103,7 +106,17 @@ class Steps:
             return self._knowledge.edit(self.note.id, **wanted)
         whole = (replaces and not wanted.get("section")) or (seen.whole and seen.revision == base)
         self._revisions.saw(change.path, change.revision, whole=whole)
+        if replaces and wanted.get("section") and not (self._revision or seen.whole or seen.sections):
+            return replace(change, notices=(*change.notices, *self._unseen_text(wanted["section"], wanted["content"])))
         return change
+
+    def _unseen_text(self, section: str, content: str) -> list[str]:
+        """Hand back what a section said before it was replaced without being loaded, as no other copy may exist."""
+        with suppress(NotFoundError):
+            found = markdown.find_section(self.note.body, section, self.note.id, exactly=True)
+            if (old := self.note.body[found.text_start : found.end].strip()) not in content:
+                return [f"You had not loaded that section. Put back whatever should stay of its text:\n{old}"]
+        return []
 
     def _relink(self, write: Callable[[str, str], Change], other: str) -> Change:
         with self._revisions.relinking(self._knowledge, (self.note.id, other)):
