@@ -277,6 +277,25 @@ def test_a_prompt_that_was_typed_many_times_leaves_each_turn_its_own_work(projec
     assert prompts(project) == []
 
 
+def test_a_memory_takes_an_answer_with_a_detail_that_only_its_prompt_had(project, session, texts):
+    (agent := session("s1")).prompt("Keep in mind that Ingrid is on leave for chemotherapy until June")
+    memory = project.knowledge.remember("Ingrid is away until June.", author="agent/1").id
+    agent.answer("Noted. I hope that the chemotherapy goes well.")
+    turn(agent, "List the blueprints", "There are two blueprints.")
+    project.run("forget", memory)
+    assert b"chemotherapy" not in stored_bytes()
+    assert texts() == ["List the blueprints", "There are two blueprints."]
+
+
+def test_a_memory_takes_a_later_prompt_with_its_address_but_none_with_its_jargon(project, session, texts):
+    memory = project.knowledge.remember(f"{ADDRESS} She owns the GitHub Actions runners.").id
+    turn(agent := session("s1"), "Print a label for 14 Kestrelmoor Lane", "The label says Kestrelmoor Lane.")
+    turn(agent, "Which lane do GitHub Actions runners use?", "The slow lane.")
+    project.run("forget", memory)
+    assert b"kestrelmoor" not in stored_bytes().lower()
+    assert texts() == ["Which lane do GitHub Actions runners use?", "The slow lane."]
+
+
 def test_a_memory_leaves_the_unrelated_work_of_its_turn(project, session, texts):
     agent = session("s1")
     agent.prompt("Fix the yaml import failure. Also remember that we use pnpm")

@@ -86,6 +86,11 @@ class Fact:
         return self.codes | self.coined_words | self.pairs
 
     @property
+    def addresses(self) -> set[str]:
+        """The phrases that no one types by chance: a number and an unusual name, unlike "GitHub Actions runners"."""
+        return {each for each in self.phrases if each.split()[0].isdigit() and telling_terms(each) & self.unusual_terms}
+
+    @property
     def clues(self) -> set[str]:
         """A text that quotes the fact, or has one of its phrases or coined words, holds one of these in lower case."""
         longest = {max(phrase.split(), key=len) for phrase in self.phrases | self.passwords}

@@ -29,6 +29,7 @@ _JUST_BEFORE_SECONDS = 600
 _ASKS_TO_KEEP = regex(r"(?i)\b(?:remember|remind|memori[sz]e|forget|keep|note|save|write)\b")
 _ASKS_TO_FORGET = regex(r"(?i)(?<!n['’]t )(?<!not )\b(?:forget|erase)\b")
 _MAY_ASK_TO_FORGET = f"source = '{PROMPT}' AND (text LIKE '%forget%' OR text LIKE '%erase%')"
+_CLAUSE_END = regex(r"(?i)[.!?;]\s|\n|\b(?:and|then|also|but)\b")
 _SESSIONS_HELD = 64
 _LABEL = regex(r"\A(?:Ran|Failed|Changed): ")
 _SQLITE, _SCHEMA_BYTES = b"SQLite format 3\0", 4096
@@ -125,6 +126,7 @@ class Erasure:
             is_found = self._add_told_before(turn)
             if sources or is_found or (by_agent and self.fact.shared_with(turn.asked)):
                 self._add_turn(turn, self.fact.is_partly_in)
+                self._add_answer_with_details(turn)
                 self.add_delivery(turn.session, turn.start)
         for turn in under_way if by_agent else ():
             self.add_delivery(turn.session, turn.start)
@@ -258,6 +260,15 @@ class Erasure:
         self._hear(turn.session, turn.start)
         self._add_unless_elsewhere([step for step in turn.steps if holds_fact(_LABEL.sub("", step.draft.text))])
 
+    def _add_answer_with_details(self, turn: Turn) -> None:
+        """Add an answer that repeats what the prompt told with the fact, and the memory's wording left out."""
+        clauses = " ".join(filter(self.fact.is_partly_in, _CLAUSE_END.split(turn.asked)))
+        work = (step.draft for step in turn.steps if step.draft.source != ANSWER and step.draft.id not in self.ids)
+        details = telling_terms(_ASKS_TO_KEEP.sub("", clauses)) - telling_terms(" ".join(each.text for each in work))
+        told = Fact(" ".join(each for each in clauses.split() if telling_terms(each) & details), None)
+        answers = (step for step in turn.steps if step.draft.source == ANSWER)
+        self._add_unless_elsewhere([step for step in answers if told.is_partly_in(step.draft.text)])
+
     def _add_unless_elsewhere(self, steps: list[Step]) -> None:
         """Add the steps, except any that also happened in a turn that stays, and so did not come from the fact."""
         inside = {step.number for each in self.turns for step in each.steps}
@@ -268,7 +279,7 @@ class Erasure:
         self._heard[session] = min(at, self._heard.get(session, at))
 
     def _echoes(self, session: str, steps: list[Step]) -> Iterator[Step]:
-        """The agent's steps that repeat the fact. What the session had from elsewhere is no sign of that."""
+        """The steps that repeat the fact. What the session had from elsewhere is no sign of that."""
         fact, since = self.fact, self._heard.get(session, self._born)
         marks = fact.phrases & self._new
         if session in self._heard:
@@ -280,7 +291,10 @@ class Erasure:
                 continue
             said = plain(text)
             held = {mark for mark in marks if mark in said}
-            if is_prompt or step.sighting.at < since:
+            if is_prompt and step.sighting.at >= since and held & fact.addresses:
+                marks |= self._marks  # the session has had the fact from here on
+                yield step
+            elif is_prompt or step.sighting.at < since:
                 marks -= held
                 if is_prompt and words:
                     words -= telling_terms(text)
