@@ -34,7 +34,10 @@ _FAULTS = regex(
     r"""(?ix)\b(?:you|that|this|it|never|not|don['’]?t|stop|no)\b(?:\W+\w+){0,3}?\W+
       (?:hard.?cod|hack|cheat|work.?around|band.?aid|paper\w*\ over
         |(?:hid|mask)\w*\ the\ (?:\w+\ )?(?:bug|problem|error))
-    | (?:n['’]?t|\bnot)\ (?:really\ )?(?:an?|the)\ (?:\w+\ )?(?:fix|solution)\b"""
+    | (?:n['’]?t|\bnot)\ (?:really\ )?(?:an?|the)\ (?:\w+\ )?(?:fix|solution)\b
+    | \bthe\ (?:test|assertion|expectation)s?\ (?:is|was|are|were)\ (?:wrong|incorrect|outdated|out\ of\ date|stale)
+    | \b(?:was|were)\ (?:right|correct|fine)\ (?:before|already|as\ (?:it|they))\b
+    | \byou(?:['’]ve|\ have)?\ (?:broke|(?:changed|edited|fixed)\ the\ wrong)"""
 )
 _OPENING = 200  # characters of a prompt in which it may reject something
 _RECENT = 5000  # sightings, within which a change can be taken back
