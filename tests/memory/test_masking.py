@@ -82,6 +82,13 @@ SECRETS = [
     ("ring me on §", "020 7946 0958"),
     ("it is § after six", "+44 20 7946 0321"),
     ("Ana, §", "(415) 555-0132"),
+    ("Server=db;User Id=sa;Password=§;Encrypt=true", "shrikeOven"),
+    ("Driver={ODBC};UID=sa;PWD=§", "dunlinkeel"),
+    ("jdbc:postgresql://db/shop?user=ana&password=§&ssl=true", "voleharbour"),
+    ("pw for the db is §, connect and check", "mallowDrift"),
+    ("my password is § so try it", "marmaladesky"),
+    ("user: ops\npass: §", "juniperAxle"),
+    ("spring.datasource.password=§", "LarchPoppyGate"),
 ]
 
 READABLE = [
@@ -103,6 +110,8 @@ READABLE = [
     "order 4242424242424241 at 1767161231000 on 2031-04-05, build 20310405123456, account 123456789012",
     "--- PASS: TestLogin2, but login tests::auth::case1 fails in docker run --name mongo -p 27017:27017 mongo",
     "mkdir -p build2 && docker run -u 1000:1000 -p 8080:80 app && psql -U ana -p 5432",
+    "the password is readOnly, so {user: name, pass: smtpPass} and password: hashedValue, with pass: renderShadows",
+    "connect(host=h, password=given) and https://example.com/login?password=password",
     "switch the password hashing to pbkdf2_sha256",
     "the password field breaks on Safari17, and the password is refused on Firefox128",
     "the password is too short, the password is hashed using bcrypt, my app password will only work with mail",

@@ -123,6 +123,35 @@ def test_names_and_secrets_in_such_output_are_masked_all_the_same(session, texts
     assert texts()[-1] == f"It printed {', '.join(['[masked]'] * 13)} and [masked]."
 
 
+@pytest.mark.parametrize(
+    ("printed", "written"),
+    [
+        ("1984-03-09", "9 March 1984"),
+        ("1984-03-09T00:00:00Z", "Mar. 9th, 1984"),
+        ("09.03.1984", "03/09/1984"),
+        ("0171 5550192", "0171-555 0192"),
+        ("84300.00", "84,300"),
+        ("84.300,00", "84 300"),
+        ("YSOLDE ÅNGQUIST", "Ångquist"),
+        ("Marchetti", "MARCHETTI"),
+    ],
+)
+def test_a_private_value_is_masked_however_the_answer_writes_it(session, texts, printed, written):
+    (agent := session("s1")).run("psql -c 'select * from staff'", f"7 | {printed} | 3.100.2")
+    agent.answer(f"The row has {written}, as of 3.100.2 on 1 May 2026.")
+    assert texts()[-1] == "The row has [masked], as of 3.100.2 on 1 May 2026."
+
+
+def test_states_revisions_and_commits_from_ordinary_output_stay(project, session, texts):
+    project.commit()
+    commit = project.git("rev-parse", "--short", "HEAD").strip()
+    (agent := session("s1")).run("curl localhost/health", '{"status": "degraded", "queue": "draining"}')
+    agent.run("alembic upgrade head", "INFO: Running upgrade 1975ea83b712 -> ae1027a6acf1\nINFO: ready")
+    agent.run("./deployed", commit)
+    agent.answer(answer := f"It is degraded and draining since ae1027a6acf1, on {commit}.")
+    assert texts()[-1] == answer
+
+
 def test_a_secret_that_the_agent_decodes_is_not_stored(session, texts):
     (agent := session("s1")).run("kubectl get secret turn -o yaml", "data:\n  shared: T3NwcmV5ITQ0NzE=")
     agent.answer("Decoded, it reads Osprey!4471 in the cluster.")

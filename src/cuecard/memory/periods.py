@@ -9,7 +9,7 @@ from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _COUNTS = {"a": 1, "an": 1, "a couple of": 2, "couple of": 2, "a few": 3, "few": 3} | {
     word: number
     for number, word in enumerate(("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 1)
@@ -54,7 +54,7 @@ def named_in(query: str, now: float) -> Period | None:
 def _date(found: _Found, now: datetime) -> _Span:
     """The day, month or year that a date names. Without a year, the latest such day or month that has begun."""
     name = found.get("month", "1")
-    month, day = int(name) if name.isdigit() else _MONTHS.index(name[:3]) + 1, int(found.get("day", 1))
+    month, day = int(name) if name.isdigit() else MONTHS.index(name[:3]) + 1, int(found.get("day", 1))
     start = datetime(int(found.get("year", now.year - ((month, day) > (now.month, now.day)))), month, day)
     return _whole("day" if "day" in found else "month" if "month" in found else "year", start)
 

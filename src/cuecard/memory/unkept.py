@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from cuecard.index.query import STOP_WORDS
-from cuecard.memory import awaited, failures, reads
+from cuecard.memory import awaited, failures, reads, spellings
 from cuecard.memory.awaited import Doubt
 from cuecard.memory.fact import plain, telling_terms
 from cuecard.memory.observation import SUMMARY, Sighting
@@ -39,6 +39,9 @@ _BARE = regex(r"[^\s:={]+(?: [^\s:={]+){0,23}")  # a whole output that has no la
 _BASE64 = regex(r"(?<![\w+/])[A-Za-z\d+/]{6,200}={0,2}(?![\w+/])")
 _CAPITALISED = regex(r"[^\W\da-z_][^\W\dA-Z_]{2,}(?:-[^\W\d_]+)?|(?:Ma?c|O’)[A-Z][a-z]+|[A-Z]{5,}")
 _FIRST_NAME, _NAME = regex(r"\b[A-Z][a-z]+ \Z"), regex(r" [A-Z][a-z]")
+_SHORT_ID, _OBJECT_ID = regex(r"[0-9a-f]{7,12}"), regex(r"[0-9a-f]{7,64}")
+_SPEAKS_OF_IDS = regex(r"(?i)\b(?:commit|rev(?:ision)?|sha|(?:up|down)grade|migration|image|container|build)s?\b")
+_STATE = regex(r"[a-z]{3,}(?:ed|ing|able)")  # "degraded"
 _STATES = word_set(
     "true false null none error warning info done success failed running healthy active ready pending created"
     " updated deleted status name id type value count total rows row ok"
@@ -153,6 +156,9 @@ class Unkept:
         for line in (*_ESCAPE.sub("\n", _ends(output)).split("\n"), *_decoded(_ends(output))):
             is_prose = only_values and " " in line.strip() and not failures.is_row(line)
             values.update(_digest(each) for each in self._telling(line) if not is_prose or _VALUE.fullmatch(each))
+            values.update(_digest(each.text) for each in spellings.of_figures(line) if self._has_new(line, each.span))
+            names = (each for each in spellings.of_capitals(line) if not only_values and self._has_new(line, each.span))
+            values.update(_digest(_MAYBE_A_WORD + each.text) for each in names)
         self._hold_new(values)
 
     def hold_stray_values(self, output: str, *, only_values: bool = False) -> None:
@@ -167,8 +173,14 @@ class Unkept:
         for field in _FIELD.finditer(text):
             words = _WORD.findall(field[0].replace(",", ""))
             is_label = len(words) == 1 and _is_label(text, field.end())
-            is_cell = len(words) == 1 and not only_values
+            is_cell = len(words) == 1 and not only_values and not _STATE.fullmatch(words[0])
             for word in filter(self._is_new, words):
+                if (
+                    _SHORT_ID.fullmatch(word)
+                    and not word.isdigit()
+                    and _SPEAKS_OF_IDS.search(_line_to(text, field.end()))
+                ):
+                    continue
                 if _SURE_VALUE.fullmatch(word[:_LONGEST_WORD]) and not _is_round(word):
                     values.add(_digest(word))
                 elif not is_label and (_CAPITALISED.fullmatch(word) or (is_cell and word.isalpha() and len(word) > 3)):
@@ -181,7 +193,10 @@ class Unkept:
             self._put(_VALUES, array("I", values).tobytes())
 
     def masked(self, text: str, is_private: Callable[[str], bool], doubt: Doubt = Doubt.NOTHING) -> str:
-        """Mask the held values in a text and what is in doubt, except what a committed file that is not private has."""
+        """Mask the held values in a text and what is in doubt, except what a committed file that is not private has.
+
+        The id of one of the project's commits stays too.
+        """
         held, blurred = self._held(), [array("I", row) for (row,) in self._rows(_BLURRED)]
         vague = [(modulus, {*own}) for modulus, *own in blurred]
 
@@ -189,6 +204,7 @@ class Unkept:
             return key in held or any(key % modulus in own for modulus, own in vague)
 
         phrases = [(span, text[slice(*span)]) for span in _phrases(text)] if held or vague else []
+        phrases += [*spellings.of_figures(text), *spellings.of_capitals(text)] if phrases else []
         spans = self._outside_source(text, [span for span, own in phrases if is_held(_key(own))], is_private)
         words = [span for span, own in phrases if " " not in own and is_held(_digest(_MAYBE_A_WORD + own))]
         spans += self._outside_source(text, [*words, *self._doubtful(text, doubt)], is_private, any_case=True)
@@ -256,6 +272,9 @@ class Unkept:
                 if any(map(self._is_new, phrase := words[at : at + _PHRASE])) and len(joined := " ".join(phrase)) > 3:
                     yield joined
 
+    def _has_new(self, text: str, span: _Span) -> bool:
+        return any(map(self._is_new, _WORD.findall(text[slice(*span)].replace(",", "").replace(".", ""))))
+
     def _is_new(self, word: str) -> bool:
         lower = word.lower()
         is_known = self._harmless.get(hash(lower), math.inf) <= self._now.at
@@ -273,6 +292,12 @@ class Unkept:
         printed = git.output(self._root, *search, "-f", "-", "HEAD", given=asked, seconds=_GIT_SECONDS) or b""
         found = (line.partition("\0") for line in set(printed.decode(errors="replace").split("\n")))
         public = {fold(phrase) for name, _, phrase in found if phrase and not is_private(name.removeprefix("HEAD:"))}
+        if ids := [each for each in phrases[:_MOST_ASKED] if _OBJECT_ID.fullmatch(each)]:
+            names = "".join(f"{each}\n" for each in ids).encode()
+            kinds = git.output(self._root, "cat-file", "--batch-check=%(objecttype)", given=names, seconds=_GIT_SECONDS)
+            public.update(
+                each for each, kind in zip(ids, (kinds or b"").split(b"\n"), strict=False) if kind == b"commit"
+            )
         return [span for span in spans if fold(text[slice(*span)]) not in public]
 
 
@@ -326,6 +351,10 @@ def _harmless_words(_root: Path, _session: str) -> dict[int, float]:
 
 def _is_label(text: str, end: int) -> bool:
     return text[end : end + 2].lstrip("\"'")[:1] in (":", "=")
+
+
+def _line_to(text: str, end: int) -> str:
+    return text[max(end - _LONGEST_WORD, 0) : end].rpartition("\n")[2]
 
 
 def _is_round(word: str) -> bool:

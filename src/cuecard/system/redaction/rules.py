@@ -83,6 +83,9 @@ _TAKES_A_SECRET = (
     r"(?:--password-stdin|--with-token|secrets? (?:set|create|put|add)|sudo -S|chpasswd"
     r"| (?:add|set|put|create) [\w./-]*(?i:password|secret|token|_key))"
 )
+# What stands before the password in a URL's query, or among the `Name=value;` of ADO.NET, ODBC and JDBC.
+_IN_A_CONNECTION = r"(?:://\S*[?&;]|\b(?:server|host|data source|database|user(?: id|name)?|uid)=[^;\n]+; ?)"
+_LETTERS = r"[A-Za-z]{6,64}"
 _BASE64 = r"[A-Za-z0-9+/=]"
 _KEY_LINE = r"[A-Za-z0-9+/]{16,}=*"
 # Between a key's lines: line breaks, real or escaped, string quoting, quote marks and line numbers.
@@ -277,9 +280,16 @@ RULES = (
             (rf" {_USER_OPTION} --pass(?:word)? {_VALUE}", values.is_literal),
             (r"""\b\w+:([^\s:"'`]+)@[a-z][\w.-]*:\d{2,5}\b""", values.is_unlike_words),
             (r"\b(?:host|user|dbname)=\S+ password=([^\s,;)]+)(?:\s|$)", values.is_literal),
+            (rf"(?i:{_IN_A_CONNECTION}(?:password|passwd|pwd?|pass)=)({_LETTERS})(?:[;&\s\"'`]|$)", values.is_literal),
+            (
+                rf"(?im:\b(?:pass(?:word|phrase|wd)|pw)(?: (?:for|of|to|on)(?: [\w.@-]+){{1,3}})?(?: is:? |: |=)"
+                rf"|\b(?:user(?:name)?|login):? [\w.@-]+(?:,? |\s+)(?:pass(?:word)?:?|pw:?|/) )"
+                rf"({_LETTERS})(?m:[.,;!](?: |$)|\r?$| (?:and|but|so) )",
+                values.is_joined_words,
+            ),
             (
                 r"(?im:\bpass(?:word|phrase)(?: (?:for|of|to|on)(?: [\w.@-]+){1,3})?(?: is:?|:) "
-                r"(?-i:([A-Za-z][a-z]{4,}))(?:[.,;!](?: |$)|$| and | but ))",
+                r"(?-i:([A-Za-z][a-z]{4,}))(?:[.,;!](?: |$)|$| (?:and|but|so) ))",
                 values.is_last_word,
             ),
         )
