@@ -181,6 +181,7 @@ def test_a_kept_guard_holds_for_deliveries_and_cuecards_own_tools(shop):
     (session := Session(shop)).git("stash -u")
     assert "walrus" not in str(session.send("UserPromptSubmit", prompt="What is her salary?"))
     with mcp_client.connected(shop) as client:
+        assert "Blocked" in client.edit("pay", append="More.", fails=True)
         assert "walrus" not in client.search(query="salary", session="s1")
         assert "Blocked" in client.load("pay", session="s1", fails=True)
         assert "Blocked" in client.edit("pay", append="More.", fails=True)

@@ -52,13 +52,10 @@ class Calls:
             if arguments.writes and not self.channel.may_write(request_id, if_unanswered):
                 raise CuecardError("The connection was lost, and nothing was done.")
             self._hosts_session = session = ContextId.named(arguments.session).session or self._hosts_session
-            with (
-                self.opened(tools.layout) as knowledge,
-                nullcontext() if arguments.writes else one_look(),
-                session_guards.keeping(session),
-            ):
+            with self.opened(tools.layout) as knowledge, nullcontext() if arguments.writes else one_look():
                 guarded = GuardedKnowledge(knowledge, tools.layout, **self.caller.author)
-                answer = arguments.run(guarded, self.caller)
+                with session_guards.keeping(session or (guarded.latest_session() if arguments.writes else "")):
+                    answer = arguments.run(guarded, self.caller)
                 if tool.name == tools.search:
                     guarded.count_search(arguments.session or self.caller.session, answer)
                 return printable(answer), False

@@ -70,6 +70,12 @@ class GuardedKnowledge(Knowledge):
             if ledger.knows(context_id):  # or the connection would count as a session of its own
                 ledger.deliver(context_id, "search", "", lambda _: Delivery(Context(tokens=wording.tokens(answer))))
 
+    def latest_session(self) -> str:
+        """The likeliest caller of a tool that no hook tells its session. Empty if there is none."""
+        with suppress(CuecardError):
+            return self._workspace.view.ledger.latest_session()
+        return ""
+
     def notes(self, tags: str | Iterable[str] = (), **filters: str | None) -> list[Note]:
         return self._readable(super().notes(tags, **filters))
 
