@@ -291,9 +291,10 @@ def test_a_memory_takes_a_later_prompt_with_its_address_but_none_with_its_jargon
     memory = project.knowledge.remember(f"{ADDRESS} She owns the GitHub Actions runners.").id
     turn(agent := session("s1"), "Print a label for 14 Kestrelmoor Lane", "The label says Kestrelmoor Lane.")
     turn(agent, "Which lane do GitHub Actions runners use?", "The slow lane.")
+    turn(session("s2"), *(unrelated := ["Why is the build slow?", "The GitHub Actions runners have no cache."]))
     project.run("forget", memory)
     assert b"kestrelmoor" not in stored_bytes().lower()
-    assert texts() == ["Which lane do GitHub Actions runners use?", "The slow lane."]
+    assert texts() == ["Which lane do GitHub Actions runners use?", "The slow lane.", *unrelated]
 
 
 def test_a_memory_leaves_the_unrelated_work_of_its_turn(project, session, texts):

@@ -1,7 +1,7 @@
 """Find what must go with a forgotten memory or prompt, by following the fact from where it came in.
 
 Words tell which steps hold the fact. How many are needed depends on how surely the session had it: any in the turn
-that brought it in, most in a session that was given it, and elsewhere a phrase that nothing had said before.
+that brought it in, most in a session that was given it, and elsewhere an address that nothing had said before.
 """
 
 import json
@@ -168,7 +168,7 @@ class Erasure:
     def add_echoes(self) -> None:
         """Add what agents said or did with the fact."""
         self._is_followed = True
-        phrases = self.fact.phrases & self._new
+        phrases = self.fact.addresses & self._new
         saying = (own_id for own_id, text in self._suspects.items() if any(map(plain(text).__contains__, phrases)))
         for session in self._in_order({*self._heard, *self._sessions_with(saying if phrases else ())}):
             if (steps := self._steps(session)) and steps[-1].sighting.at >= self._heard.get(session, self._born):
@@ -281,9 +281,7 @@ class Erasure:
     def _echoes(self, session: str, steps: list[Step]) -> Iterator[Step]:
         """The steps that repeat the fact. What the session had from elsewhere is no sign of that."""
         fact, since = self.fact, self._heard.get(session, self._born)
-        marks = fact.phrases & self._new
-        if session in self._heard:
-            marks |= self._marks
+        marks = (fact.phrases & self._new) | self._marks if session in self._heard else fact.addresses & self._new
         words = set(fact.terms) if session in self._given and len(fact.terms) >= FEW_TERMS else set()
         for step in steps if marks or words else ():
             text, is_prompt = step.draft.text, step.draft.source == PROMPT
