@@ -289,12 +289,13 @@ def test_a_memory_takes_an_answer_with_a_detail_that_only_its_prompt_had(project
 
 def test_a_memory_takes_a_later_prompt_with_its_address_but_none_with_its_jargon(project, session, texts):
     memory = project.knowledge.remember(f"{ADDRESS} She owns the GitHub Actions runners.").id
+    turn(session("s0"), *(first := ["List the blueprints", "There are two."]))  # so the next turn did not make it
     turn(agent := session("s1"), "Print a label for 14 Kestrelmoor Lane", "The label says Kestrelmoor Lane.")
     turn(agent, "Which lane do GitHub Actions runners use?", "The slow lane.")
     turn(session("s2"), *(unrelated := ["Why is the build slow?", "The GitHub Actions runners have no cache."]))
     project.run("forget", memory)
     assert b"kestrelmoor" not in stored_bytes().lower()
-    assert texts() == ["Which lane do GitHub Actions runners use?", "The slow lane.", *unrelated]
+    assert texts() == [*first, "Which lane do GitHub Actions runners use?", "The slow lane.", *unrelated]
 
 
 def test_a_memory_leaves_the_unrelated_work_of_its_turn(project, session, texts):

@@ -289,8 +289,9 @@ class Erasure:
                 continue
             said = plain(text)
             held = {mark for mark in marks if mark in said}
-            if is_prompt and step.sighting.at >= since and held & fact.addresses:
+            if is_prompt and step.sighting.at >= self._born and held & fact.addresses:
                 marks |= self._marks  # the session has had the fact from here on
+                since = min(since, step.sighting.at)
                 yield step
             elif is_prompt or step.sighting.at < since:
                 marks -= held
