@@ -100,9 +100,10 @@ def answer(view: View, caller: Caller, event: Event, to: Recipient) -> Response:
             caller.context_id, "read", "", lambda _: seen, receipt=replace(to.receipt, hook=0, call=caller.call)
         )
     session = SessionGuards(caller.context_id.session, view.project.root)
-    notes = session.look(view.index, event)
     if isinstance(event, Start):
-        guard_marks.mark(view.project.root, guarded=guard_notes.can_block(notes))
+        guard_marks.mark(view.project.root, guarded=guard_notes.can_block(session.look(view.index, event)))
+    elif not view.index.reading or session.follows_git(event):  # during a first index, a look reads every file
+        session.look(view.index, event)
     delivery = pipeline.deliver(view, event, to)
     if isinstance(event, Start):
         _begin_reading_history(view)

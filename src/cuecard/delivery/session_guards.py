@@ -97,7 +97,7 @@ class SessionGuards:
         new = replace(old, seen=seen, git_stamp=_git_stamp(self.root))
         if seen != old.seen:
             lost = _lacking([*old.kept, *old.seen], seen)
-            if new.git_stamp != old.git_stamp and self._follows_git(event):
+            if new.git_stamp != old.git_stamp and self.follows_git(event):
                 new.kept = [rule for rule in lost if not rule.pause]  # a pause has no use without its note
             else:
                 edited = {rule.note for rule in (*_lacking(old.seen, seen), *_lacking(seen, old.seen))}
@@ -135,7 +135,8 @@ class SessionGuards:
             return list(map(str, json.loads(self._roots_file.read_bytes())))
         return []
 
-    def _follows_git(self, event: Event) -> bool:
+    def follows_git(self, event: Event) -> bool:
+        """Whether the agent's git command has just run, or may still be running."""
         if not isinstance(event, BeforeTool | AfterTool):
             return False
         has_run = isinstance(event, AfterTool) or event.has_run
