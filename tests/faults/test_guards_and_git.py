@@ -1,7 +1,9 @@
 """No guard goes in silence when git takes its note away, and the user can still remove one at once."""
 
+import json
 import time
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +13,7 @@ from support.session import Session as SessionInProcess
 
 from cuecard.delivery import session_guards
 from cuecard.doors.daemon.workspaces import Workspaces
+from cuecard.system import places
 
 GUARDS = "---\nguards:\n  - command: git push --force*\n  - read: .env\n---\nHands off.\n"
 LOOSER = GUARDS.replace("  - command: git push --force*\n", "")
@@ -133,6 +136,16 @@ def test_a_kept_guard_holds_while_the_daemon_is_stuck(shop):
     (session := Session(shop)).git("stash -u")
     with daemon.frozen():
         assert session.refuses("git push -f")
+
+
+def test_a_write_of_the_sessions_guards_that_was_cut_short_leaves_nothing_for_long(shop):
+    shop.write("rules.md", GUARDS)
+    Session(shop)
+    folder = Path(places.cache_dir(), "guards")
+    (folder / "draft").write_text('[[["rules", ' + "half " * 999)
+    (session := Session(shop, "s2")).git("stash -u")
+    assert session.refuses("git push -f")
+    assert all(json.loads(path.read_bytes()) for path in folder.iterdir())
 
 
 def test_nothing_is_said_while_every_guard_still_holds(shop):
