@@ -203,10 +203,9 @@ def by_notes(notes: Sequence[Guarded], action: Action, root: Path, audience: Aud
 
 
 def by_index(
-    index: Index, action: Action, root: Path, audience: Audience | None, notes: Sequence[Guarded] = ()
+    index: Index, notes: Sequence[Guarded], action: Action, root: Path, audience: Audience | None
 ) -> Block | None:
-    """The block by one of these notes, or by default the index's own."""
-    notes = notes or guarded_notes(index)
+    """As `by_notes`, and also for the notes of the index that the action's `cuecard` commands name."""
     return by_notes(notes, Action.joined((action, _on_notes(action, index.names))) if notes else action, root, audience)
 
 

@@ -199,7 +199,7 @@ class Ledger:
         select = f"""SELECT event FROM records WHERE {MINE} AND event IN ('start', 'compact', 'clear')
             AND NOT EXISTS (SELECT 1 FROM given WHERE {MINE} AND revision = ?3)
             ORDER BY event = 'start', number DESC LIMIT 1"""
-        found = self._file.run(lambda connection: connection.execute(select, (*_who(context_id), opening)).fetchall())
+        found = self._file.rows(select, *_who(context_id), opening)
         return Start(found[0][0], is_late=True) if found else None
 
     def given(self, context_id: ContextId, between: tuple[float, float] = ALL_TIME) -> AlreadyDelivered:

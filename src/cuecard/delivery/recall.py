@@ -36,8 +36,7 @@ _ASKS_ABOUT_THE_PAST = regex(r"(?i)\b(?:did|done|was|were|had|happened|recap|rem
 def find(view: View, asked: Queries, to: Recipient, policy: Policy) -> list[Recalled]:
     """Find an event's observations: fixes for its errors, matches for its prompt, then what was said of its files."""
     past, recall, settings = view.past, policy.recall, view.settings
-    is_start = asked.prompt is None and not asked.is_tool
-    if is_start or to.is_visitor or not (settings.max_recalled and settings.recall_tokens):
+    if asked.is_start or to.is_visitor or not (settings.max_recalled and settings.recall_tokens):
         return []
     touched = (*asked.action.writes, *asked.action.reads)[: recall.files]
     try:

@@ -49,7 +49,7 @@ def block(view: View, caller: Caller, call: ToolCall, to: Recipient, otherwise: 
     """The refusal, if a guard forbids the call or there is another ground."""
     session = SessionGuards(caller.context_id.session, view.project.root)
     notes = session.look(view.index, BeforeTool(call, can_tell=False))
-    found = guard_notes.by_index(view.index, call.action(), view.project.root, caller.audience, notes) or otherwise
+    found = guard_notes.by_index(view.index, notes, call.action(), view.project.root, caller.audience) or otherwise
     if found is None:
         session.expect(call)
         return None

@@ -75,11 +75,12 @@ class SessionGuards:
     def look(self, index: Index, event: Event) -> list[Guarded]:
         """The notes with guards, and stand-ins for those that git took away."""
         notes = guard_notes.guarded_notes(index)
-        if _lacking(self._state.seen, _rules(notes, self.root)):
+        if _lacking(self._state.seen, seen := _rules(notes, self.root)):
             time.sleep(_SAVING_SECONDS)
             index.refresh(time.monotonic() + _SAVING_SECONDS)
             notes = guard_notes.guarded_notes(index)
-        self._compare(_rules(notes, self.root), event)
+            seen = _rules(notes, self.root)
+        self._compare(seen, event)
         for other in self.emptied():
             other._compare([], event)
         return notes + self.kept()

@@ -38,14 +38,15 @@ class Exposure:
     def note_call(self, call: ToolCall, seen: Unkept) -> None:
         """Tell the session what follows from a call alone, and from the files that it reads."""
         private = [path for path in self._private_reads(call) if not _is_env(path)]
+        foreign = self._foreign_reads(call)
         if self.is_excluded(call):
             seen.touch_skipped()
         reads_data = not self._is_ordinary(call) and private_reads.reads_data(call, call.action())
-        reads_data = reads_data or any(map(private_reads.is_personal_paper, self._foreign_reads(call)))
+        reads_data = reads_data or any(map(private_reads.is_personal_paper, foreign))
         if reads_data or any(privacy.is_secret_file(path) or records.is_of_people(path) for path in private):
             seen.touch_private()
         # Hosts do not pass on what a read showed.
-        for path in dict.fromkeys((*private, *self._foreign_reads(call))) if call.reads else ():
+        for path in dict.fromkeys((*private, *foreign)) if call.reads else ():
             seen.hold(text := _start_of(path), only_values=path not in private)
             if private_reads.shows_data(text, is_page=False):
                 seen.touch_private()

@@ -37,7 +37,7 @@ def test(words: tuple[str, ...], reads: tuple[str, ...], writes: tuple[str, ...]
     with console.workspace(vault) as workspace, workspace.current(WITHOUT_MODEL) as view:
         notes = guard_notes.guarded_notes(view.index)
         root = Path.cwd() if vault else view.project.root
-        block = guard_notes.by_index(view.index, action, root, None)
+        block = guard_notes.by_index(view.index, notes, action, root, None)
         pauses = guard_notes.pauses_for(notes, action, root, None)
         console.notify(each for each in without_unreadable(view.index.problems()) if each.kind in _MAY_HIDE_A_GUARD)
     for project in [] if vault else projects.around(projects.reached_by(action, Path.cwd()), but_for=root):

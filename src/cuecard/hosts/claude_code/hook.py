@@ -70,10 +70,7 @@ def _needs_session(payload: Payload) -> bool:
 def _event(payload: Payload) -> Event | None:
     match payload.hook_event_name:
         case "PreToolUse":
-            if (call := _call(payload)) is None or call.arguments:
-                call = tools.guarded_call(
-                    call, tools.command_call(payload.cwd or "", payload.tool_name, payload.tool_input)
-                )
+            call = tools.guarded_call(_call(payload), payload.cwd or "", payload.tool_name, payload.tool_input)
             return BeforeTool(call, can_tell=True) if call else None
         case "PostToolUse" if payload.tool_name == "Skill":
             return SkillInvoked(payload.argument("skill"))

@@ -75,7 +75,7 @@ def _event(payload: Payload) -> Event | None:
             return BeforeTool(call, can_tell=True)
         case "PreToolUse", _:
             outside = tools.outside_call(folder, tool, payload.tool_input) if tool.startswith("mcp__") else None
-            other = tools.guarded_call(outside, tools.command_call(folder, tool, payload.tool_input))
+            other = tools.guarded_call(outside, folder, tool, payload.tool_input)
             return BeforeTool(other, can_tell=True) if other else None
         case "PostToolUse", "Bash":
             output = result if len(result) <= _SEEN_CHARACTERS else ""

@@ -45,10 +45,7 @@ def call_of(payload: Payload) -> ToolCall | None:
 
 def before(payload: Payload) -> BeforeTool | None:
     """Text is given only after a call: what is added before it is dropped on resuming."""
-    if (call := call_of(payload)) is None or call.arguments:
-        call = tools.guarded_call(
-            call, tools.command_call(payload.cwd, payload.tool_name.replace("-", "__"), payload.arguments)
-        )
+    call = tools.guarded_call(call_of(payload), payload.cwd, payload.tool_name.replace("-", "__"), payload.arguments)
     return BeforeTool(call, can_tell=False) if call else None
 
 

@@ -186,8 +186,8 @@ def _events(payload: _Payload, folder: str) -> Iterator[Event | None]:
             yield Finishing(is_repeat=bool(payload.loop_count))
         case _ if name in BEFORE_TOOL and tool not in _OWN_TOOLS:
             call = _call(folder, tool, given)
-            if call is None or (call.arguments and tool != "Task"):
-                call = tools.guarded_call(call, tools.command_call(folder, tool, given))
+            if call is None or tool != "Task":
+                call = tools.guarded_call(call, folder, tool, given)
             yield BeforeTool(call, can_tell=False) if call else None
         case "postToolUse":
             yield (event := _after(payload, folder, _decoded(payload.tool_output)))

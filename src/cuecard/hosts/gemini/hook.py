@@ -165,9 +165,7 @@ def _results(folder: str, rows: transcript.Rows, position: int) -> Iterator[Unre
 
 
 def _guarded_call(payload: Payload) -> ToolCall | None:
-    if (call := _call(payload)) is None or call.arguments:
-        return tools.guarded_call(call, tools.command_call(payload.cwd or "", payload.tool_name, payload.tool_input))
-    return call
+    return tools.guarded_call(_call(payload), payload.cwd or "", payload.tool_name, payload.tool_input)
 
 
 def _call(payload: Payload) -> ToolCall | None:

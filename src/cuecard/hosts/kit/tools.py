@@ -81,9 +81,15 @@ def command_call(folder: str, tool: str, arguments: Mapping[str, Any]) -> ToolCa
     return call if command or reads or writes else None
 
 
-def guarded_call(outside: ToolCall | None, own: ToolCall | None) -> ToolCall | None:
-    """A call to the web or a server, with its `command_call` if it has one. Even without, its result is awaited."""
-    return replace(own, arguments=outside.arguments) if own and outside else own or outside
+def guarded_call(known: ToolCall | None, folder: str, tool: str, arguments: Mapping[str, Any]) -> ToolCall | None:
+    """The call that guards check: the `known` one of a host's own tool, or else the `command_call`.
+
+    A call to the web or a server keeps its arguments, so that its result is awaited even if it has no command.
+    """
+    if known and not known.arguments:
+        return known
+    own = command_call(folder, tool, arguments)
+    return replace(own, arguments=known.arguments) if own and known else own or known
 
 
 def overdue(event: object, arguments: Mapping[str, Any]) -> BeforeTool | None:

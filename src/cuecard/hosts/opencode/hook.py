@@ -176,8 +176,7 @@ class _Exchange:
             case "prompt":
                 return Prompt(_unquoted(payload.text.removeprefix(_TO_SUBAGENT)), attached=tuple(payload.files))
             case "before":
-                if (call := self._call()) is None or call.arguments:
-                    call = tools.guarded_call(call, tools.command_call(str(self.folder), payload.tool, self._input))
+                call = tools.guarded_call(self._call(), str(self.folder), payload.tool, self._input)
                 return BeforeTool(call, can_tell=False) if call else None
             case "after" if payload.tool == "skill" and not payload.failed:
                 return SkillInvoked(str(self._input.get("id") or self._input.get("name") or ""))

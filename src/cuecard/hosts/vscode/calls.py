@@ -30,8 +30,7 @@ def of(folder: str, tool: str, given: Mapping[str, Any]) -> ToolCall | None:
     match tool:
         case "run_in_terminal" | "send_to_terminal":
             call = tools.shell_call(folder, tool, _text(given, "command"))
-            has_own_terminal = given.get("isBackground") or given.get("mode") == "async" or tool != "run_in_terminal"
-            return call if has_own_terminal else replace(call, shell="resumed")
+            return call if _has_own_terminal(tool, given) else replace(call, shell="resumed")
         case "create_and_run_task" | "run_task":
             return _task(os.path.join(folder, _text(given, "workspaceFolder")), tool, given)
         case "read_file" if path:
@@ -65,7 +64,7 @@ def after(call: ToolCall, call_id: str, given: Mapping[str, Any], result: str) -
     if _NOT_DONE.match(result):
         return Unreported(result, call, call_id, failed=True)
     if call.command:
-        is_background = given.get("isBackground") or given.get("mode") == "async" or call.tool != "run_in_terminal"
+        is_background = _has_own_terminal(call.tool, given)
         if is_background or _UNFINISHED.search(result):  # there is nothing to record, but its cues are due
             return BeforeTool(call, can_tell=True, has_run=True)
         ending, text = _EXIT_LINE.search(result), _EXIT_LINE.sub("", _REWRITTEN.sub("", result))
@@ -92,3 +91,7 @@ def _task(folder: str, tool: str, given: Mapping[str, Any]) -> ToolCall | None:
 
 def _text(given: Mapping[str, Any], key: str) -> str:
     return given[key] if isinstance(given.get(key), str) else ""
+
+
+def _has_own_terminal(tool: str, given: Mapping[str, Any]) -> bool:
+    return bool(given.get("isBackground")) or given.get("mode") == "async" or tool != "run_in_terminal"

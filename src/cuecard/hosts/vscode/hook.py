@@ -103,8 +103,8 @@ def _events(payload: Payload, path: Path) -> Iterator[Event | None]:
     folder, tool, given = payload.cwd or "", payload.tool_name, payload.tool_input
     match payload.hook_event_name:
         case "PreToolUse":
-            if (call := calls.of(folder, tool, given)) and call.arguments:
-                call = tools.guarded_call(call, tools.command_call(folder, tool, given))
+            if call := calls.of(folder, tool, given):
+                call = tools.guarded_call(call, folder, tool, given)
             yield BeforeTool(call, can_tell=False) if call else None
         case "PostToolUse" if tool == "manage_todo_list" and "todoList" in given:
             items = (each for each in listed(given["todoList"]) if isinstance(each, dict))
