@@ -150,6 +150,12 @@ def test_names_are_followed_from_a_list_on_disk_and_through_grep(shop):
     assert not is_blocked('gh pr create --body "$(cat body)"')
 
 
+@pytest.mark.parametrize("line", ["{} ", "{}\t", "  {}", "src/app.py {}", "src/app.py\n \n{}  "])
+def test_blanks_in_a_list_on_disk_hide_no_name(shop, line):
+    lay_out(shop.root, {"bad": line.format("conf/keys") + "\n", "good": line.format("gen/a.sql") + "\n"})
+    assert_blocked_if_shown("cat $(cat bad); xargs cat < bad", "cat $(cat good); xargs cat < good")
+
+
 def test_gits_own_options_are_not_taken_for_its_subcommands(shop):
     assert_blocked_if_shown(
         "git -c color.ui=never grep late; git -c color.ui=never grep late HEAD; git --no-pager log -p",

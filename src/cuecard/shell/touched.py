@@ -168,17 +168,25 @@ class Touched:
         def is_path(line: str) -> bool:
             return bool(self._plain(line)) and os.path.lexists(self._plain(line))
 
+        def paths_in(line: str) -> list[str]:
+            if is_path(line):
+                return [line]
+            words = line.split()  # as xargs and the shell do
+            return words if all(map(is_path, words)) else []
+
         found: list[str] = []
         for path in filter(os.path.isfile, self.paths(names)):
             with suppress(OSError), open(path, "rb") as file:
                 self.spend(_LIST_WORK)
                 lines = os.fsdecode(file.read(_LIST_BYTES)).replace("\0", "\n").splitlines()
-                if any(line and is_path(line) for line in lines[:_LIST_SAMPLE]):
+                lines = [line for line in lines if line.strip()]
+                if any(map(paths_in, lines[:_LIST_SAMPLE])):
                     if file.read(1):
                         raise UncheckedError("it takes too long a list of files; split it into several calls")
-                    paths = [line for line in lines if line and is_path(line)]
+                    by_line = list(map(paths_in, lines))
+                    paths = [path for each in by_line for path in each]
                     found += paths if len(paths) <= _LIST_SAMPLE else self.lists.collapsed(paths)
-                    found += [UNKNOWN] if len(paths) < sum(map(bool, lines)) else []
+                    found += [] if all(by_line) else [UNKNOWN]
         return found
 
     def filtered(self, name: str, passes: Callable[[str], bool]) -> list[str]:
