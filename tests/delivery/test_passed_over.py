@@ -63,6 +63,18 @@ def test_claude_code_is_given_them_for_the_commands_that_do_not_load_them(projec
     assert NESTED in before(missed, "Bash", command=change)
 
 
+@pytest.mark.parametrize("name", ["CLAUDE.md", ".cursor/rules/all.mdc"])
+def test_a_program_is_not_taken_for_the_folder_that_has_its_name(project, desk, name):
+    for folder in ("make", "docker", "cat", "sudo"):
+        put(project.root / folder / name, f"---\nalwaysApply: true\n---\n{NESTED}\n")
+    put(project.root / "make/all.sh", "true\n")
+    elsewhere = ("make", "docker build .", "cat web/app.ts | head", "sudo make", "cd web && sudo env A=1 make")
+    there = ("./make/all.sh", "make -C make", "sudo make/all.sh", "docker build docker", "cd make && make")
+    there += ("find make -name '*.sh' -exec shellcheck --norc --shell sh --severity style {} +",)
+    told = {line: NESTED in before(Session(desk, project, line), "Bash", command=line) for line in (*elsewhere, *there)}
+    assert told == dict.fromkeys(elsewhere, False) | dict.fromkeys(there, True)
+
+
 @pytest.mark.parametrize(("program", "line"), [("cat", "{1}\n"), ("nl -ba", "{0:6}\t{1}\n")])
 def test_a_file_that_the_agent_has_printed_is_not_given_again(project, desk, program, line):
     lines = ["Tariffs are whole cents,", "and are never floats."]

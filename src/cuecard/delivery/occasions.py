@@ -1,6 +1,8 @@
 """What the agent is doing, in the terms that rules apply to: a kind of work, with its file, words or command."""
 
 import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -48,7 +50,7 @@ def of_call(call: ToolCall, root: Path) -> list[Occasion]:
     action = call.action()
     added = "\n".join(new[:_MOST_CHARACTERS] for _, new in call.edits[:20])[:_MOST_CHARACTERS]
     lines = dict.fromkeys(map(_line, action.commands[:_MOST_COMMANDS]))
-    given = ("", *(word for each in action.commands[:_MOST_COMMANDS] for word in each.words[:20]))
+    given = ("", *_possible_paths(action.commands[:_MOST_COMMANDS]))
     places = tuple(_from(root, os.path.join(call.folder, word)) for word in given) if lines else ()
     aims = dict.fromkeys(name for each in action.commands[:_MOST_IN_CHAIN] for name in purposes.of_command(_line(each)))
     return [
@@ -64,6 +66,13 @@ def of_call(call: ToolCall, root: Path) -> list[Occasion]:
 def of_request(text: str) -> list[Occasion]:
     """The purposes that a prompt, a plan or a list of to-dos asks for."""
     return [Occasion("purpose", text=name, places=(".",)) for name in purposes.of_request(gist(text))]
+
+
+def _possible_paths(commands: Sequence[Command]) -> Iterator[str]:
+    """Their words, but for a program's bare name, which the shell looks up on PATH: `make` is not in `make/`."""
+    for command in commands:
+        run = (each for each in commands if each is command or any(outer is command for outer in each.wrappers()))
+        yield from Counter(command.words[:20]) - Counter(each.words[0] for each in run if "/" not in each.words[0])
 
 
 def _line(command: Command) -> str:

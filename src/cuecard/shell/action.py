@@ -1,6 +1,6 @@
 """A tool call in host-neutral form."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import field
 from pathlib import Path
 
@@ -25,6 +25,12 @@ class Command:
     @property
     def program(self) -> str:
         return program_name(self.words[0])
+
+    def wrappers(self) -> Iterator["Command"]:
+        """The commands that run this one, the innermost first."""
+        command = self
+        while command.wrapper:
+            yield (command := command.wrapper)
 
     def __str__(self) -> str:
         words = (MARK.sub("…", word) for word in self.words)

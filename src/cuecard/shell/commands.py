@@ -53,7 +53,7 @@ def matching(pattern: str, commands: Sequence[Command], exempt: Sequence[str] = 
     for parts in _spellings(pattern):
         reached, last = 0, None
         for command in commands:
-            if parts[reached].piped and not command.piped and all(outer is not last for outer in _wrappers(command)):
+            if parts[reached].piped and not command.piped and all(outer is not last for outer in command.wrappers()):
                 reached = 0  # that pipeline is over
             part = parts[reached]
             if (command.piped or not part.piped) and _is_caught(part, command, exemptions):
@@ -101,11 +101,6 @@ def _may_match(part: _Part, given: Arguments) -> bool:
         any(_is_option(flag._replace(value=None), option, given) for option in given.options)
         for flag in part.wanted.options
     )
-
-
-def _wrappers(command: Command) -> Iterator[Command]:
-    while command.wrapper:
-        yield (command := command.wrapper)
 
 
 def _spellings(pattern: str) -> list[list[_Part]]:
@@ -180,7 +175,7 @@ def _is_caught(part: _Part, command: Command, exemptions: Sequence[_Part]) -> bo
             # `pytest`, except `uv run pytest`
             if any(
                 _matches(exemption, _read(outer.words))
-                for outer in _wrappers(command)
+                for outer in command.wrappers()
                 if outer.program == exemption.wanted.program
             ):
                 return False
