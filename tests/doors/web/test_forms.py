@@ -243,9 +243,40 @@ def test_the_first_note_is_written_tried_and_gone_back_to(project, site, page):
     expect(page.get_by_label("Block these commands")).to_have_value("git push --force*")
     expect(page.get_by_label("Always")).to_be_checked()
     page.get_by_role("button", name="Save").click()
+    page.wait_for_url("**/note?*")
+    page.goto(f"{site}new?title=No force in Obsidian")
+    page.get_by_role("textbox", name="Text").fill("Revert instead.")
+    page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("alert")).to_contain_text("already says this")
     page.get_by_role("button", name="Save this too").click()
     page.wait_for_url("**/note?*")
     page.goto(site)
     page.get_by_role("searchbox").fill("obsid")
     expect(page.locator(".hit h2 mark")).to_have_text(["Obsidian"] * 2)
+
+
+def test_one_form_makes_one_note_whatever_is_changed_between_its_saves(project, site):
+    form = form_at(site, "new") | {
+        "title": "Deploys",
+        "text": "---\r\nowner: ana\r\n---\r\nOn Tuesdays.",
+        "tags": "a, b",
+    }
+
+    def saved(**changes):
+        form.update(changes)
+        assert (answer := post(site, "new", form)).status == 303, words(answer)
+        [note] = project.knowledge.notes()
+        return project.knowledge.note(note.id)
+
+    assert saved() == saved()
+    note = saved(text=f"{form['text']} At noon.", tags="b, c", description="When we deploy", folder="ops")
+    assert (note.id, note.tags, note.description) == ("ops/deploys", ("b", "c"), "When we deploy")
+    note = saved(scope="local", text="On Fridays.", description="")
+    assert (note.scope, note.body.strip(), note.description) == ("local", "On Fridays.", "On Fridays.")
+    assert "owner: ana" in note.path.read_text()
+    assert post(site, "new", form | {"folder": "../../out", "text": "On Fridays. At ten."}).status == 400
+    assert saved(text="On Fridays. At six.", folder="").id == "deploys"
+
+    form |= {"title": "Backups", "text": "Hourly."}
+    assert "Replace it" in words(post(site, "new", form))
+    assert saved(replacing=project.knowledge.note("deploys").revision).body.strip() == "Hourly."

@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -12,10 +11,10 @@ from cuecard.delivery.checks.rules import Rule
 from cuecard.doors.web import cue_trial
 from cuecard.doors.web.cue_form import CueForm
 from cuecard.doors.web.local import faults_of
+from cuecard.doors.web.new_note import ABOUT, UNWRITTEN, NewNotes, UnclearError
 from cuecard.doors.web.site import Site, redirect
 from cuecard.edits import provenance, trial
 from cuecard.edits.draft import Draft
-from cuecard.edits.new_notes import NewNote
 from cuecard.edits.protection import Protection
 from cuecard.edits.source import Source
 from cuecard.edits.writer import Writer
@@ -28,8 +27,6 @@ from cuecard.system.phrases import path_from
 from cuecard.system.project import WRITABLE
 from cuecard.workspace import WITHOUT_MODEL, Workspace
 
-_ABOUT = ("title", "text", "description", "tags", "folder", "scope")
-_UNWRITTEN = "new-note.md"
 _NO_CUES = Cues(False, (), (), (), (), (), ())
 _SAMPLE_CHARACTERS = 2000
 
@@ -38,25 +35,21 @@ class NoteForms:
     def __init__(self, site: Site, workspace: Workspace) -> None:
         self._site, self._workspace = site, workspace
         self._saved: dict[str, dict[str, str]] = {}  # what each page last wrote, by its token
+        self._new_notes = NewNotes(workspace)
 
     def blank(self, request: Request) -> Response:
-        about = dict.fromkeys(_ABOUT, "") | {"title": request.query_params.get("title", ""), "scope": "project"}
-        return self._new_page(request, 200, about=about, form=CueForm.of({}))
+        about = dict.fromkeys(ABOUT, "") | {"title": request.query_params.get("title", ""), "scope": "project"}
+        return self._new_page(request, 200, about=about, form=CueForm.of({}), token=secrets.token_hex(8))
 
     def create(self, request: Request) -> Response:
         sent = request.state.form
-        about, form = {name: sent[name].replace("\r\n", "\n") for name in _ABOUT}, CueForm.sent(sent)
+        about, form = {name: sent[name].replace("\r\n", "\n") for name in ABOUT}, CueForm.sent(sent)
         try:
-            with self._workspace.current(WITHOUT_MODEL) as view:
-                cues = form.applied(Draft(view.index), Source(Path(_UNWRITTEN), b"")).front.fields
-            filed = ([about["tags"]], about["folder"], about["description"])
-            new = NewNote(
-                about["title"], about["text"], provenance.person(), *filed, force=bool(sent["force"]), cues=cues
-            )
-            change = Writer(self._workspace).save(about["scope"] or "project", new)
+            change = self._new_notes.save(sent, about)
         except CuecardError as error:
             twin = error.existing if isinstance(error, DuplicateError) else ""
-            return self._new_page(request, 400, about=about, form=form, error=error, twin=twin)
+            refusal = {"error": error, "twin": twin, "is_unclear": isinstance(error, UnclearError)}
+            return self._new_page(request, 400, about=about, form=form, token=sent["token"], **refusal)
         place = path_from(self._workspace.project.root, change.path)
         self._site.news.append(" ".join((f"Saved as `{place}`.", *change.notices)))
         return redirect(request, "/note", id=change.id)
@@ -129,7 +122,7 @@ class NoteForms:
             entry = draft.names.resolve(sent["file"])
             mount, name, source = entry.mount, entry.name, draft.source(entry)
         else:
-            mount, name = draft.vault(sent["scope"] or "project"), _UNWRITTEN
+            mount, name = draft.vault(sent["scope"] or "project"), UNWRITTEN
             source = Source(mount.root / name, printable(sent["text"]).encode())
         front = (source := form.applied(draft, source)).text[: source.front.end]
         return Entry(mount, name, "", b"", analyse(front.encode(), name))

@@ -16,10 +16,11 @@ if (form.dataset.unsaved) history.replaceState(null, "", form.dataset.unsaved);
 // A page that is gone back to may be fetched anew. The browser would put the old text into it, beside the new
 // revision. So the form opts out of that, and all its fields are kept together for as long as the tab lives.
 const key = `${location.href} ${form.elements.id?.value}`;
+const isNew = "new" in form.dataset; // even untouched, its token ties it to the note that it made
 function remember() {
   sessionStorage.removeItem(key);
   try {
-    if (isEdited()) sessionStorage.setItem(key, JSON.stringify({ rows: rows?.innerHTML, values: values(fields()), typed: typed() }));
+    if (isNew || isEdited()) sessionStorage.setItem(key, JSON.stringify({ rows: rows?.innerHTML, values: values(fields()), typed: typed() }));
   } catch {
     // Too long to keep, so going back shows the file as it is then.
   }
@@ -29,7 +30,7 @@ addEventListener("visibilitychange", remember); // a hidden tab may be discarded
 
 const wentBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
 const kept = wentBack ? JSON.parse(sessionStorage.getItem(key)) : null;
-if (kept && kept.typed !== untouched) {
+if (kept && (isNew || kept.typed !== untouched)) {
   if (rows) rows.innerHTML = kept.rows;
   fields().forEach((field, at) => (field[state(field)] = kept.values[at]));
   form.dispatchEvent(new Event("input"));
