@@ -186,3 +186,43 @@ def test_links_from_outside_the_vaults_are_named_and_left(project, no_model, has
     change = project.knowledge.move("old ways", "new") if verb == "move" else project.knowledge.delete("old ways")
     assert any(each.endswith("them: CLAUDE.md:1, README.md:3, api/AGENTS.md:2.") for each in change.notices)
     assert {path: path.read_text() for path in paths} == paths
+
+
+@pytest.fixture
+def serena(project):
+    """Writes one of Serena's memories, in a project that has their folder as a vault."""
+    project.write("../.cuecard/config.toml", 'vaults = [".serena/memories"]\n')
+    project.write("ours.md", "Ours.\n")
+    return lambda name, text: project.write(f"../.serena/memories/{name}.md", text.encode())
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("style", "code/style"), ("code/style", "format"), ("code style", "style"), ("стиль", "x")]
+)
+def test_serenas_references_follow_a_move(project, serena, old, new):
+    text = "See `mem:{0}`, (mem:{0}) and `mem:{0}.md`.\r\n\r\n- mem:{0}.\r\n"
+    others = f"`mem:{old}-guide` `mem:{old}/old` `mem:{old}.v2` `mem:x/{old}` jdbc:h2:mem:{old} shmem:{old}\r\n"
+    moved, core = serena(old, f"Format with ruff. This is `mem:{old}`.\n"), serena("core", text.format(old) + others)
+    ours = project.write("ours.md", f"Read `mem:{old}`.\n")
+    mine = project.knowledge.save("Elsewhere", f"Another project has `mem:{old}`.", scope="user").path
+    project.write("../AGENTS.md", f"# Agents\n\nRead `mem:{old}` first.\n")
+    assert "AGENTS.md:3" in project.run("mv", moved, new).stderr
+    assert core.read_bytes().decode() == text.format(new) + others
+    assert f"`mem:{new}`" in (core.parent / f"{new}.md").read_text(encoding="utf-8")
+    assert ours.read_text(encoding="utf-8") == f"Read `mem:{new}`.\n"
+    assert f"`mem:{old}`" in mine.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("command", [["mv", "style", "style", "--scope", "local"], ["rm", "style"]])
+def test_serenas_references_to_a_note_that_leaves_its_folder_are_named(project, serena, command):
+    serena("style", "Format with ruff.\n")
+    core = serena("core", text := "# Core\n\nSee `mem:style`.\n")
+    assert "core.md:3" in project.run(*command).stderr
+    assert core.read_text(encoding="utf-8") == text
+
+
+def test_mem_is_no_reference_to_a_note_outside_serenas_folder(project):
+    project.write("cache.md", "The cache.\n")
+    other = project.write("store.md", text := "Open it as `mem:cache`.\n")
+    project.run("mv", "cache", "caching")
+    assert other.read_text(encoding="utf-8") == text

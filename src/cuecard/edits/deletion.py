@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from cuecard.edits import filenames, outside_links, references
+from cuecard.edits import filenames, outside_links, references, serena_references
 from cuecard.edits.draft import Draft, check_writable
 from cuecard.edits.filenames import shown
 from cuecard.edits.link_repair import Location
@@ -29,6 +29,7 @@ def delete(draft: Draft, trash: Trash | None, entry: Entry) -> None:
         raise CuecardError(f"{entry.path}: is a link. Remove it with your shell.")
     data = draft.files.read(path) or b""
     taken_out = references.clean(draft, entry)
+    serena_references.report(draft, entry)
     outside_links.report(draft, entry)
     if trash is not None:
         own, mount = entry.content, entry.mount

@@ -2,8 +2,9 @@
 
 import os
 import posixpath
+from pathlib import Path
 
-from cuecard.edits import bundle, filenames, keys, outside_links
+from cuecard.edits import bundle, filenames, keys, outside_links, serena_references
 from cuecard.edits.draft import Draft
 from cuecard.edits.filenames import shown
 from cuecard.edits.link_repair import Location, Relinker
@@ -35,7 +36,7 @@ def move(draft: Draft, entry: Entry, to: str, scope: str | None) -> Location:
         draft.check_id(entry, source, new.name, mount.scope)
     relinker = Relinker(draft, entry, new, Source(path, source.data))
     draft.files.move(source.path, path)
-    source = relinker.repair_own()
+    source = serena_references.renamed(relinker.repair_own(), Path(entry.path), new.path)
     if entry.mount.layout == "kb" and "folder" in source.front.fields:
         source = keys.set_text(source, "folder", new.folder)
     if mount != entry.mount and not entry.content.type and (bundle.is_kept(draft.files, mount) or draft.is_ours(mount)):
@@ -43,6 +44,7 @@ def move(draft: Draft, entry: Entry, to: str, scope: str | None) -> Location:
     draft.unlist(entry)
     draft.put(mount, new.name, source)
     relinker.repair_others()
+    serena_references.follow(draft, entry, new.path)
     outside_links.report(draft, entry)
     if entry.content.fields.get("id"):
         draft.notices.append(f"It keeps its id, and its file is now {shown(new.name)}.")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from cuecard.edits import serena_references
 from cuecard.edits.draft import Draft
 from cuecard.edits.source import Source
 from cuecard.errors import CuecardError
@@ -61,6 +62,7 @@ def _lines(file: Path, target: Path, root: Path) -> list[int]:
     if not all(word in source.text for word in re.findall("[A-Za-z0-9]+", target.stem)):  # the rest may be escaped
         return []
     starts = [each.start for each in claude_imports(source.text, file.parent) if each.path == target]
+    starts += [start for start, _ in serena_references.spans(source.text, target)]
     for each in links.placed(source.text, source.front):
         name = each.link.target
         place = os.path.normpath((root if name.startswith("/") else file.parent) / name.lstrip("/"))
