@@ -89,6 +89,17 @@ SECRETS = [
     ("my password is § so try it", "marmaladesky"),
     ("user: ops\npass: §", "juniperAxle"),
     ("spring.datasource.password=§", "LarchPoppyGate"),
+    ("the password is §", "adminBadger"),
+    ("my password is § so try it", "tealUserFinch"),
+    ("./connect §", "Bramble2027!"),
+    ("then enter § when it asks", "Tr0ub4&dor"),
+    ("./connect ana §", "q7ZkX2vbN9wT"),
+    ("Sign in to staging as ana with § and check the cart", "Sorrel-wren-83"),
+    ("I reset it to §, try again", "Teasel_Plover37"),
+    ("mosquitto_passwd -b /etc/mosquitto/passwd sensor §", "yarrow5874"),
+    ("the wifi code is §", "campion2470"),
+    ("printf § | gcloud secrets versions add db --data-file=-", "burdock3620"),
+    ("the card's CVV is §.", "8 3 7 1"),
 ]
 
 READABLE = [
@@ -119,6 +130,10 @@ READABLE = [
     "the password is incorrect, the password is hashed, and the password store is sqlite3",
     "./create-user ana team42 && docker login registry01.example.com && ssh root@web01 && ./add-admin ana",
     "@@ -120,7 +1204,9 @@ total +1200000 at 2031-04-05 10:11:12 +0100, the phone layout at 1024 px, 1 +2 3",
+    "open Hello%20World with Utf8ToBase64Url, take a UChar32* from React@18next.js, and see Issue#1234 or Checkout@v4",
+    "The login broke on Chrome131, so sign in with Auth0, and rename the account class to InvoiceLine2024",
+    "move the password check to release12",
+    "send the request with id q7ZkX2vbN8wT to Order_History2024",
 ]
 
 DOORS = {

@@ -25,16 +25,19 @@ _NATIONAL_SHAPES = {
     "Switzerland": r"756\.\d{4}\.\d{4}\.\d\d",
 }
 _NATIONAL = regex(rf"{_START}(?:{'|'.join(_NATIONAL_SHAPES.values())}){_END}", re.ASCII)
-_NUMBER = regex(r"\b(?!\d{4}-\d\d-\d\d\b)[A-Za-z]{0,2}\d(?:[ .-]?\d){2,29}[A-Za-z]?\b", re.ASCII)
+_NUMBER = regex(r"\b(?!\d{4}-\d\d-\d\d(?:\b|T))[A-Za-z]{0,2}\d(?:[ .-]?\d){5,29}[A-Za-z]?\b", re.ASCII)
+_LABEL_END = r"""(?:[ _-]?(?:number|num|no|nr))?(?:[\s"'`*:=\#.()\\]|\bis\b|\bwas\b){1,8}"""
+_CARD_CODE = regex(
+    rf"(?i)((?<![a-z])(?:cv[vc]2?|security.code){_LABEL_END})(?!\d{{4}}-\d\d-\d\d)\d(?:[ .-]?\d){{2,29}}\b"
+)
 _LABEL = regex(
-    r"""(?<![a-z])(?:
+    rf"""(?<![a-z])(?:
         (?:account|acct|a/c|card|cc|social.?insurance|licen[cs]e|id.?card)[ _.-]?(?:number|num|no|nr|\#)
         | bank.?account | checking.account | savings | acct | routing | aba | sort.?code | bsb | iban
         | (?:credit|debit).?card | ssn | social.?security | national.?(?:id|insurance) | nino | passport
         | tax.?(?:payer.?)?id | steuer.?id | driver'?s?.?licen[cs]e | itin | ein | aadhaa?r | cpf | bsn | pesel | dni
-        | nie | nir | nhs | personnummer | (?-i:SIN|TIN|TFN) | (?P<code>cv[vc]2?|security.code)
-        | (?P<account>account)
-    )(?:[ _-]?(?:number|num|no|nr))?(?:[\s"'`*:=\#.()\\]|\bis\b|\bwas\b){1,8}\Z""",
+        | nie | nir | nhs | personnummer | (?-i:SIN|TIN|TFN) | (?P<account>account)
+    ){_LABEL_END}\Z""",
     re.VERBOSE | re.IGNORECASE,
 )
 # With a country's code, as North America writes them, or after a word for the telephone. A sum has no such groups.
@@ -63,7 +66,7 @@ _CLOUD_ACCOUNT_DIGITS = 12
 
 
 def masked(text: str) -> str:
-    text = _IBAN.sub(_masked_iban, text)
+    text = _CARD_CODE.sub(rf"\1{MASK}", _IBAN.sub(_masked_iban, text))
     if _MANY_DIGITS.search(text):
         text = _PHONE.sub(MASK, _LABELLED_PHONE.sub(rf"\1{MASK}", text))
     text = _CARD.sub(lambda number: MASK if _is_card(re.sub(r"\D", "", number[0])) else number[0], text)
@@ -76,12 +79,8 @@ def without_addresses(text: str) -> str:
 
 def _is_labelled(number: re.Match[str]) -> bool:
     label = _LABEL.search(number.string, max(0, number.start() - _LABEL_CHARACTERS), number.start())
-    if label is None:
-        return False
     digits = sum(map(str.isdigit, number[0]))
-    if label["account"]:
-        return digits >= 8 and digits != _CLOUD_ACCOUNT_DIGITS
-    return digits >= (3 if label["code"] else 6)
+    return label is not None and (not label["account"] or (digits >= 8 and digits != _CLOUD_ACCOUNT_DIGITS))
 
 
 def _is_card(digits: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from cuecard.memory import personal_numbers, random_strings, records, secret_files
+from cuecard.memory import made_up, personal_numbers, random_strings, records, secret_files
 from cuecard.memory.secret_files import is_secret_file as is_secret_file
 from cuecard.system import redaction
 from cuecard.system.files import printable
@@ -44,7 +44,7 @@ def masked(text: str, root: Path, folder: Path, files: Iterable[Path] = ()) -> s
     distinctive = (each for each in found.values if _is_distinctive(each) and not _VARIABLE.fullmatch(each))
     seen.extend(each for each in distinctive if each not in seen)
     text = _replaced(text, dict.fromkeys(seen.copy(), redaction.MASK))
-    return random_strings.masked(personal_numbers.masked(records.without_rows(text)), root)
+    return made_up.masked(random_strings.masked(personal_numbers.masked(records.without_rows(text)), root))
 
 
 def passwords_in(prompt: str) -> list[str]:

@@ -11,8 +11,9 @@ from cuecard.system.patterns import regex
 from cuecard.system.redaction import MASK
 from cuecard.system.redaction.values import OTHER_KEYS
 
-_RUN = regex(r"(?<![\w+/-])(?:(?<=\\)[nrt]|(?<=%)[2-3][0-9A-F])?([\w+/-]{16,}(?:={1,2}(?![\w=]))?)", re.ASCII)
+_RUN = regex(r"(?<![\w+/-])(?:(?<=\\)[nrt]|(?<=%)[2-3][0-9A-F])?([\w+/-]{12,}(?:={1,2}(?![\w=]))?)", re.ASCII)
 _WITH_SYMBOLS = regex(r"""(?<![^\s"'`=:(])[A-Za-z\d!@#$%^&*?~+_-]{12,64}(?=[.,;)]?(?:[\s"'`]|$))""")
+_SHORT = regex(r"(?=.*\d)(?=(?:.*[a-z]){2})(?=(?:.*[A-Z]){2})[A-Za-z\d]+")
 _HEX = regex(r"(?:0x|[gh])?(?:[0-9a-f]{15,}|[0-9A-F]{15,})")  # `git describe` and Rust put a letter first
 _UUID = regex(r"(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
 # The letters that often follow each letter in English words and in names in code.
@@ -113,6 +114,9 @@ def _generated(text: str) -> Iterator[tuple[int, int]]:
 def _generated_parts(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """The span of the whole run if it is base64, or else the spans of its parts that look generated."""
     run = text[start:end]
+    if len(run) < 16:  # as long as a password manager's, and too short to tell inside a longer name
+        yield from [(start, end)] if _SHORT.fullmatch(run) and _oddness(run) >= 0.6 else []
+        return
     if _is_base64(run) and not ("/" in run and re.search(r"(?:^/?[a-z]{3,}|/[a-z]{4,})/", run[:60])):
         yield start, end
         return

@@ -80,7 +80,7 @@ _FOR_AN_ACCOUNT = (
 )
 _ACCOUNT = r"(?:admin|administrator|root|superuser|[\w.+-]+@[\w-]+(?:\.[\w-]+)+)"
 _TAKES_A_SECRET = (
-    r"(?:--password-stdin|--with-token|secrets? (?:set|create|put|add)|sudo -S|chpasswd"
+    r"(?:--password-stdin|--with-token|secrets? (?:versions )?(?:set|create|put|add)|sudo -S|chpasswd"
     r"| (?:add|set|put|create) [\w./-]*(?i:password|secret|token|_key))"
 )
 # What stands before the password in a URL's query, or among the `Name=value;` of ADO.NET, ODBC and JDBC.

@@ -213,8 +213,8 @@ def is_last_word(found: Candidate) -> bool:
 def is_joined_words(found: Candidate) -> bool:
     """For `juniperAxle`. A variable that holds a password has that shape too, but its name says what it holds."""
     names_a_variable = (
-        r"(?i:pass|pw|secret|hash|cred|token|auth|crypt|value|input|field|param|string|config|option|default|user"
-        r"|account|login|admin|plain|current|confirm|stored|secure|buffer|prompt)"
+        r"(?i:pass|pw|secret|hash|cred|token|auth|crypt|value|input|field|param|string|config|option|default"
+        r"|plain|current|confirm|stored|secure|buffer|prompt)"
         r"|(?:^(?:new|old|raw|get|is|has|my|db|env|key)[A-Z])|(?:Key|Str|Text|Data|Only|Arg|Var|Env|Ref|Type|Schema)s?$"
     )
     return has(r"^[A-Za-z][a-z]{2,}(?:[A-Z][a-z]{2,})+$", found.value) and not has(names_a_variable, found.value)
