@@ -99,6 +99,9 @@ SECRETS = [
     ("mosquitto_passwd -b /etc/mosquitto/passwd sensor §", "yarrow5874"),
     ("the wifi code is §", "campion2470"),
     ("printf § | gcloud secrets versions add db --data-file=-", "burdock3620"),
+    ("sudo pw is §", "linnetbarrow"),
+    ('the key has a passphrase, it\'s "§"', "medlarcopse"),
+    ("root's password was changed to § last night", "damsonweir"),
     ("the card's CVV is §.", "8 3 7 1"),
 ]
 
@@ -133,6 +136,7 @@ READABLE = [
     "open Hello%20World with Utf8ToBase64Url, take a UChar32* from React@18next.js, and see Issue#1234 or Checkout@v4",
     "The login broke on Chrome131, so sign in with Auth0, and rename the account class to InvoiceLine2024",
     "move the password check to release12",
+    "the password was changed to something else, and mind the password, it's important",
     "send the request with id q7ZkX2vbN8wT to Order_History2024",
 ]
 

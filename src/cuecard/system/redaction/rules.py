@@ -288,8 +288,12 @@ RULES = (
                 values.is_joined_words,
             ),
             (
-                r"(?im:\bpass(?:word|phrase)(?: (?:for|of|to|on)(?: [\w.@-]+){1,3})?(?: is:?|:) "
-                r"(?-i:([A-Za-z][a-z]{4,}))(?:[.,;!](?: |$)|$| (?:and|but|so) ))",
+                r"(?im:\b(?:pass(?:word|phrase)|pw)(?: (?:for|of|to|on)(?: [\w.@-]+){1,3})?(?: is:?|:|, it's) "
+                r"\"?(?-i:([A-Za-z][a-z]{4,}))\"?(?:[.,;!](?: |$)|$| (?:and|but|so) ))",
+                values.is_last_word,
+            ),
+            (
+                r"(?i:\bpass(?:word|phrase)(?: \w+){0,2} (?:changed|reset) to) \"?([A-Za-z][a-z]{9,})\b",
                 values.is_last_word,
             ),
         )

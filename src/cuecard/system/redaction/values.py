@@ -203,7 +203,7 @@ def _is_mixed(found: Candidate) -> bool:
 def is_last_word(found: Candidate) -> bool:
     """For the word that ends "my password is …", unless it describes the password."""
     describes = (
-        r"(?:ed|ing|[ai]ble|ly|ive|less|ous|al|ent|ect|valid|secure|safe|where|ary)$"
+        r"(?:ed|ing|[ai]ble|ly|ive|less|ous|al|[ae]nt|ect|valid|secure|safe|where|ary)$"
         r"|^(?:strong|secret|public|private|broken|chosen|known|shown|unique|random|simple|enough|plaintext|written"
         r"|forgotten|given|stolen|unset|reset|wrong|short|blank|right|there|below|above|stale|taken|again|legacy)$"
     )
