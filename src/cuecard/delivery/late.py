@@ -2,7 +2,7 @@
 
 import logging
 
-from cuecard.delivery import mentions, queries
+from cuecard.delivery import mentions
 from cuecard.delivery.ledger import Delivery, Ledger
 from cuecard.delivery.start import OPENED
 from cuecard.delivery.view import View
@@ -11,6 +11,7 @@ from cuecard.events import AfterTool, BeforeTool, Caller, Compacting, Event, Pro
 from cuecard.index.query import gist
 from cuecard.memory.observation import PROMPT
 from cuecard.results import Context
+from cuecard.system.phrases import ends_of
 
 _logger = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ def put_off(view: View, caller: Caller, event: Prompt | Compacting) -> None:
             view.ledger.deliver(caller.context_id, "compact", "", lambda _: Delivery(Context(reason=reason)))
             return
         prompt = mentions.with_files(
-            Prompt(queries.ends_of(event.text), attached=event.attached), caller.folder, view.project.root
+            Prompt(ends_of(event.text), attached=event.attached), caller.folder, view.project.root
         )
         typed = " ".join((prompt.text, *(f'@"{name}"' for name in prompt.files)))
         view.ledger.hold_prompt(

@@ -39,6 +39,7 @@ from cuecard.index.terms import terms
 from cuecard.memory.observation import PROMPT
 from cuecard.results import Context, Outcome
 from cuecard.system.classes import dataclass
+from cuecard.system.phrases import ends_of
 
 _MOST_CUES_SHOWN = 8
 
@@ -190,5 +191,5 @@ def record_miss(view: View, query: str) -> None:
     """Record a search that found nothing, which shows what the notes lack."""
     if view.keeps(PROMPT):
         with suppress(CuecardError):
-            stored = gist(view.capture.clean(queries.ends_of(query)))
+            stored = gist(view.capture.clean(ends_of(query)))
             view.ledger.deliver(ContextId(""), "miss", stored, lambda _: Delivery(Context(notices=view.notices)))

@@ -20,11 +20,11 @@ from cuecard.shell.action import Action
 from cuecard.system import redaction
 from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
+from cuecard.system.phrases import ends_of
 
 Deliverable = Start | Prompt | BeforeTool | AfterTool
 
-_PROMPT_END = 32_000  # characters read at each end of a pasted log, since masking it all would take too long
-_OUTPUT_END = 100_000  # and of a failure's output
+_OUTPUT_END = 100_000  # characters read at each end of a failure's output, since masking it all would take too long
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +100,3 @@ def supposed(root: Path, prompt: str, reads: Sequence[str], edits: Sequence[str]
     if edits or command:
         raise CuecardError("A prompt and a tool call are two events. Leave out the prompt, or the edit or command.")
     return mentions.with_files(Prompt(prompt, tuple(reads)), "", root)
-
-
-def ends_of(text: str, length: int = _PROMPT_END) -> str:
-    return f"{text[:length]}\n{text[-length:]}" if len(text) > 2 * length else text

@@ -13,6 +13,7 @@ from cuecard.index.embedder import READABLE, Array, Embedder
 from cuecard.system.classes import dataclass
 from cuecard.system.files import printable
 from cuecard.system.patterns import regex
+from cuecard.system.phrases import ends_of
 
 END_CHARACTERS = 600  # of a long text, this much is read at each end
 _MAX_TERMS = 32
@@ -83,9 +84,7 @@ def gist(text: str) -> str:
     if len(text) > 2 * END_CHARACTERS:
         typed = _PASTED.sub("\n", text)
         text = typed if len(typed.split(maxsplit=3)) > 3 else text
-    if len(text) > 2 * END_CHARACTERS:
-        text = f"{text[:END_CHARACTERS]}\n{text[-END_CHARACTERS:]}"
-    return unicodedata.normalize("NFC", printable(text)).strip()
+    return unicodedata.normalize("NFC", printable(ends_of(text, END_CHARACTERS))).strip()
 
 
 def parse(text: str | Query, corpus: Vocabulary, embedder: Embedder | None) -> Query:

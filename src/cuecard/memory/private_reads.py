@@ -12,6 +12,7 @@ from cuecard.shell.action import Action
 from cuecard.shell.options import word_set
 from cuecard.system import redaction
 from cuecard.system.patterns import regex
+from cuecard.system.phrases import ends_of
 
 _DATABASES = word_set(
     "psql pgcli mysql mariadb mycli sqlite3 duckdb sqlcmd sqlplus mongo mongosh redis-cli valkey-cli cqlsh"
@@ -112,7 +113,7 @@ def is_personal_paper(path: Path) -> bool:
 
 def shows_data(output: str, *, is_page: bool, is_schema: bool = False, is_titles: bool = False) -> bool:
     """Whether output holds personal data or a secret. The secrets on a web page are examples."""
-    text = output if len(output) <= 2 * _END_CHARACTERS else f"{output[:_END_CHARACTERS]}\n{output[-_END_CHARACTERS:]}"
+    text = ends_of(output, _END_CHARACTERS)
     impersonal = personal_numbers.without_addresses(personal_numbers.masked(text))
     unsigned = _AUTHORS.sub("", text)
     signs = [_MAIL, *(() if is_titles else (_NAMED_ROW,)), *(() if is_schema else (_PERSONAL_FIELD,))]

@@ -19,6 +19,7 @@ from cuecard.memory.store import Store
 from cuecard.shell.options import word_set
 from cuecard.system import git
 from cuecard.system.patterns import regex
+from cuecard.system.phrases import ends_of
 from cuecard.system.redaction import MASK
 
 # A field is a cell, a quoted string, a value after its label, or a line. In code these signs end a phrase too.
@@ -51,7 +52,6 @@ _MAYBE_A_WORD = "\0"  # is put before a value that is harmless if the source has
 _PHRASE = 4  # words
 _YEAR = 4  # digits, as a port has too
 _CAUGHT_UP = -1  # which is no hash
-_END_CHARACTERS = 32_000  # read at each end of a long output, which is more than a host shows its model
 _LONGEST_WORD = 100
 _MOST_HELD = 50_000
 _MOST_ASKED = 200
@@ -144,7 +144,7 @@ class Unkept:
     def allow(self, text: str, at: float | None = None) -> None:
         """Note words that were seen where they do no harm, so that later output does not make them private."""
         since, harmless = self._now.at if at is None else at, self._harmless
-        for key in {hash(word.lower()) for word in _WORD.findall(" ".join(_FIELD.findall(_ends(text))))}:
+        for key in {hash(word.lower()) for word in _WORD.findall(" ".join(_FIELD.findall(ends_of(text))))}:
             harmless[key] = min(since, harmless.get(key, since))
         for oldest in list(islice(harmless, max(len(harmless) - _MOST_HELD, 0))):
             del harmless[oldest]
@@ -153,7 +153,7 @@ class Unkept:
         """Remember an output's values, short fields and phrases, or of its sentences only the values."""
         self._catch_up()
         values: set[int] = set()
-        for line in (*_ESCAPE.sub("\n", _ends(output)).split("\n"), *_decoded(_ends(output))):
+        for line in (*_ESCAPE.sub("\n", ends_of(output)).split("\n"), *_decoded(ends_of(output))):
             is_prose = only_values and " " in line.strip() and not failures.is_row(line)
             values.update(_digest(each) for each in self._telling(line) if not is_prose or _VALUE.fullmatch(each))
             values.update(_digest(each.text) for each in spellings.of_figures(line) if self._has_new(line, each.span))
@@ -167,7 +167,7 @@ class Unkept:
             self.hold(output, only_values=only_values)
             return
         self._catch_up()
-        text = _ESCAPE.sub("\n", _ends(output))
+        text = _ESCAPE.sub("\n", ends_of(output))
         lone = (line for line in text.split("\n") if _LONE.fullmatch(line) and STOP_WORDS.isdisjoint(line.split()))
         values = {_digest(each) for line in lone if not only_values for each in self._telling(line)}
         for field in _FIELD.finditer(text):
@@ -385,7 +385,3 @@ def _key(phrase: str) -> int:
 def _digest(words: str) -> int:
     """Only 32 bits, which countless texts share, so that a value cannot be read back from it."""
     return int.from_bytes(blake2b(words.encode(errors="replace"), digest_size=4).digest())
-
-
-def _ends(text: str) -> str:
-    return text if len(text) <= 2 * _END_CHARACTERS else f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"

@@ -26,6 +26,11 @@ def shortened(text: str, limit: int) -> str:
     return (head.rsplit(" ", 1)[0] if " " in head[limit // 2 :] else head) + "…"
 
 
+def ends_of(text: str, length: int = 32_000) -> str:
+    """So many characters from each end of a long text. By default that is more than a host shows its model."""
+    return f"{text[:length]}\n{text[-length:]}" if len(text) > 2 * length else text
+
+
 def path_from(folder: Path, path: Path, outside: str = "") -> str:
     """The path relative to the folder. If it is not in there, `outside` or else the whole path."""
     return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else outside or str(path)
