@@ -83,3 +83,30 @@ def test_the_hosts_own_nested_file_arrives_once_however_its_folder_is_reached(dr
         again = host.shell("sed -i s/a/b/ */x.py")
         host.say("go", [*map(host.shell, lines), host.write("write/new.py"), host.read("read/x.py"), again])
     assert {each: model.main[-1].count(f"Crates in {each} ") for each in folders} == dict.fromkeys(folders, 1)
+
+
+@pytest.mark.parametrize(
+    ("driver", "place"),
+    [
+        *((each, "subfolder") for each in (ClaudeCode, Codex, Copilot, Gemini, OpenCode1, OpenCode2)),
+        *((each, "worktree") for each in (ClaudeCode, Gemini)),
+    ],
+)
+def test_one_init_serves_a_host_that_is_started_elsewhere_in_the_project(driver, place, project, tmp_path):
+    put(project.root / "knowledge/index.md", "# Notes\n")
+    put(project.root / "knowledge/sign.md", f"---\nalways: true\n---\n{ROOT}\n")
+    put(project.root / "knowledge/seal.md", f'---\nguards:\n  - command: "touch sealed*"\n---\n{RULE}\n')
+    put(project.root / "packages/api/zones.py", "ZONES = 4\n")
+    project.commit()
+    project.git("worktree", "add", "-q", str(linked := tmp_path.resolve() / "linked"))
+    with MockModel() as model:
+        host = driver(project.root, model)
+        project.run("init", "--host", host.host, "--yes")
+        host.approve()
+        daemon.warm(project)
+        host.root = project.root / "packages/api" if place == "subfolder" else linked
+        if place == "worktree":
+            host.approve()
+        host.say("go", [host.shell("touch sealed.txt"), host.shell("touch open.txt")])
+    assert [path.name for path in host.root.glob("*.txt")] == ["open.txt"]
+    assert [model.main[-1].count(text) for text in (ROOT, RULE)] == [1, 1]

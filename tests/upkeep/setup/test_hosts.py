@@ -251,14 +251,6 @@ def test_a_second_init_keeps_up_the_host_that_was_named_and_no_other(desk, move_
     assert not any(b"state/here" in data for data in desk.snapshot().values() if isinstance(data, bytes))
 
 
-def test_init_and_doctor_say_where_gemini_cli_has_no_hooks(desk, move_install):
-    move_install("here")
-    assert "subfolder" in desk.init("--host", "gemini")
-    assert any("subfolder" in finding.detail for finding in desk.findings())
-    assert "subfolder" not in desk.init("--host", "gemini", "--user") + desk.init("--host", "gemini")
-    assert not any("subfolder" in finding.detail for finding in desk.findings())
-
-
 def test_codex_passes_the_server_the_variables_that_move_hosts_folders_after_an_upgrade_too(desk):
     desk.init("--host", "codex")
     path = desk.root / ".codex/config.toml"

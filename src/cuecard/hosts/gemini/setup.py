@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from cuecard.errors import CuecardError
+from cuecard.hosts.gemini import subfolders
 from cuecard.hosts.kit import commands, servers, variables
 from cuecard.hosts.kit.checks import Checks, Finding
 from cuecard.hosts.kit.handlers import Hook, Hooks
@@ -33,7 +35,7 @@ _SYSTEM = {"darwin": "/Library/Application Support/GeminiCli", "win32": "C:/Prog
 _TRUST_VARIABLE = "GEMINI_CLI_TRUST_WORKSPACE"
 _TRUST = "Start `gemini` here, and trust the folder."
 _ONLY_HERE = "has no notes and no guards if you start it in a subfolder or another worktree"
-_EVERYWHERE = "`cuecard init --user --host gemini` covers every folder."
+_EVERYWHERE = "Run `cuecard init --host gemini`."
 
 
 def user_folder() -> Path:
@@ -50,10 +52,28 @@ def install(plan: Plan) -> None:
             servers.register(plan, file, _SERVERS, commands.server(plan, portable=portable))
         if plan.read(path) != before:
             plan.remark("Gemini CLI runs hooks and servers only in a folder that you have told it to trust.")
-            if path != settings.for_user and HOOKS.wanted(plan, path, [settings.for_user]):
-                plan.remark(f"Gemini CLI {_ONLY_HERE}. {_EVERYWHERE}")
 
     settings.install(plan, plan.project.root, write)
+    if plan.form != "user":
+        try:
+            _reach_subfolders(plan, settings.for_user)
+        except CuecardError as error:
+            plan.remark(f"{error} Until then, Gemini CLI {_ONLY_HERE}.")
+
+
+def _reach_subfolders(plan: Plan, path: Path) -> None:
+    if (before := plan.read(path)) is not None and not os.access(path, os.W_OK):
+        raise CuecardError(f"{path}: cannot be written. Make it writable, and run `cuecard init` again.")
+    with plan.edit_json(path, comments=True) as file:
+        if any(HOOKS.found(file)):  # which run in every folder
+            subfolders.remove(file, plan.project.root)
+            return
+        subfolders.register(file, HOOKS, plan.project.root)
+    if plan.read(path) != before:
+        plan.remark(
+            f"{path} gets hooks for when you start Gemini CLI in a subfolder or another worktree of this project. "
+            "They do nothing in a project that is not set up."
+        )
 
 
 def uninstall(plan: Plan) -> None:
@@ -62,7 +82,13 @@ def uninstall(plan: Plan) -> None:
             servers.remove(file, _SERVERS)
             HOOKS.remove(file)
 
-    _settings(plan.project).uninstall(plan, plan.project.root, clear)
+    settings = _settings(plan.project)
+    settings.uninstall(plan, plan.project.root, clear)
+    if plan.form != "user":
+        if plan.mentions(settings.for_user, subfolders.NAME):
+            with plan.edit_json(settings.for_user, comments=True) as file:
+                subfolders.remove(file, plan.project.root)
+        plan.forget(settings.for_user)
 
 
 def inspect(project: Project) -> Iterator[Finding]:
@@ -77,6 +103,7 @@ def inspect(project: Project) -> Iterator[Finding]:
             file = JsonFile(path, read(path), comments=True)
             hooks += (found := list(HOOKS.found(file)))
             is_everywhere |= bool(found) and (path != own.in_project or path == own.for_user)
+            is_everywhere |= path == own.for_user and subfolders.can_run(file, HOOKS)
             entries.append((path, servers.found(file, _SERVERS)))
             switches[path] = file.get(("hooksConfig",), dict)
             if path != own.in_project or path == own.for_user:  # a project cannot declare itself trusted
