@@ -87,6 +87,7 @@ def test_whole_files_of_a_revision(shop):
         f"""git archive HEAD; git archive --format tar first -- '*.pem'; git archive HEAD conf | tar -xO;
         git cat-file -p first:old.pem; git -C src cat-file blob HEAD:conf/keys; git -C src show :0:conf/keys;
         git -C conf show HEAD:./keys; git diff first:conf/keys HEAD:conf/keys; git cat-file -p {blob};
+        git show --stat first:old.pem; git show --name-only {blob};
         git show {blob[:8]}; git blame conf/keys; git blame first -- old.pem; git annotate first -- old.pem""",
         f"""git archive HEAD src; git -C src archive HEAD; git archive HEAD . ':!conf'; git archive -o ../a.tar HEAD;
         git archive --list; git cat-file -s HEAD:conf/keys; git cat-file -p HEAD; git cat-file -p HEAD:conf;

@@ -32,7 +32,7 @@ _REMOVERS = frozenset({"rm", "mv", "rimraf", "trash", "git", "rsync", "find"})
 
 def block(view: View, environ: Mapping[str, str], call: ToolCall) -> Block | None:
     """The refusal, if the call would loosen what a note enforces, or changes such a note in a way that is not known."""
-    action, index, protection = call.action(), view.index, Protection(is_agents=True)
+    action, index, protection = call.action().with_aside, view.index, Protection(is_agents=True)
     if not (action.writes or action.selections):
         return None
     named = filter(None, (index.names.at(path) for path in action.writes[:_MOST_FILES] if path.suffix[:3] == ".md"))

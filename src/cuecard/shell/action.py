@@ -53,6 +53,7 @@ class Action:
     folders: tuple[Path, ...] = ()  # those that the shell itself went through, to where it ends
     # What the call may do besides, or leaves to run elsewhere. Its result tells nothing of these, so only guards look.
     aside: tuple["Action", ...] = ()
+    script: str = ""  # the file whose doing this is, if the call runs one that is not committed
     # Guards keep what they listed here, for the guards of the next note.
     listed: dict[str, list[Selection]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
@@ -61,6 +62,10 @@ class Action:
         """What it writes and reads, and where each selection starts."""
         selected = (path for each in self.selections for path in each.near)
         return (*self.writes, *self.reads, *selected, *(path for each in self.aside for path in each.paths))
+
+    @property
+    def with_aside(self) -> "Action":
+        return Action.joined((self, *(each.with_aside for each in self.aside))) if self.aside else self
 
     @staticmethod
     def joined(parts: Iterable["Action"]) -> "Action":

@@ -90,7 +90,7 @@ def _examples(command: Command, parts: Sequence[_Part]) -> list[Command]:
             words = dict(zip(marked, names, strict=True))
             example = replace(command, words=tuple(words.get(at, word) for at, word in enumerate(command.words)))
             examples.setdefault((*fits, *(_matches_as_text(part, example) for part in near if part.as_text)), example)
-    return list(examples.values())
+    return list(examples.values()) or [command]  # it runs with an empty list too
 
 
 def _may_match(part: _Part, given: Arguments) -> bool:

@@ -11,6 +11,7 @@ from cuecard.shell.globs import is_wild
 from cuecard.shell.options import Arguments, Option
 from cuecard.shell.patches import patched_names
 from cuecard.shell.touched import Touched
+from cuecard.system import git
 from cuecard.system.patterns import regex
 
 
@@ -30,13 +31,14 @@ def record(program: str, arguments: Sequence[str], stdin: Callable[[], str], fil
 
 
 def listed(program: str, arguments: Sequence[str], files: Touched) -> list[str]:
-    """Marks for the files whose names the program would print."""
+    """Marks for the files whose names the program would print, or whose patches."""
     given = options.read(program, arguments)
     if program == "git":
         files, rest = files.within(*_git_folders(arguments)), replace(given, operands=given.operands[1:])
-        if given.scope == "git ls-files":
-            return repository.tracked(rest, files)
-        return searches.listed(rest, _searched(rest), files) if given.scope == "git grep" else []
+        if given.scope == "git grep":
+            return searches.listed(rest, _searched(rest), files)
+        own = _from_subcommand(arguments)
+        return [history.printed(_after_subcommand(options.read("git", own)), own[1:], files)] if files.folder else []
     return searches.listed(given, _searched(given), files) if _EFFECTS.get(program) is _search else []
 
 
@@ -199,10 +201,16 @@ def _patch(given: Arguments, stdin: Callable[[], str], files: Touched) -> None:
             _write_patched(lambda: files.texts(paths) if sources else [stdin()], _strip(given), files)
 
 
-def _write_patched(texts: Callable[[], Iterable[str]], strip: int | None, files: Touched) -> None:
+def _write_patched(
+    texts: Callable[[], Iterable[str]], strip: int | None, files: Touched, from_top: Touched | None = None
+) -> None:
+    """Record what the patches change. Git takes the names in a patch of its own `from_top` of the checkout."""
+
     def paths() -> Iterator[str]:
-        names = [name for text in texts() for name in patched_names(text, strip) if "\0" not in name]
-        return (locate_text(name, str(files.folder)) for name in names if files.folder or os.path.isabs(name))
+        for text in texts():
+            folder = (from_top if from_top and "diff --git " in text else files).folder
+            names = (name for name in patched_names(text, strip) if "\0" not in name)
+            yield from (locate_text(name, str(folder)) for name in names if folder or os.path.isabs(name))
 
     files.write(files.located(paths))
 
@@ -220,11 +228,15 @@ def _from_subcommand(arguments: Sequence[str]) -> list[str]:
     return options.read("git", arguments, leading=True).texts
 
 
+def _after_subcommand(given: Arguments) -> Arguments:
+    dashes = None if given.after_dashes is None else max(0, given.after_dashes - 1)
+    return replace(given, program="".join(given.texts[:1]), operands=given.operands[1:], after_dashes=dashes)
+
+
 def _git(arguments: Sequence[str], stdin: Callable[[], str], files: Touched) -> None:
     given = options.read("git", arguments)
     subcommand, *names = given.texts or [""]
-    dashes = None if given.after_dashes is None else max(0, given.after_dashes - 1)
-    rest = replace(given, program=subcommand, operands=given.operands[1:], after_dashes=dashes)
+    rest = _after_subcommand(given)
     after_dashes = None if given.after_dashes is None else given.texts[given.after_dashes :]
     if subcommand in ("rm", "mv", "clean", "add") and given.has("-n", "--dry-run"):
         return
@@ -247,7 +259,9 @@ def _git(arguments: Sequence[str], stdin: Callable[[], str], files: Touched) -> 
         files.read(names)
         if given.has("--apply") or not given.has("--check", "--stat", "--numstat", "--summary", "--cached"):
             paths, within = files.paths(names), files.within(*given.values("--directory"))
-            _write_patched(lambda: files.texts(paths) if paths else [stdin()], _strip(given), within)
+            top = files.folder and git.checkout(files.folder)
+            from_top = replace(files, folder=top or files.folder).within(*given.values("--directory"))
+            _write_patched(lambda: files.texts(paths) if paths else [stdin()], _strip(given), within, from_top)
     elif subcommand == "grep":
         _git_grep(replace(rest, program="git"), files)
     elif subcommand == "add":

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from pathlib import Path
 
 from cuecard.shell import commands, paths
@@ -36,6 +36,21 @@ class Guard:
     pause: bool = False  # the call is refused only until the model has the note
 
 
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """Where one pattern of a guard or a check holds. No agents or no paths means all."""
+
+    agents: Set[str]
+    exempt: Set[object]
+    pause: bool = False
+    paths: Set[str] = frozenset()
+
+    def includes(self, other: "Reach") -> bool:
+        limits = ((self.agents, other.agents), (self.paths, other.paths))
+        is_as_wide = all(not own or (theirs and theirs <= own) for own, theirs in limits)
+        return is_as_wide and self.pause <= other.pause and self.exempt <= other.exempt
+
+
 def parse(value: object) -> tuple[list[Guard], list[str]]:
     """The usable guards in a note's `guards` value, and a message with the fix for each fault."""
     guards: list[Guard] = []
@@ -64,7 +79,7 @@ def violation(guards: Iterable[Guard], action: Action, root: Path) -> str:
         try:
             if phrase := _violation(guard, action, root):
                 return phrase
-            unchecked = unchecked or action.cut_short
+            unchecked = unchecked or _why_cut_short(action, root)
         except UncheckedError as error:
             unchecked = unchecked or str(error)
         except RecursionError:
@@ -86,7 +101,19 @@ def covers(kind: str, wide: str, narrow: str, root: Path) -> bool:
 
 def _violation(guard: Guard, action: Action, root: Path) -> str:
     aside = (_violation(guard, each, root) for each in action.aside)
-    return _own_violation(guard, action, root) or next(filter(None, aside), "")
+    phrase = _own_violation(guard, action, root) or next(filter(None, aside), "")
+    return _placed(phrase, action, root)
+
+
+def _why_cut_short(action: Action, root: Path) -> str:
+    parts = (action, *(each for each in action.aside if each.script))
+    return next((_placed(each.cut_short, each, root) for each in parts if each.cut_short), "")
+
+
+def _placed(phrase: str, action: Action, root: Path) -> str:
+    if phrase and action.script:
+        return f"in the script `{_shown(action.script, root)}`, which is not committed, {phrase}"
+    return phrase
 
 
 def _own_violation(guard: Guard, action: Action, root: Path) -> str:
@@ -94,7 +121,9 @@ def _own_violation(guard: Guard, action: Action, root: Path) -> str:
         for pattern in guard.patterns:
             given = commands.filled_in(pattern, action.commands, guard.exempt)
             for command in commands.matching(pattern, given, guard.exempt):
-                return f"the command `{_short(str(command))}` matches `{pattern}`"
+                # The agent may not have seen a script's words, nor be allowed to.
+                which = "a command" if action.script else f"the command `{_short(str(command))}`"
+                return f"{which} matches `{pattern}`"
         touches = bool(action.commands)
     else:
         if guard.kind not in action.listed:

@@ -50,13 +50,16 @@ def record(given: Arguments, words: Sequence[str], files: Touched) -> None:
             ]
             is_one = given.program == "diff-tree" and len(commits) == 1
             repository.record_compared(replace(given, program="show" if is_one else "diff"), files)
+        case "show":  # no option keeps it from printing a stored file
+            _objects(names, files)
         case "cat-file" if not given.has("-t", "-s", "-e"):
             _objects(names, files)
         case "blame" | "annotate":
             files.read(names, existing=True)
             files.read(names[-1:])  # which an old revision may alone have
         case "format-patch":
-            _format_patch(given, words, files)
+            if logged := _formatted(given, words):
+                repository.record_logged(logged, files)
         case "range-diff" if not given.has("-s", "--no-patch"):
             end = len(names) if given.after_dashes is None else given.after_dashes
             for commits in [[f"^{first}", *names[1:3]]] if end == 3 else [[name] for name in names[:end]]:
@@ -71,6 +74,34 @@ def record(given: Arguments, words: Sequence[str], files: Touched) -> None:
             files.read([*names[1:], *given.values("--add-file")], existing=True)
             if not given.has("-o", "--output"):
                 repository.record_tree(first, [*(names[1:] or ["."]), ":(exclude,attr:export-ignore)"], files)
+
+
+def printed(given: Arguments, words: Sequence[str], files: Touched) -> str:
+    """The names that a subcommand prints, as a mark, or its patch, as a header with such a mark. Else empty."""
+    command = [given.program]
+    match given.program:
+        case _ if given.has("--help"):  # which may open a browser
+            return ""
+        case "merge-base":
+            return repository.merge_base(words, files)
+        case "ls-files" | "ls-tree":
+            return repository.listing(command, words, files)
+        case "status" if given.has("-s", "--short", "--porcelain"):
+            return repository.listing(command, words, files)
+        case "format-patch" if given.has("--stdout") and (words := _formatted(given, words)):
+            command, is_patch = ["log"], True
+        case "stash" if given.texts[:1] == ["show"]:
+            command, words, is_patch = ["stash", "show"], words[1:], _has_patch(given)
+        case "diff" | "show" if not any(map(_IN_REVISION.fullmatch, given.texts)):
+            is_patch = _has_text(given) and not given.has("-s", "--no-patch")
+        case "log" | "diff-tree" | "diff-index" | "diff-files":
+            is_patch = _has_patch(given)
+        case _:
+            return ""
+    if not is_patch:
+        return repository.listing(command, words, files) if given.has("--name-only", "--name-status") else ""
+    name = repository.listing(command, ["--name-only", "--no-renames", "-r", *words], files)
+    return f"--- {name}\n+++ {name}\n" if given.has("--no-prefix") else f"diff --git a/{name} b/{name}\n"
 
 
 def _has_text(given: Arguments) -> bool:
@@ -92,11 +123,12 @@ def _objects(names: Sequence[str], files: Touched) -> None:
             repository.record_blob(name, files)
 
 
-def _format_patch(given: Arguments, words: Sequence[str], files: Touched) -> None:
+def _formatted(given: Arguments, words: Sequence[str]) -> list[str]:
+    """The words with which `git log` chooses the commits that `git format-patch` does. Empty if there are none."""
     end = len(given.texts) if given.after_dashes is None else given.after_dashes
     commits, counts = given.texts[:end], list(filter(_COUNT.fullmatch, words))
     is_range = len(commits) != 1 or any(sign in commits[0] for sign in ("..", "^!", "^-"))
     if not (is_range or counts or given.has("--root")):  # a lone revision is where the patches start from
         commits = [f"{commits[0]}.."]
-    if commits or counts or given.has("--root"):
-        repository.record_logged(["--no-merges", *counts, *commits, "--", *given.texts[end:]], files)
+    has_any = commits or counts or given.has("--root")
+    return ["--no-merges", *counts, *commits, "--", *given.texts[end:]] if has_any else []

@@ -57,20 +57,20 @@ def _unified(lines: list[str], strip: int | None) -> Iterator[str]:
             old = new = 0
             yield from _pair(header[2], header[2], strip)
         elif line.startswith(_MOVED):
-            yield _unquoted(line.split(" ", 2)[2])
+            yield unquoted(line.split(" ", 2)[2])
         else:
             old -= not line.startswith(("+", "\\"))
             new -= not line.startswith(("-", "\\"))
 
 
 def _pair(old: str, new: str, strip: int | None) -> list[str]:
-    names = [name for side in (old, new) if (name := _unquoted(side.partition("\t")[0].strip())) != "/dev/null"]
+    names = [name for side in (old, new) if (name := unquoted(side.partition("\t")[0].strip())) != "/dev/null"]
     if strip is None:
         strip = int(all(name.startswith(("a/", "b/")) for name in names))
     return [name.split("/", strip)[-1] for name in names]
 
 
-def _unquoted(name: str) -> str:
+def unquoted(name: str) -> str:
     """Decode an unusual file name that git has quoted, with its UTF-8 bytes in octal."""
     if not (name.startswith('"') and name.endswith('"')):
         return name

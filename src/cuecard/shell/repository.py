@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cuecard.shell.disk import Disk, UncheckedError, locate_text
 from cuecard.shell.options import Arguments, word_set
+from cuecard.shell.patches import unquoted
 from cuecard.shell.selections import Narrow, Scope, Selection, contents
 from cuecard.shell.touched import ROOT, Touched
 from cuecard.system import git
@@ -27,7 +28,17 @@ _BUILT_IN = word_set(
 
 _LISTING_SECONDS, _HISTORY_SECONDS = 1, 4  # together within what a hook waits for guards
 _LATEST, _UNLIMITED = 300, 10**9  # commits
-_NAMES = ("-z", "--name-only", "--format=", "--no-renames", "--no-show-signature", "--no-textconv", "--no-ext-diff")
+_NO_PROGRAMS = ("--no-textconv", "--no-ext-diff")
+_NAMES = ("-z", "--name-only", "--format=", "--no-renames", "--no-show-signature", *_NO_PROGRAMS)
+_PLAINLY = (
+    "--no-optional-locks",
+    "-c",
+    "core.quotePath=false",
+    "-c",
+    "log.showSignature=false",
+    "-c",
+    "color.ui=never",
+)
 _VALUED = "since|after|until|before|author|committer|grep|skip|diff-filter"
 _TAKES_VALUE = regex(rf"-[nSG]|--(?:max-count|date|{_VALUED})")
 _COUNT = regex(r"(?:-p?n?|--max-count=)([0-9]{1,8})")
@@ -35,6 +46,11 @@ _CHOOSES = regex(
     rf"(?s)-[SG].+|-[imEFg]|--(?:{_VALUED}|branches|tags|remotes)=.*|--(?:all|branches|tags|remotes|not|first-parent"
     r"|walk-reflogs|(?:no-)?merges|follow|full-diff|pickaxe-all|pickaxe-regex|all-match|invert-grep|regexp-ignore-case)"
 )
+_SHAPES_LIST = regex(
+    r"-[rR]|-M[0-9]*|--(?:name-only|name-status|cached|staged|merge-base|root|no-commit-id|no-renames|no-merges"
+    r"|relative(?:=.*)?|(?:include|only)-untracked)"
+)
+_ONLY_LIST = word_set("ls-files ls-tree status")  # no option makes them write or run anything
 
 
 def record_discarded(given: Arguments, files: Touched) -> None:
@@ -177,33 +193,52 @@ def record_logged(words: Sequence[str], files: Touched) -> None:
 
 def _log_choices(words: Sequence[str], files: Touched) -> tuple[list[str], list[str], int]:
     """The revisions and options that choose commits, the paths, and the most commits. No other option is passed on."""
-    choices, names, count, rest = list[str](), list[str](), _UNLIMITED, iter(words)
+    choices, names, count, rest = list[str](), list[str](), _UNLIMITED, _choosing(words)
     for word in rest:
         if word == "--":
             names += rest
         elif word[:1] != "-":
             is_path = names or word[:1] == ":" or "*" in word or any(map(os.path.lexists, files.paths([word])))
             (names if is_path else choices).append(word)
-        else:
-            if _TAKES_VALUE.fullmatch(word):
-                word += f"{'=' if word[:2] == '--' else ''}{next(rest, '')}"
-            if limit := _COUNT.fullmatch(word):
-                count = int(limit[1])
-            elif _CHOOSES.fullmatch(word):
-                choices.append(word)
+        elif limit := _COUNT.fullmatch(word):
+            count = int(limit[1])
+        elif _CHOOSES.fullmatch(word):
+            choices.append(word)
     return choices, names, count
 
 
-def tracked(given: Arguments, files: Touched) -> list[str]:
-    """A mark for what `git ls-files` would print."""
+def listing(command: Sequence[str], words: Sequence[str], files: Touched) -> str:
+    """A mark for the lines that a git command which lists files would print now. `words` follow `command`."""
+    in_many = bool(files.lists.mark_in(str(files.folder)))  # each folder has its own names, so these are absolute
 
-    def paths() -> Iterator[str]:
+    def lines() -> Iterator[str]:
+        given = _filled(words, files)
+        if command[0] not in _ONLY_LIST:
+            given = [*_NO_PROGRAMS, "--format=", *_choosing(given)]
         for folder in files.each(str(files.folder)):
-            names = _listed(folder, files.disk, "ls-files", "-z", "--", *_filled(given.texts, files))
-            yield from (os.path.join(folder, name) for name in names)
+            printed = "\n".join(_listed(folder, files.disk, *_PLAINLY, *command, *given))
+            start = os.path.join(folder, "") if in_many else ""
+            yield from (start + unquoted(line) for line in printed.split("\n") if line)
 
-    plain = all(option.name == "-z" for option in given.options)
-    return [files.lists.marked(paths, ROOT)] if plain and files.folder else []
+    return files.lists.marked(lines, ROOT if in_many else "")
+
+
+def _choosing(words: Iterable[str]) -> Iterator[str]:
+    """The revisions, the paths and the options that choose commits or files. Any other could write or run something."""
+    for word in (rest := iter(words)):
+        if _TAKES_VALUE.fullmatch(word):
+            word += f"{'=' if word[:2] == '--' else ''}{next(rest, '')}"
+        if word == "--":
+            yield from (word, *rest)
+        elif word[:1] != "-" or any(each.fullmatch(word) for each in (_COUNT, _CHOOSES, _SHAPES_LIST)):
+            yield word
+
+
+def merge_base(words: Sequence[str], files: Touched) -> str:
+    """What `git merge-base` would print. It is asked at once, since the answer becomes another command's revision."""
+    files.spend(_ALIAS_WORK)
+    printed = files.folder and git.output(files.folder, "merge-base", *words, seconds=_LISTING_SECONDS)
+    return os.fsdecode(printed or b"").strip()
 
 
 def alias(name: str, files: Touched) -> str:
@@ -224,7 +259,7 @@ def ignored(folder: str, disk: Disk) -> list[str]:
 def _is_path(name: str, given: Arguments, files: Touched) -> bool:
     if given.after_dashes is not None:
         return given.after_dashes == 0
-    return any(map(os.path.lexists, files.paths([name])))
+    return bool(files.lists.mark_in(name)) or any(map(os.path.lexists, files.paths([name])))
 
 
 def _from_top(folder: str, names: Iterable[str]) -> list[str]:
@@ -233,7 +268,8 @@ def _from_top(folder: str, names: Iterable[str]) -> list[str]:
 
 
 def _filled(names: Sequence[str], files: Touched) -> list[str]:
-    return [each for name in names for each in files.lists.filled(name)]
+    """The names that marks stand for. An empty list stays a mark, which fits no file: to git, no name means all."""
+    return [each for name in names for each in list(files.lists.filled(name)) or [name]]
 
 
 def _select(files: Touched, listing: Callable[[str], list[str]], kind: str = "write", narrow: Narrow = iter) -> None:

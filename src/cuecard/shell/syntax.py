@@ -31,7 +31,9 @@ _IN_QUOTES = regex(r"[^\"\\$`]+")
 _IN_DOCUMENT = regex(r"[^\\$`]+")
 _RUNS_NOTHING = regex(r"(?:[^\\$`]++|\\.|\$(?!\())*+", re.DOTALL)
 _ESCAPED_TO = {mark: regex(rf"((?:[^{mark}\\]++|\\.)*+){mark}?", re.DOTALL) for mark in "'`"}
-_VARIABLE = regex(r"\$(?:([A-Za-z_]\w*|[\d@*#?$!-])|\{(\w+|@)(?:\[[@*]\]|:?[-=]([^{}$`'\"]*+)|:?\?[^{}$]*+)?\})")
+_VARIABLE = regex(
+    r"\$(?:([A-Za-z_]\w*|[\d@*#?$!-])|\{(\w+|@)(?:\[[@*]\]|(?<=BASH_SOURCE)\[0\]|:?[-=]([^{}$`'\"]*+)|:?\?[^{}$]*+)?\})"
+)
 _TRIMMED = regex(r"\$\{(\w+)(%%?|##?)([^{}$`'\"\\]{1,64}+)\}")
 _ARITHMETIC = regex(r"\$?\(\((?:[^()]|\([^()]{0,200}+\)){0,200}+\)\)")
 _NO_PARAMETERS = regex(r"\([ \t]*\)")

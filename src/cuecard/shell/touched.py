@@ -1,6 +1,7 @@
 """The files that a line of shell touches, gathered as its folder changes."""
 
 import os
+import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import field, replace
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from cuecard.shell.disk import FOLDER, LINK, Disk, UncheckedError, locate_text, real_path
 from cuecard.shell.selections import MARK, Lists, Scope, Selection
-from cuecard.shell.words import Wild
+from cuecard.shell.words import Wild, items_in
 from cuecard.system.classes import dataclass
 from cuecard.system.patterns import regex
 
@@ -26,6 +27,7 @@ class Made(NamedTuple):
 
     before: "Made | None"
     appended: Callable[[], str | None]
+    keeps_saved: bool  # it has only added to what is on disk
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,7 +159,7 @@ class Touched:
         """The text that the line has written to a file, as far as that is known."""
         parts, made = list[str](), self.made.get(path)
         while made:
-            made, output = made
+            made, output, _ = made
             parts.append(output() or "")
             self.spend(1 + len(parts[-1]) // 512)
         return "".join(reversed(parts))
@@ -171,8 +173,12 @@ class Touched:
         def paths_in(line: str) -> list[str]:
             if is_path(line):
                 return [line]
-            words = line.split()  # as xargs and the shell do
-            return words if all(map(is_path, words)) else []
+            words = items_in(line)
+            paths = list(filter(is_path, words))
+            return paths if 2 * len(paths) >= len(words) else []  # and not a sentence that names a file
+
+        def as_written(path: str, line: str) -> str:
+            return path if path == line or items_in(path) == [path] else shlex.quote(path)
 
         found: list[str] = []
         for path in filter(os.path.isfile, self.paths(names)):
@@ -185,7 +191,10 @@ class Touched:
                         raise UncheckedError("it takes too long a list of files; split it into several calls")
                     by_line = list(map(paths_in, lines))
                     paths = [path for each in by_line for path in each]
-                    found += paths if len(paths) <= _LIST_SAMPLE else self.lists.collapsed(paths)
+                    written = (
+                        as_written(path, line) for line, each in zip(lines, by_line, strict=True) for path in each
+                    )
+                    found += written if len(paths) <= _LIST_SAMPLE else self.lists.collapsed(paths)
                     found += [] if all(by_line) else [UNKNOWN]
         return found
 

@@ -9,7 +9,18 @@ from dataclasses import field, replace
 from functools import cache, partial
 from pathlib import Path
 
-from cuecard.shell import effects, options, powershell_syntax, repository, searches, syntax, terminals, words
+from cuecard.shell import (
+    effects,
+    filters,
+    options,
+    powershell_syntax,
+    repository,
+    scripts,
+    searches,
+    syntax,
+    terminals,
+    words,
+)
 from cuecard.shell.action import Action, Command, program_name
 from cuecard.shell.disk import UncheckedError
 from cuecard.shell.find import PRINT, Find
@@ -26,7 +37,6 @@ _MAX_DEPTH = 48
 _WORK_FOR_ROUNDS = 4000  # after so much, the remaining rounds of a loop are followed as one
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
 _SCRIPT_FOLLOWS = regex(r"(?i)//?[ck]|--?c(?:o(?:m(?:m(?:a(?:nd?)?)?)?)?)?")  # Git Bash needs `//c` for `/c`
-_OTHER_LANGUAGE = regex(r"#!(?!.*\b(?:ba|z|da|k|a)?sh\b)")
 _KEEP_TEXT = options.word_set("cat tee chmod git patch ls wc head tail grep shellcheck")
 _PATCHES = (".patch", ".diff")
 
@@ -40,18 +50,9 @@ def of_command(text: str, folder: Path, parse: Parse = syntax.parse, *, variable
     walk = _Walk()
     files = Touched(Path(os.path.abspath(folder)), walk.spend, walk.lists)
     shell = _Shell(files, {"HOME": os.path.expanduser("~"), **variables})
-    try:
-        walk.script(parse(text), shell, _typed)
-    except UncheckedError as error:
-        walk.cut_short = str(error)
-    except RecursionError:
-        walk.cut_short = TOO_DEEP
+    action = walk.action(lambda: walk.script(parse(text), shell, _typed), shell)
     walk.lists.open()
-    selections = tuple(files.selections.values())
-    folders = tuple(each.folder for each in (*shell.previous, shell.files) if each.folder)
-    aside = (Action(tuple(walk.aside)),) if walk.aside else ()
-    reads, writes = tuple(files.reads), tuple(files.writes)
-    return Action(tuple(walk.commands), reads, writes, walk.cut_short, selections, folders, aside)
+    return action
 
 
 @dataclass(slots=True)
@@ -63,6 +64,27 @@ class _Shell:
     def child(self, *folders: str) -> "_Shell":
         self.files.spend(len(self.variables) // 256)
         return _Shell(self.files.within(*folders), dict(self.variables))
+
+
+@dataclass(frozen=True, slots=True)
+class _Contents:
+    """An output that is the text of these files."""
+
+    names: Sequence[str]
+    files: Touched
+    text: Output
+
+    def __call__(self) -> str | None:
+        return self.text()
+
+
+@dataclass(frozen=True, slots=True)
+class _Saved:
+    """A script on disk, and the shell of its own in which it would be followed."""
+
+    path: str
+    text: str
+    shell: _Shell
 
 
 def _unknown() -> None:
@@ -82,6 +104,31 @@ class _Walk:
         self._work = 0
         self._depth = 0
         self._aliases: set[str] = set()  # of git, that are being followed
+        self._saved: list[_Saved] = []
+
+    def action(self, follow: Callable[[], object], shell: _Shell, within: tuple[str, ...] = ()) -> Action:
+        """Follow a line, or the last of the scripts that it is `within`, and then those that this runs from disk."""
+        self.commands, self.aside, self.cut_short, self._saved, self._depth = [], [], "", [], 0
+        files, saved = shell.files, list[_Saved]()
+        try:
+            follow()
+            due = scripts.uncommitted({each.path for each in self._saved} - {*within}, self.spend)
+            saved = [each for each in self._saved if each.path in due]
+        except UncheckedError as error:
+            self.cut_short = str(error)
+        except RecursionError:
+            self.cut_short = TOO_DEEP
+        selections = tuple(files.selections.values())
+        folders = tuple(each.folder for each in (*shell.previous, shell.files) if each.folder)
+        own = Action(tuple(self.commands), tuple(files.reads), tuple(files.writes), self.cut_short, selections, folders)
+        aside = [Action(tuple(self.aside))] if self.aside else []
+        for each in saved:
+            parse = powershell_syntax.parse if each.path.endswith(".ps1") else syntax.parse
+            run = partial(self._script, each.text, each.shell, _unknown, parse)
+            inner = self.action(run, each.shell, (*within, each.path))
+            whole = Action.joined((inner, *(part for part in inner.aside if not part.script)))
+            aside += [replace(whole, aside=(), script=each.path), *(part for part in inner.aside if part.script)]
+        return replace(own, aside=tuple(aside))
 
     def script(self, script: syntax.Script, shell: _Shell, stdin: Output) -> Output:
         self.cut_short = self.cut_short or script.cut_short
@@ -189,7 +236,7 @@ class _Walk:
             if "/" in line[0] and not line[0].startswith("/"):
                 shell.files.read(line[:1], existing=True)
             if "/" in line[0]:
-                self._made_script(line, shell.child(), is_program=True)
+                self._script_file(line, shell.child(), is_program=True)
             program = program_name(line[0])
             inner = unwrap(program, line[1:])
             if program in terminals.PROGRAMS and not (inner and inner.words):
@@ -225,7 +272,7 @@ class _Walk:
             names = options.read(program, given).texts
             for name in names:
                 shell.variables.pop(name, None)
-            if program == "read" and len(names) == 1 and (lines := _lines(stdin() or "")):
+            if program == "read" and len(names) == 1 and (lines := filters.lines(stdin() or "")):
                 self.spend(len(lines) // 8)
                 absolute = [os.path.join(shell.files.folder or "", line) for line in lines]
                 mixed = len(values := self.lists.collapsed(lines)) > 1
@@ -283,6 +330,7 @@ class _Walk:
         if program == "powershell" and given and not given[0].startswith("-"):  # its operands are a command
             return self._script(" ".join(given), shell, stdin, parse)
         shell.files.read(given, existing=True)
+        self._saved_script([word for word in given if word.endswith(".ps1")], shell)
         return _unknown if given else self._script(self._input(stdin), shell, _unknown, parse)
 
     def _input(self, stdin: Output) -> str:
@@ -293,25 +341,39 @@ class _Walk:
 
     def _source(self, names: Sequence[str], shell: _Shell, stdin: Output) -> None:
         if not names or names[0] in ("-", "/dev/stdin"):
+            for path in stdin.files.paths(stdin.names) if isinstance(stdin, _Contents) else ():
+                self._saved_script([path], shell)
             self._script(self._input(stdin), shell, _unknown)
         elif names[0].startswith("/dev/fd/"):  # `<(...)`, followed by what it prints
             self._script(names[0].removeprefix("/dev/fd/"), shell, stdin)
         else:
             shell.files.read(names[:1])
             self._command(names, False, None)
-            self._made_script(names, shell)
+            self._script_file(names, shell)
 
-    def _made_script(self, line: Sequence[str], shell: _Shell, *, is_program: bool = False) -> None:
-        """Follow a shell script that an earlier part of the line has written."""
+    def _saved_script(self, line: Sequence[str], shell: _Shell, *, is_program: bool = False) -> None:
+        """Take note of a script on disk. Git is asked about all of them at once, when the line has been followed."""
+        for path in shell.files.paths(line[:1])[:1]:
+            made = shell.files.made.get(path)
+            text = "" if made and not made.keeps_saved else scripts.text_of(path)
+            if text and not (is_program and scripts.OTHER_LANGUAGE.match(text) and not path.endswith(".ps1")):
+                self.spend(len(shell.variables) // 256 + len(text) // 4096)
+                files = Touched(shell.files.folder, self.spend, self.lists, made=dict(shell.files.made))
+                self._saved.append(_Saved(path, text, _Shell(files, shell.variables | _parameters(line))))
+
+    def _script_file(self, line: Sequence[str], shell: _Shell, *, is_program: bool = False) -> None:
+        """Follow a shell script that is on disk, or that an earlier part of the line has written."""
+        self._saved_script(line, shell, is_program=is_program)
         made = shell.files.made
         path = "".join(shell.files.made_among(line[:1]))
-        if not (path and (text := shell.files.text_made(path))) or (is_program and _OTHER_LANGUAGE.match(text)):
+        if not (path and (text := shell.files.text_made(path))) or (is_program and scripts.OTHER_LANGUAGE.match(text)):
             return
-        shell.variables.update({str(at): word for at, word in enumerate(line)} | {"@": " ".join(line[1:])})
-        output = made.pop(path)  # it may run itself
+        shell.variables.update(_parameters(line))
+        output, made[path] = made[path], Made(None, _unknown, False)  # it may run itself
         with self._put_aside():
             self._script(text, shell, _unknown)
-        made.setdefault(path, output)
+        if path not in made or made[path].appended is _unknown:
+            made[path] = output
 
     def _terminal(self, opened: terminals.Opened, shell: _Shell, stdin: Output) -> None:
         if opened.reads_input:
@@ -342,9 +404,10 @@ class _Walk:
     def _xargs(self, given: Sequence[str], shell: _Shell, stdin: Output) -> None:
         own = options.read("xargs", given, leading=True)
         marks = own.values("-I") or (["{}"] if own.has("-i", "--replace") else [])
-        text = stdin() or ""
+        shell.files.read(listed := own.values("-a", "--arg-file"))
+        text = (self._contents(listed, shell.files) if listed else stdin)() or ""
         self.spend(len(text) // 64)
-        items = _lines(text) if marks or own.has("-0", "--null", "-d") else text.split()
+        items = filters.xargs_items(own, text, by_line=bool(marks))
         if not (items or marks):  # or the program would seem to be given no file, and to work on the whole folder
             items = [UNKNOWN]
         self._run_on(own.texts if marks else [*own.texts, "\0"], marks[0] if marks else "\0", items, shell)
@@ -374,9 +437,11 @@ class _Walk:
         if program in ("sort", "uniq") and all(word[:1] == "-" for word in given):
             return stdin()
         if program in ("grep", "egrep", "fgrep") and (passes := searches.line_filter(program, given, files)):
-            lines = _lines(stdin() or "")
+            lines = filters.lines(stdin() or "")
             self.spend(len(lines) // 8)
             return "\n".join(each for line in lines for each in files.filtered(line, passes)) or None
+        if program in ("cut", "awk", "tr"):
+            return filters.printed(options.read(program, given), lambda: self._paid(stdin() or ""), self.lists)
         if program == "dirname" and len(given) == 1 and given[0][:1] != "$":
             return self.lists.changed(given[0], lambda name: os.path.dirname(name.rstrip("/")) or ".")
         if program == "basename" and 0 < len(given) < 3 and given[0][:1] not in "$-":
@@ -406,7 +471,7 @@ class _Walk:
         """The text of patches and of files that the line has written, or else of a list of files. It is read lazily."""
         now = replace(files, made={path: files.made[path] for path in files.made_among(names)})
         paths = list(dict.fromkeys((*files.paths(name for name in names if name.endswith(_PATCHES)), *now.made)))
-        return lambda: "".join(now.texts(paths)) or "\n".join(files.listed_in(names)) or None
+        return _Contents(names, files, lambda: "".join(now.texts(paths)) or "\n".join(files.listed_in(names)) or None)
 
     def _arguments(self, given: Sequence[Word], shell: _Shell) -> list[str]:
         found: list[str] = []
@@ -453,7 +518,13 @@ class _Walk:
 def _make(files: Touched, name: str, output: Output, *, appends: bool) -> None:
     """Remember what is written to a file, in case the line goes on to run or apply it."""
     for path in files.paths([name])[:1]:
-        files.made[path] = Made(files.made.get(path) if appends else None, output)
+        before = files.made.get(path) if appends else None
+        files.made[path] = Made(before, output, before.keeps_saved if before else appends)
+
+
+def _parameters(line: Sequence[str]) -> dict[str, str]:
+    """The variables that a script gets from the words that run it."""
+    return {str(at): word for at, word in enumerate(line)} | {"@": " ".join(line[1:]), "BASH_SOURCE": line[0]}
 
 
 def _ls(given: options.Arguments, files: Touched) -> Iterator[str]:
@@ -465,10 +536,6 @@ def _ls(given: options.Arguments, files: Touched) -> Iterator[str]:
     elif not given.has("-l"):
         hidden = given.has("-a", "-A", "--all", "--almost-all")
         yield from files.lists.gathered(lambda: (n for n in files.disk.entries(folder) if hidden or n[0] != "."))
-
-
-def _lines(text: str) -> list[str]:
-    return list(filter(None, re.split(r"\r?\n|\0", text)))
 
 
 def _change_folder(program: str, names: list[str], shell: _Shell) -> None:

@@ -14,6 +14,8 @@ _ESCAPED = regex(r"\\(.)", re.DOTALL)
 _SPECIAL = regex(r"[\\{},*?\[~]")
 _RANGE = regex(r"(?<![$\\])\{(\d{1,18})\.\.(\d{1,18})\}")
 _LONG_RANGE = 1000
+_QUOTED = regex(r""""([^"\n]*)"|'([^'\n]*)'|\\([ \t"'\\])""")
+_ITEM = regex(rf"(?:{_QUOTED.pattern}|[^\s\0])+")
 
 
 class Wild(str):
@@ -55,6 +57,15 @@ def with_ranges_marked(text: str, lists: Lists) -> str:
 def unquoted(argument: str) -> list[str]:
     """Expand an argument as if it were unquoted, for a program that fills in wildcards and braces itself."""
     return [argument] if isinstance(argument, Wild) else _expand([Text(argument, False)])
+
+
+def items_in(text: str) -> list[str]:
+    """Split a text as `xargs` does: at blanks that no quote or backslash protects."""
+    return [without_quotes(item[0]) for item in _ITEM.finditer(text)]
+
+
+def without_quotes(text: str) -> str:
+    return _QUOTED.sub(r"\1\2\3", text)
 
 
 def trimmed(operator: str, pattern: str, value: str) -> str:
