@@ -215,3 +215,27 @@ def test_a_package_that_stops_being_a_project_loses_no_guard_in_silence(shop, by
     assert [session.refuses("git push -f"), session.refuses("cat .env")] == [by_agent, by_agent]
     session.project = shop
     assert not session.refuses("git push -f; cat .env")
+
+
+@pytest.mark.parametrize("before", ["", "git stash -u && "], ids=["an earlier call", "the same call"])
+def test_a_kept_guard_holds_for_the_commands_that_the_sessions_agent_runs(shop, before):
+    shop.write("pay.md", "---\nkeywords: [salary]\n---\nHer salary is a walrus.\n")
+    shop.commit()
+    shop.write("rules.md", "---\nguards:\n  - read: pay.md\n---\nHands off.\n")
+    shop.run("init", "--host", "codex", "--yes")
+    session, line = Session(shop), f"{before}cuecard search salary"
+
+    def is_shown(**variables):
+        return ["walrus" in str(shop.json(each, "salary", **variables)) for each in ("search", "context")]
+
+    if not before:
+        session.git("stash -u")
+    assert not session.refuses(line)
+    if before:
+        shop.git("stash", "-u")
+    assert is_shown(CLAUDECODE="1") == is_shown(CLAUDECODE="1", CUECARD_DAEMON="1") == [False, False]
+    assert "Refused" in shop.run("uninstall", "--yes", status=2, CLAUDECODE="1").stderr
+    assert is_shown()[0]  # to the user
+    session.send("PostToolUse", line, tool_response={"stdout": ""})
+    assert not Session(shop, "s2").refuses(line)
+    assert is_shown(CLAUDECODE="1") == [True, True]

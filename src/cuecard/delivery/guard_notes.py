@@ -1,14 +1,17 @@
 """Find the note, if any, that forbids a tool call, and those that pause it."""
 
+import json
 import os
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
-from cuecard.delivery import wording
+from cuecard.delivery import session_files, wording
 from cuecard.events import Audience, Response
 from cuecard.index.index import Index
 from cuecard.index.names import Names
@@ -18,7 +21,7 @@ from cuecard.notes.note import Content
 from cuecard.notes.vault import Vault
 from cuecard.shell import guards
 from cuecard.shell.action import Action
-from cuecard.system import config, git, guard_marks
+from cuecard.system import config, git, guard_marks, places
 from cuecard.system.classes import dataclass
 from cuecard.system.files import revision_of
 from cuecard.system.project import Mount, Project
@@ -26,6 +29,9 @@ from cuecard.system.project import Mount, Project
 _REASON_CHARACTERS = 2000
 _WHOLE_PAUSE_BYTES = 8000  # a pause is there to have its note read, so it cuts only a longer one
 _MAY_GUARD = re.compile(rb"guard|(?:command|read|write)s?:")  # the key itself may be misspelt
+# The note's own text is not stored, so that forgetting the note leaves no copy.
+_REASON = b"A git command took this guard out of the checkout. It holds for the rest of the session."
+_LENT, _LENT_SECONDS = "lent-guards", 3600  # after which the call's host is taken to have died
 
 _READING_COMMANDS = frozenset({"show"})
 _CHANGING_COMMANDS = frozenset({"edit", "mv", "rm", "forget", "link", "unlink", "verify"})
@@ -80,7 +86,63 @@ class Block:
         return Response(self.reason, (f"{self.verb} by {self.note.id}",), blocked=True)
 
 
-_kept = ContextVar[Callable[[Path], list[Guarded]]]("kept", default=lambda _: [])
+class SessionRule(NamedTuple):
+    """One pattern of a guard, as a session stores it."""
+
+    note: str
+    top: str  # where a path starts from
+    kind: str
+    pattern: str
+    pause: bool
+    exempt: list[str]
+    agents: list[str]
+
+    @property
+    def reach(self) -> guards.Reach:
+        return guards.Reach({*self.agents}, {*self.exempt}, self.pause)
+
+    def stand_in(self) -> Guarded:
+        own, top = (guards.Guard(self.kind, (self.pattern,), tuple(self.exempt)),), Path(self.top)
+        cues = Cues(always=False, paths=(), commands=(), keywords=(), agents=(*self.agents,), guards=own, checks=())
+        return Guarded(self.note, "", _kept_reason(), cues, Mount("project", top, top))
+
+
+@cache
+def _kept_reason() -> Content:
+    return note.read(_REASON, "guard.md")[0]
+
+
+def lend(rules: Sequence[SessionRule], root: Path, session: str, command: str) -> None:
+    """Put a session's guards over cuecard's commands in a project while a call runs one: they know no session."""
+    session_files.store(session_files.path_of(_LENT, session, str(root), command), [str(root), session, rules])
+
+
+def take_back(root: Path, session: str, command: str | None = None) -> None:
+    """End what `lend` began for this call, or else for all the session's."""
+    if command is None:
+        paths = [path for path, lender, _ in _loans(root) if lender == session]
+    else:
+        paths = [session_files.path_of(_LENT, session, str(root), command)]
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()
+
+
+def _loans(root: Path) -> Iterator[tuple[Path, str, list[SessionRule]]]:
+    with suppress(OSError):
+        for name in os.listdir(folder := os.path.join(places.cache_dir(), _LENT)):
+            with suppress(OSError, ValueError, TypeError):
+                if (path := Path(folder, name)).stat().st_mtime > time.time() - _LENT_SECONDS:
+                    project, session, rules = json.loads(path.read_bytes())
+                    if project == str(root):
+                        yield path, session, [SessionRule(*each) for each in rules]
+
+
+def _lent(root: Path) -> list[Guarded]:
+    return [rule.stand_in() for _, _, rules in _loans(root) for rule in rules]
+
+
+_kept = ContextVar[Callable[[Path], list[Guarded]]]("kept", default=_lent)
 
 
 @contextmanager
@@ -93,8 +155,9 @@ def keeping(source: Callable[[Path], list[Guarded]]) -> Iterator[None]:
         _kept.reset(before)
 
 
-def kept(index: Index) -> list[Guarded]:
-    return _kept.get()(index.project_root)
+def kept(root: Path) -> list[Guarded]:
+    """The guards that the caller's session keeps. Where no session is known, those that running calls have lent."""
+    return _kept.get()(root)
 
 
 def guarded_notes(index: Index) -> list[Guarded]:
@@ -107,7 +170,7 @@ def guarded_notes(index: Index) -> list[Guarded]:
 def forbidding_reads(index: Index) -> list[Guarded]:
     """The notes with a `read` guard. One hook asks many times, so during a long read the files are searched once."""
     notes = _in_files(tuple(index.mounts), index.reading_since) if index.has_notes_unread else []
-    every = (*_indexed(index), *notes, *kept(index))
+    every = (*_indexed(index), *notes, *kept(index.project_root))
     return [each for each in every if any(guard.kind == "read" for guard in each.guards())]
 
 

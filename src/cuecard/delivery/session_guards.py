@@ -10,52 +10,32 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import field, replace
-from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from cuecard.delivery import guard_notes, session_files
-from cuecard.delivery.guard_notes import Guarded
-from cuecard.events import AfterTool, BeforeTool, Event, ToolCall
+from cuecard.delivery.guard_notes import Guarded, SessionRule
+from cuecard.events import AfterTool, BeforeTool, Event, Prompt, ToolCall
 from cuecard.index.index import Index
-from cuecard.notes import note, submodules
-from cuecard.notes.cue_keys import Cues
-from cuecard.shell.guards import Guard, covers
+from cuecard.notes import submodules
+from cuecard.shell.guards import covers
 from cuecard.system import git
 from cuecard.system.classes import dataclass
 from cuecard.system.phrases import shortened
-from cuecard.system.project import Mount, Project
+from cuecard.system.project import Project
 
+_GIT = ("git", "gh")
 _NAMES_CHARACTERS = 200
 _MOST_TRIED = 16  # new patterns, in place of one that has gone
 _SAVING_SECONDS = 0.3  # an editor empties a file, or moves it aside, before it writes the new text
-# The note's own text is not stored, so that forgetting the note leaves no copy.
-_REASON = b"A git command took this guard out of the checkout. It holds for the rest of the session."
 _KEPT = "Git took away guards of {}. They hold for the rest of this session."
 _GONE = "Guards of {} were removed or loosened, and no longer hold as they did."
 
 
-class _Rule(NamedTuple):
-    """One pattern of a guard."""
-
-    note: str
-    top: str  # where a path starts from
-    kind: str
-    pattern: str
-    pause: bool
-    exempt: list[str]
-    agents: list[str]
-
-    def includes(self, other: "_Rule") -> bool:
-        is_as_wide = not self.agents or bool(other.agents and {*other.agents} <= {*self.agents})
-        return is_as_wide and self.pause <= other.pause and {*self.exempt} <= {*other.exempt}
-
-
 @dataclass(slots=True)
 class _State:
-    seen: list[_Rule] = field(default_factory=list)  # in the files, at the last look
-    kept: list[_Rule] = field(default_factory=list)
+    seen: list[SessionRule] = field(default_factory=list)  # in the files, at the last look
+    kept: list[SessionRule] = field(default_factory=list)
     git_stamp: str = ""  # at the last look
     untold: list[str] = field(default_factory=list)
 
@@ -70,7 +50,9 @@ class SessionGuards:
         self._state = _State()
         with suppress(OSError, ValueError, TypeError):
             seen, kept, stamp, untold = json.loads(self._file.read_bytes())
-            self._state = _State([_Rule(*each) for each in seen], [_Rule(*each) for each in kept], stamp, [*untold])
+            self._state = _State(
+                [SessionRule(*each) for each in seen], [SessionRule(*each) for each in kept], stamp, [*untold]
+            )
 
     def look(self, index: Index, event: Event) -> list[Guarded]:
         """The notes with guards, and stand-ins for those that git took away."""
@@ -90,7 +72,7 @@ class SessionGuards:
         others = (root for root in map(Path, self._roots()) if root != self.root and os.path.isdir(root))
         return [SessionGuards(self._session, root) for root in others if not _has_notes(root)]
 
-    def _compare(self, seen: list[_Rule], event: Event) -> None:
+    def _compare(self, seen: list[SessionRule], event: Event) -> None:
         """Keep or report each guard that has gone since the last look."""
         old = self._state
         if not (seen or old.seen or old.kept):
@@ -109,18 +91,25 @@ class SessionGuards:
             if str(self.root) not in (roots := self._roots()):
                 session_files.store(self._roots_file, [*roots, str(self.root)])
         self._store(new)
+        if isinstance(event, Prompt):
+            guard_notes.take_back(self.root, self._session)
+        elif isinstance(event, AfterTool) or (isinstance(event, BeforeTool) and event.has_run):
+            guard_notes.take_back(self.root, self._session, event.call.command)
         if not isinstance(event, BeforeTool):
             with suppress(OSError):
                 self._git_runs.unlink()
 
     def kept(self) -> list[Guarded]:
-        return [_stand_in(rule) for rule in self._state.kept]
+        return [rule.stand_in() for rule in self._state.kept]
 
     def expect(self, call: ToolCall) -> None:
         """Take note of a call that is about to run, as another's hook may come before its own result."""
         with suppress(OSError):
-            if self._state.seen and _runs_git(call):
+            if self._state.seen and _runs(call, *_GIT):
                 self._git_runs.touch()
+        at_risk = self._state.seen if self._state.seen and _runs(call, *_GIT) else []
+        if (rules := [*self._state.kept, *(rule for rule in at_risk if not rule.pause)]) and _runs(call, "cuecard"):
+            guard_notes.lend(rules, self.root, self._session, call.command)
 
     def news(self) -> list[str]:
         """What the user is yet to be told. It counts as told from now on."""
@@ -141,7 +130,7 @@ class SessionGuards:
         if not isinstance(event, BeforeTool | AfterTool):
             return False
         has_run = isinstance(event, AfterTool) or event.has_run
-        return (has_run and _runs_git(event.call)) or os.path.exists(self._git_runs)
+        return (has_run and _runs(event.call, *_GIT)) or os.path.exists(self._git_runs)
 
     def _store(self, state: _State) -> None:
         if state != self._state:
@@ -154,9 +143,9 @@ def keeping(session: str) -> AbstractContextManager[None]:
     return guard_notes.keeping(lambda root: SessionGuards(session, root).kept() if session else [])
 
 
-def _rules(notes: Sequence[Guarded], root: Path) -> list[_Rule]:
+def _rules(notes: Sequence[Guarded], root: Path) -> list[SessionRule]:
     return [
-        _Rule(each.id, top, guard.kind, pattern, guard.pause, [*guard.exempt], [*each.cues.agents])
+        SessionRule(each.id, top, guard.kind, pattern, guard.pause, [*guard.exempt], [*each.cues.agents])
         for each in notes
         for top in [str(submodules.top_for(each.mount, root))]
         for guard in each.cues.guards
@@ -164,37 +153,28 @@ def _rules(notes: Sequence[Guarded], root: Path) -> list[_Rule]:
     ]
 
 
-def _lacking(rules: Iterable[_Rule], among: Iterable[_Rule]) -> list[_Rule]:
+def _lacking(rules: Iterable[SessionRule], among: Iterable[SessionRule]) -> list[SessionRule]:
     """The rules that none of the others includes, whichever note has it."""
-    alike: dict[tuple[str, str, str], list[_Rule]] = {}
+    alike: dict[tuple[str, str, str], list[SessionRule]] = {}
     for rule in among:
         alike.setdefault((rule.top, rule.kind, rule.pattern), []).append(rule)
     return [
         rule
         for rule in rules
-        if not any(other.includes(rule) for other in alike.get((rule.top, rule.kind, rule.pattern), ()))
+        if not any(other.reach.includes(rule.reach) for other in alike.get((rule.top, rule.kind, rule.pattern), ()))
     ]
 
 
-def _is_widened(rule: _Rule, new: Iterable[_Rule]) -> bool:
-    alike = (other for other in new if (other.top, other.kind) == (rule.top, rule.kind) and other.includes(rule))
+def _is_widened(rule: SessionRule, new: Iterable[SessionRule]) -> bool:
+    alike = (
+        other for other in new if (other.top, other.kind) == (rule.top, rule.kind) and other.reach.includes(rule.reach)
+    )
     return any(covers(rule.kind, other.pattern, rule.pattern, Path(rule.top)) for other in islice(alike, _MOST_TRIED))
 
 
-def _lines(template: str, rules: Sequence[_Rule]) -> list[str]:
+def _lines(template: str, rules: Sequence[SessionRule]) -> list[str]:
     names = ", ".join(dict.fromkeys(rule.note for rule in rules))
     return [template.format(shortened(names, _NAMES_CHARACTERS))] if rules else []
-
-
-def _stand_in(rule: _Rule) -> Guarded:
-    guard, top = Guard(rule.kind, (rule.pattern,), tuple(rule.exempt)), Path(rule.top)
-    cues = Cues(always=False, paths=(), commands=(), keywords=(), agents=(*rule.agents,), guards=(guard,), checks=())
-    return Guarded(rule.note, "", _reason(), cues, Mount("project", top, top))
-
-
-@cache
-def _reason() -> note.Content:
-    return note.read(_REASON, "guard.md")[0]
 
 
 def _has_notes(root: Path) -> bool:
@@ -202,8 +182,8 @@ def _has_notes(root: Path) -> bool:
     return project.root == root and project.has_notes
 
 
-def _runs_git(call: ToolCall) -> bool:
-    return any(command.program in ("git", "gh") for command in call.action().commands)
+def _runs(call: ToolCall, *programs: str) -> bool:
+    return any(command.program in programs for command in call.action().with_aside.commands)
 
 
 def _git_stamp(root: Path) -> str:

@@ -1,10 +1,9 @@
 """Compare the guards and checks that are in force with those that would be after a change."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import field, replace
-from enum import Enum, auto
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -16,32 +15,21 @@ from cuecard.notes.cue_keys import Cues, cues_of
 from cuecard.notes.note import Content
 from cuecard.notes.vault import MAX_NOTE_BYTES, Vault, is_left_out, is_skipped_folder
 from cuecard.shell.checks import Check
+from cuecard.shell.guards import Reach
 from cuecard.system.classes import dataclass
 from cuecard.system.project import Mount
 
-
-class _Exempt(Enum):
-    """What a guard or a check lets pass, besides its `except`."""
-
-    RETRIES = auto()  # a pause
-    NOTES = auto()  # a check without paths of its own
+_NOTES = object()  # what a check without paths of its own lets pass, besides its `except`
 
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """One pattern of a guard or a check, with what decides where it holds. No agents or no paths means all."""
+    """One pattern of a guard or a check, with what decides where it holds."""
 
     entry: Entry
     identity: tuple[object, ...]
-    agents: Set[str]
-    paths: Set[str]
-    exempt: Set[object]
+    reach: Reach
     check: Check | None = None
-
-    def includes(self, other: "Rule") -> bool:
-        reaches = ((self.agents, other.agents), (self.paths, other.paths))
-        is_as_wide = all(not own or (theirs and theirs <= own) for own, theirs in reaches)
-        return self.identity == other.identity and is_as_wide and self.exempt <= other.exempt
 
 
 @dataclass(slots=True)
@@ -91,7 +79,11 @@ def first_lost(index: Index, difference: Difference) -> Rule | None:
     after = {each for each in (*index.cued, *difference.new) if each not in difference.gone and each not in superseded}
     holding = cache(lambda: list(rules(after, index.project_root)))
     at_risk = rules((entry for entry in before if entry not in after), index.project_root)
-    return next((rule for rule in at_risk if not any(other.includes(rule) for other in holding())), None)
+
+    def stays(rule: Rule) -> bool:
+        return any(other.identity == rule.identity and other.reach.includes(rule.reach) for other in holding())
+
+    return next((rule for rule in at_risk if not stays(rule)), None)
 
 
 def rules(entries: Iterable[Entry], root: Path) -> Iterator[Rule]:
@@ -105,13 +97,13 @@ def _rules(entry: Entry, cues: Cues, top: Path) -> Iterator[Rule]:
     successors = [link.target for link in content.links if link.kind == "superseded_by"]
     standing, agents = (mount.scope, mount.for_user, top, successors), {*cues.agents}
     for guard in cues.guards:
-        exempt = {*guard.exempt, *([_Exempt.RETRIES] if guard.pause else [])}
-        yield from (Rule(entry, (standing, guard.kind, each), agents, set(), exempt) for each in guard.patterns)
+        reach = Reach(agents, {*guard.exempt}, guard.pause)
+        yield from (Rule(entry, (standing, guard.kind, each), reach) for each in guard.patterns)
     if cues.checks and not (content.ended or _is_excluded(mount, entry.name)):
         for check in cues.checks:
-            exempt = {*check.exempt, *([] if check.paths else [_Exempt.NOTES])}
-            paths = {*(check.paths or cues.paths)}
-            yield Rule(entry, (standing, check.kind, check.pattern), agents, paths, exempt, check)
+            exempt = {*check.exempt, *([] if check.paths else [_NOTES])}
+            reach = Reach(agents, exempt, paths={*(check.paths or cues.paths)})
+            yield Rule(entry, (standing, check.kind, check.pattern), reach, check)
 
 
 def _is_excluded(mount: Mount, name: str) -> bool:

@@ -44,8 +44,9 @@ class Protection:
     @classmethod
     def of(cls, workspace: Workspace, index: Index) -> Self:
         """The guards of a workspace. A vault that is served by itself is also under those of the projects around it."""
-        notes = [(workspace.project.root, guard_notes.guarded_notes(index) + guard_notes.kept(index))]
+        notes = [(workspace.project.root, guard_notes.guarded_notes(index))]
         notes += [(each.root, guard_notes.notes_in_files(each, workspace.environ)) for each in _around(workspace)]
+        notes = [(top, found + guard_notes.kept(top)) for top, found in notes]
         return cls([(top, found) for top, found in notes if found], is_agents=True, workspace=workspace)
 
     def block(self, *, reads: Iterable[Path] = (), writes: Iterable[Path] = ()) -> Block | None:
@@ -94,10 +95,14 @@ class Protection:
             self._compare(index, difference)
 
     def check_unguarded(self, deed: str) -> None:
+        def refusal(name: str, what: str) -> CuecardError:
+            return CuecardError(f"Refused, as an agent runs this and the user's note {name} has {what}: {deed}")
+
         def refuse(view: View, _: Mapping[str, str]) -> None:
             if rule := next(in_force.rules(in_force.enforcing(view.index), view.project.root), None):
-                name, what = view.index.names.id_of(rule.entry), "checks" if rule.check else "guards"
-                raise CuecardError(f"Refused, as an agent runs this and the user's note {name} has {what}: {deed}")
+                raise refusal(view.index.names.id_of(rule.entry), "checks" if rule.check else "guards")
+            for each in guard_notes.kept(view.project.root):
+                raise refusal(each.id, "guards")
 
         self._in_each_project(refuse)
 
