@@ -84,6 +84,7 @@ def test_names_that_git_prints(shop):
         git diff --name-only --diff-filter D first third | xargs -r rm
         git diff --name-only -- '*.go' | xargs -r git checkout --
         git diff --name-only | xargs wc -l
+        for f in $(git diff --name-only --cached); do grep -r "$(basename $f)" conf; done
         git diff --name-only $(git merge-base second HEAD) HEAD | xargs rm
         for f in $(git diff --name-only); do echo "$f"; done
         for f in $(git diff --name-only src); do git diff "$f"; done
@@ -114,6 +115,23 @@ def test_patches_that_git_prints(shop):
         git show third | patch -R -p1
         git format-patch --stdout second | git apply -R
         git diff --stat second first | git apply""",
+    )
+
+
+def test_git_is_given_a_long_list_of_names_by_git(shop):
+    lay_out(
+        shop.root, {f"src/[{number}].py": "" for number in range(5)} | {f"src/{number}.py": "" for number in range(300)}
+    )
+    shop.git("add", "src")
+    assert_refused_if_harmful(
+        shop,
+        """git diff --name-only -z HEAD | xargs -0 git diff
+        git diff --name-only -z HEAD -- src | xargs -0 git checkout -- gen
+        git diff --name-only -z HEAD -- src | xargs -0 git diff -- '*eys'
+        git diff --name-only -z HEAD | xargs -0 git show first --""",
+        """git diff --name-only -z HEAD -- src | xargs -0 git diff
+        git diff --name-only -z HEAD -- src | xargs -0 git checkout --
+        git diff --name-only -z HEAD -- src | xargs -0 git show first --""",
     )
 
 

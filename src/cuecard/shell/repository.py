@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from cuecard.shell.disk import Disk, UncheckedError, locate_text
+from cuecard.shell.globs import is_wild
 from cuecard.shell.options import Arguments, word_set
 from cuecard.shell.patches import unquoted
 from cuecard.shell.selections import Narrow, Scope, Selection, contents
@@ -16,6 +17,7 @@ from cuecard.system import git
 from cuecard.system.patterns import regex
 
 _SECONDS = 5
+_MANY_NAMES = 200
 _COST = 5000  # of starting git, in entries of a folder
 
 _ALIAS, _ALIAS_WORK = regex(r"[A-Za-z][A-Za-z0-9-]{0,63}"), 500
@@ -63,10 +65,10 @@ def record_discarded(given: Arguments, files: Touched) -> None:
             source, *names = names
         if names:
             source = source or ("HEAD" if given.has("-S", "--staged") else "")
-            _select(files, lambda folder: _changed(folder, source, _filled(names, files), files.disk))
+            _select(files, _for_names(names, files, partial(_changed, source=source, disk=files.disk)))
     forced = given.has("-f", "--force", "--discard-changes") and len(given.texts) < 2 and given.after_dashes is None
     if given.has("--hard") or (given.program in ("checkout", "switch") and forced):
-        _select(files, lambda folder: _changed(str(git.checkout(Path(folder)) or folder), "HEAD", [], files.disk))
+        _select(files, lambda folder: _changed(str(git.checkout(Path(folder)) or folder), [], "HEAD", files.disk))
 
 
 def record_compared(given: Arguments, files: Touched) -> None:
@@ -77,15 +79,14 @@ def record_compared(given: Arguments, files: Touched) -> None:
     commits, names = given.texts[:first], given.texts[first:]
     if given.program == "diff" and len(commits) < 2 and ".." not in "".join(commits):
         source = "".join(commits) or ("HEAD" if given.has("--cached", "--staged") else "")
-        _select(files, lambda folder: _changed(folder, source, _filled(names or [":/"], files), files.disk), "read")
+        _select(files, _for_names(names or [":/"], files, partial(_changed, source=source, disk=files.disk)), "read")
     elif not given.has("-s", "--no-patch") and not any(":" in commit or commit[:1] == "-" for commit in commits):
         options = ["-z", "--name-only", "--format=", "--no-renames", "--no-show-signature"]
 
-        def changed(folder: str) -> list[str]:
-            listed = _listed(folder, files.disk, given.program, *options, *commits, "--", *_filled(names, files))
-            return _from_top(folder, listed)
+        def changed(folder: str, paths: Sequence[str]) -> list[str]:
+            return _from_top(folder, _listed(folder, files.disk, given.program, *options, *commits, "--", *paths))
 
-        _select(files, changed, "read")
+        _select(files, _for_names(names, files, changed), "read")
 
 
 def record_stashed(stash: str, flags: Sequence[str], files: Touched) -> None:
@@ -272,6 +273,23 @@ def _filled(names: Sequence[str], files: Touched) -> list[str]:
     return [each for name in names for each in list(files.lists.filled(name)) or [name]]
 
 
+def _for_names(
+    names: Sequence[str], files: Touched, listing: Callable[[str, Sequence[str]], list[str]]
+) -> Callable[[str], list[str]]:
+    """A listing of these names in a folder. Git tries each on every file, so many are picked from a whole listing."""
+
+    def named(folder: str) -> list[str]:
+        filled = _filled(names, files)
+        if len(filled) <= _MANY_NAMES or any(name[:1] == ":" for name in filled):
+            return listing(folder, filled)
+        wanted, wild = {locate_text(name, folder) for name in filled}, list(filter(is_wild, filled))
+        every = (Path(locate_text(path, folder)) for path in listing(folder, [":/"]))
+        found = [str(path) for path in every if not wanted.isdisjoint(map(str, (path, *path.parents)))]
+        return found + (listing(folder, wild) if wild else [])
+
+    return named
+
+
 def _select(files: Touched, listing: Callable[[str], list[str]], kind: str = "write", narrow: Narrow = iter) -> None:
     """Select the paths that `listing` gives for the working folder. A slash at the end marks a whole folder."""
     listed = cache(listing)
@@ -288,7 +306,7 @@ def _select(files: Touched, listing: Callable[[str], list[str]], kind: str = "wr
         )
 
 
-def _changed(folder: str, source: str, names: Sequence[str], disk: Disk) -> list[str]:
+def _changed(folder: str, names: Sequence[str], source: str, disk: Disk) -> list[str]:
     """Files that differ from the index, or from the commit `source`."""
     changed = _listed(folder, disk, "ls-files", "-z", "--modified", "--", *names)
     if source and not source.startswith("-"):

@@ -175,7 +175,8 @@ def _finder(given: Arguments, files: Touched) -> Callable[[str], bool]:
 
     if given.has("-v", "--invert-match", "-f", "--file", "--passthru"):
         return bool
-    patterns = [each for text in given.values("-e", "--regexp") or given.texts[:1] for each in files.lists.filled(text)]
+    texts = given.values("-e", "--regexp") or given.texts[:1]
+    patterns = [each for text in texts for each in files.lists.filled(text)] or texts  # an empty list seeks nothing
     patterns = [line for pattern in patterns for line in pattern.split("\n")]
     if given.has("-F", "--fixed-strings") or given.program == "fgrep":
         patterns = [re2.escape(pattern) for pattern in patterns]

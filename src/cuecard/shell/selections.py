@@ -115,7 +115,7 @@ class Lists:
         if not self.mark_in(text):
             return change(text)
         prefix = "/" if change(text).startswith("/") else ""
-        return self.marked(lambda: map(change, self.filled(text)), prefix)
+        return self.marked(lambda: dict.fromkeys(map(change, self.filled(text))), prefix)
 
     def marked(self, names: Callable[[], Iterable[str]], prefix: str, test: Callable[[str], bool] = bool) -> str:
         """A marked word for names that all start with `prefix`. `test` drops more, and runs only on guarded paths."""
