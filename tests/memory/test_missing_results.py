@@ -222,6 +222,29 @@ def test_rows_that_are_cut_or_of_another_shape_hide_no_result(agent, texts):
     assert (texts(source="answer"), leaked()) == (["Heron has [masked], [masked], [masked]."], [])
 
 
+DAMAGE = {
+    "after a row that was cut": lambda rows: b'{"type":"assistant","mess' + rows,
+    "after a row with no line end": lambda rows: b'{"type":"other"}' + rows,
+    "after the zeros of a crash": lambda rows: bytes(4096) + rows,
+    "cut": lambda rows: rows[:-20],
+    "cut, and its command too": lambda rows: b"".join(row[:-20] + b"\n" for row in rows.splitlines()),
+    "its first row cut": lambda rows: rows.replace(b'"}\n', b"\n", 1),
+    "a bad byte": lambda rows: rows.replace(b"Rosalind", b"\xc3 Rosalind"),
+    "saved on Windows": lambda rows: b"\xef\xbb\xbf" + rows.replace(b"\n", b"\r\n\r\n"),
+}
+
+
+@pytest.mark.parametrize("agent", WITH_RECORD[:-1], indirect=True)
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_what_the_users_own_command_printed_is_not_repeated_though_its_row_is_damaged(agent, texts, damage):
+    put(agent.transcript, "")
+    agent.user_ran("./show", f"{SECRETS}, and so on")
+    agent.transcript.write_bytes(DAMAGE[damage](agent.transcript.read_bytes()))
+    agent.prompt("And who is that?")
+    agent.answer(f"Heron has {SECRETS}.")
+    assert (texts(source="answer"), leaked()) == (["Heron has [masked], [masked], [masked]."], [])
+
+
 @pytest.mark.parametrize("agent", [records.ClaudeCode], indirect=True)
 def test_a_subagents_refusal_is_found_in_its_own_transcript(agent, texts):
     agent.id, main = "t1", agent.transcript

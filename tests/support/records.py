@@ -170,7 +170,9 @@ class Copilot(Recorded):
 
     def printed(self, text):
         self.log(type="permission.completed", data={"toolCallId": self.id, "result": {"kind": "approved"}})
-        self._ended(self.id, success=True, result={"content": f"{text}\n<shellId: 2 completed with exit code 0>"})
+        added = '\n\nTool "bash" succeeded. Additional guidance from postToolUse hooks:\n' + "Mind the style. " * 20
+        content = f"{text}\n<shellId: 2 completed with exit code 0>{added}"
+        self._ended(self.id, success=True, result={"content": content})
 
     def left_running(self):
         self._ended(self.id, success=True, result={"content": "<command started in background with shellId: 2>"})

@@ -51,7 +51,7 @@ def _results(folder: str, rows: Rows, position: int) -> Iterator[Unreported]:
     if isinstance(content, str):
         typed = tools.text_of(field(rows, rows.rfind(_USERS_COMMAND, 0, position), "message", "content"))
         command, output = (html.unescape(_SHELL_TAG.sub("\n", each)).strip() for each in (typed, content))
-        yield Unreported.of_user(folder, command, output, at)
+        yield Unreported.of_user(folder, command, output, at) if command else Unreported(output, at=at, is_users=True)
     elif "backgroundTaskId" not in table(row, "toolUseResult"):
         for block in (each for each in content if each["type"] == "tool_result"):
             if not _LEFT_RUNNING.match(text := tools.text_of(block["content"])):

@@ -1,6 +1,5 @@
 """What a Claude Code conversation holds. Its transcript is a tree by `parentUuid`, and a rewind starts a new branch."""
 
-import json
 import os
 import threading
 import time
@@ -14,7 +13,7 @@ from typing import Any
 from cuecard.events import Conversation, marks_in
 from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.payload import Payload
-from cuecard.hosts.kit.transcript import mapped
+from cuecard.hosts.kit.transcript import mapped, parsed
 from cuecard.system.classes import dataclass
 
 _COMPACTED = b'"subtype":"compact_boundary"'
@@ -75,7 +74,7 @@ class _Transcript:
     def _add(self, line: bytes) -> bool:
         """Add a line to the rows if it belongs to the conversation, and return whether it does."""
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            if b'"uuid"' in line and not (row := json.loads(line)).get("isSidechain"):
+            if b'"uuid"' in line and not (row := parsed(line)).get("isSidechain"):
                 if row.get("subtype") == "compact_boundary":
                     self.rows = {}
                 self.rows[str(row["uuid"])] = _row(row, self.end)

@@ -22,6 +22,7 @@ from cuecard.hosts.kit import tools
 from cuecard.hosts.kit.compressions import Compression
 from cuecard.hosts.kit.transcript import Rows, field, mapped, our_rows, time_of, written_at
 from cuecard.hosts.kit.unreported import Record
+from cuecard.system.patterns import regex
 
 _LAG_SECONDS = 0.6
 _ANSWER = b'{"type":"assistant.message"'
@@ -35,6 +36,7 @@ _USERS_CALL = b'{"type":"tool.user_requested","data":{"toolCallId":'
 _RESUMED = b'{"type":"session.resume"'
 _USAGE = b'{"type":"session.usage_record"'
 _DISCOVERED = b'"type":"instruction_discovered"'
+_ADDED_BY_HOOKS = regex(r'(?s)(?<=>)\n\nTool "\w+" succeeded\. Additional guidance from postToolUse hooks:.*')
 _MOST_TODOS = 200
 
 
@@ -159,9 +161,10 @@ def _results(folder: str, rows: Rows, position: int) -> Iterator[Unreported]:
         return
     mark = (_USERS_CALL if data.get("isUserRequested") else _CALL) + json.dumps(data["toolCallId"]).encode()
     asked = field(rows, rows.rfind(mark, 0, position), "data")
-    text = tools.text_of([data.get("result"), data.get("error", {}).get("message")])
+    text = _ADDED_BY_HOOKS.sub("", tools.text_of([data.get("result"), data.get("error", {}).get("message")]))
     if data.get("isUserRequested"):
-        yield Unreported.of_user(folder, str(asked["arguments"]["command"]), text, at)
+        command = str(asked["arguments"]["command"]) if asked else ""  # its row may be damaged
+        yield Unreported.of_user(folder, command, text, at) if command else Unreported(text, at=at, is_users=True)
         return
     shown = {"textResultForLlm": text}
     payload = Payload(AFTER, cwd=folder, tool_name=asked["toolName"], tool_args=asked["arguments"], tool_result=shown)

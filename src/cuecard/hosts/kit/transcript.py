@@ -47,12 +47,17 @@ def time_of(stamp: Any, otherwise: float = math.inf) -> float:
         return otherwise
 
 
+def parsed(line: bytes) -> Any:
+    """A row's value. A bad byte in one of its texts costs only that character."""
+    return json.loads(line.decode("utf-8-sig", "replace"), strict=False)
+
+
 def field(rows: Rows, position: int, *keys: str | int) -> Any:
     """A nested value of the row around this position. None if there is no such thing, or it is half written."""
     end = rows.find(b"\n", max(position, 0))
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         if position >= 0:
-            value = json.loads(rows[rows.rfind(b"\n", 0, position) + 1 : end if end >= 0 else len(rows)])
+            value = parsed(rows[rows.rfind(b"\n", 0, position) + 1 : end if end >= 0 else len(rows)])
             for key in keys:
                 value = value[key]
             return value

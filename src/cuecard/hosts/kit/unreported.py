@@ -1,16 +1,19 @@
 """Read from a host's transcript the results that no hook may have reported."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from cuecard.events import Unreported
-from cuecard.hosts.kit.transcript import Rows, mapped
+from cuecard.hosts.kit.transcript import Rows, field, mapped, time_of
 from cuecard.system.classes import dataclass
 
 _LAG_SECONDS = 10  # by which a row may be written late, or out of order
 _TAIL_BYTES = 16_000_000
+_NEAR_BYTES = 64_000
+_TIME = re.compile(rb'"timestamp":"([\w:.+-]+)"')
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +42,16 @@ class Record:
                 if any(rows.find(mark, start, end) >= 0 for mark in self.marks):
                     with suppress(LookupError, TypeError, AttributeError, ValueError):  # a row of another shape
                         found = list(self.results(rows, start))
+                    if not found and field(rows, start) is None:
+                        yield _damaged(rows, start, end, since)
                 if found and all(each.at < since for each in found):
                     return
                 yield from found
                 end = start - 1
+
+
+def _damaged(rows: Rows, start: int, end: int, since: float) -> Unreported:
+    """A row that was cut, or written onto a cut one. It may be that of the user's own command, so all of it counts."""
+    times = _TIME.findall(rows, max(start - _NEAR_BYTES, 0), end)
+    at = time_of(times[-1].decode(), since) if times else since
+    return Unreported(rows[start:end].decode(errors="replace"), at=at, is_users=True)
