@@ -39,6 +39,36 @@ def test_safety_rules_in_ordinary_words_stay_without_their_neighbours(here, shop
     assert FILLER not in stub
 
 
+INSIDE = [
+    "Applied migrations are immutable.",
+    "Release tags are permanent once pushed.",
+    "The `ledger` table holds the payments. It is append-only.",
+]
+
+
+@pytest.mark.parametrize("form", ["{}", "- One.\n- {}\n- Three.", "1. One.\n2. {}", "> {}", "wrapped", "crlf"])
+def test_a_safety_rule_inside_a_long_paragraph_is_repeated_without_the_rest(here, shop, form):
+    bodies = [f"{FILLER * 2}{rule} {FILLER * 2}".strip() for rule in INSIDE]
+    bodies = [form.format(each) if "{}" in form else each.replace("the ", "the\n") for each in bodies]
+    text = shop + "".join(f"\n## Area {n}\n\n{body}\n" for n, body in enumerate(bodies))
+    here.write("CLAUDE.md", text.replace("\n", "\r\n") if form == "crlf" else text)
+    here.run("--yes")
+    stub, notes = here.read("CLAUDE.md"), "".join(here.notes().values())
+    assert [rule for n, rule in enumerate(INSIDE) if f"## Area {n}\n\n{rule}\n\n" not in stub] == []
+    assert "each parcel" not in stub and all(body in notes for body in bodies)
+    here.write("CLAUDE.md", f"{stub}\nMine.\n")
+    here.run("--undo", "--yes")
+    assert here.read("CLAUDE.md") == f"{text}\nMine.\n"
+
+
+def test_a_plan_cannot_quote_what_the_file_does_not_say(here, shop, tmp_path):
+    here.write("CLAUDE.md", with_section(shop, f"{FILLER * 2}{INSIDE[0]}"))
+    path = tmp_path / "plan.json"
+    assert INSIDE[0] in here.run("--save", path)
+    path.write_text(path.read_text(encoding="utf-8").replace("immutable", "yours"), encoding="utf-8")
+    assert "is not in the text there" in here.refusal("--plan", path, "--yes")
+
+
 def test_dozens_of_safety_rules_all_find_room(here, shop):
     lines = (Path(__file__).parents[3] / "benchmarks/prompts/safety.jsonl").read_text(encoding="utf-8").splitlines()
     rules = [row["text"] for row in map(json.loads, lines) if row["safety"] and row["set"] == "second"]

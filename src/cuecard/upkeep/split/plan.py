@@ -53,6 +53,13 @@ class Kept(_Part, kw_only=True):
     text: str = ""  # how they begin, for the reader
 
 
+class Quote(_Part, kw_only=True):
+    """A safety rule inside a paragraph or item that moves. The stub repeats it."""
+
+    line: int  # where that begins
+    text: str
+
+
 class Guard(_Part, kw_only=True):
     rule: str
     kind: Literal["command", "read", "write"]
@@ -81,6 +88,7 @@ class File(_Part, kw_only=True):
     revision: str
     scope: Home
     keep: list[Kept] = []
+    quotes: list[Quote] = []
     notes: list[Note] = []
     guards: list[Guard] = []
     pauses: list[Pause] = []

@@ -216,6 +216,7 @@ class _Planner:
                 )
             )
         planned.keep = list(_kept(choice))
+        planned.quotes = [plan.Quote(line=each.piece.lines.start + 1, text=each.text) for each in choice.quoted]
         warned = dict.fromkeys(each for finding in choice.findings for each in finding.commands)
         planned.pauses = [plan.Pause(line=line + 1, command=command) for line, command in warned]
         planned.guards = guards.offered(document, (at for at, why in choice.why.items() if why == stub.SAFETY_RULE))

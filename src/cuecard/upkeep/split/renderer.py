@@ -11,7 +11,7 @@ from cuecard.edits.source import Source, Splice
 from cuecard.errors import CuecardError
 from cuecard.notes import enclosures, frontmatter, links, prose
 from cuecard.notes.listings import INDEX
-from cuecard.upkeep.split import link_repair, plan
+from cuecard.upkeep.split import link_repair, plan, safety
 from cuecard.upkeep.split.document import Document, Section
 from cuecard.upkeep.split.groups import Cut
 from cuecard.upkeep.split.labels import POINTER_HEADING, Labeller
@@ -75,6 +75,8 @@ class Renderer:
                     raise CuecardError(f"{file.path}, note {note.name}: line {line + 1} {problem}. Take it out.")
         self._kept = {line for each in file.keep for line in plan.read(each.lines, count, f"{file.path}, keep")}
         self._stub = stub_lines(document, self._kept, self._owners)
+        self._quotes = self._quotes_by_place()
+        self._stub |= {line for at in self._quotes for above in document.section_at(at).path for line in above.heading}
         self._definitions = link_repair.definitions(document)
         self._stub |= {*self._defining(self._stub), *document.tags_around(self._stub)}
         self._sealed = {line for lines in document.sealed for line in lines}
@@ -104,6 +106,21 @@ class Renderer:
             {each for found in changes.values() for each in found}, key=lambda a: (a.line, a.start, a.new)
         )
         return Rendered(stub, notes, adjustments, paused, sum(count > 1 for count in times.values()))
+
+    def _quotes_by_place(self) -> dict[int, list[str]]:
+        """The sentences to repeat, by the first line of the unit that they come from."""
+        document, places = self._document, defaultdict(list)
+        for each in self._file.quotes:
+            unit = document.unit_at(each.line - 1)
+            own = (piece.lines for piece in (unit.pieces if unit else ()) if each.line - 1 in piece.lines)
+            if not (unit and any(each.text in safety.quotable(document, lines) for lines in own)):
+                raise CuecardError(
+                    f"{self._file.path}: the quote for line {each.line} is not in the text there. "
+                    "Copy it word for word, or take it out of `quotes`."
+                )
+            if each.line - 1 not in self._stub:
+                places[unit.lines.start].append(each.text)
+        return places
 
     def _paused(self, place: Path) -> list[str]:
         moved = (each for each in self._file.pauses if each.line - 1 not in self._stub)
@@ -158,10 +175,18 @@ class Renderer:
         for each in adjustments:
             start = document.starts[each.line] + each.start
             splices.append(Splice(start, start + len(each.old), each.new))
+        splices += [
+            Splice(at := document.starts[n], at, self._quoted(range(n, n + 1))) for n in {*self._quotes} & self._stub
+        ]
         for run in plan.runs(set(range(len(document.lines))) - self._stub):
-            gap = "\n" if self._needs_gap(run.start - 1, run.stop) else ""
+            gap = self._quoted(run) or ("\n" if self._needs_gap(run.start - 1, run.stop) else "")
             splices.append(Splice(document.starts[run.start], min(document.starts[run.stop], end), gap))
         return document.source.spliced(splices)
+
+    def _quoted(self, lines: range) -> str:
+        """The sentences that are repeated in place of these lines, each as a paragraph."""
+        text = "".join(f"{each}\n\n" for line in lines for each in self._quotes.get(line, ()))
+        return f"\n{text}" if text and lines.start and self._document.lines[lines.start - 1].strip() else text
 
     def _needs_gap(self, above: int, below: int) -> bool:
         """Whether two lines that become neighbours need a blank one between. Those of one list or table do not."""

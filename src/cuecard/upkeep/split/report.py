@@ -73,6 +73,9 @@ def _file(file: plan.File, outcome: Outcome) -> Iterator[Line]:
         yield Line(f"{file.path}: {_change(outcome.tokens_before, outcome.tokens_after)}", style="heading")
         yield Line("Stays always-on", 1, "heading")
         yield from _kept(file.keep)
+        if file.quotes:
+            yield Line("repeated from text that moves, as it may be a safety rule:", 2, "name")
+            yield from (Line(f"{each.line:<9} {each.text}", 3) for each in file.quotes)
         private = "" if file.scope == "project" else f", private in the {file.scope} scope"
         yield Line(f"Moves to {counted(len(file.notes), 'note')} in {outcome.vault}/{private}", 1, "heading")
     else:

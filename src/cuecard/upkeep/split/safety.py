@@ -22,7 +22,7 @@ from cuecard.upkeep.split.document import Document, Piece, Unit
 
 # Weights run from about -1, for what is unlike the harmful examples, to 1, for what is like them.
 CERTAIN = 1.0
-_PLAIN, _DOUBTFUL = 0.25, -0.5
+_PLAIN, _LIKELY, _DOUBTFUL = 0.25, -0.25, -0.5
 _BY_CHANCE, _MOST_BY_CHANCE = 1 / 800, 0.55  # for each byte beside a sentence: of many, one may score by chance
 _UNWORDED = 1.5  # times as much, where meaning alone speaks for a sentence
 _WORTH_A_PAUSE = 0.1
@@ -68,6 +68,33 @@ def find(document: Document, model: Embedder | None) -> Iterator[Finding]:
                     commands += [(line, found) for span in spans if (found := guards.to_pause(span, programs))]
             if weight > _DOUBTFUL:
                 yield Finding(each, piece, weight - _DOUBTFUL, weight >= _PLAIN, tuple(commands))
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """One sentence of a longer paragraph or item that reads as a safety rule by itself."""
+
+    piece: Piece
+    text: str  # without markup, and after the sentence that it refers back to
+    weight: float
+
+    @property
+    def is_plain(self) -> bool:
+        return self.weight >= _PLAIN
+
+
+def inside(document: Document, piece: Piece, model: Embedder | None) -> Iterator[Sentence]:
+    """Judge each sentence of a piece by itself, however long the piece is."""
+    sentences = prose.sentences(quotable(document, piece.lines))
+    for at, sentence in enumerate(sentences if len(sentences) > 1 else ()):
+        bar = _LIKELY if orders.stakes(sentence) or orders.forbids(sentence) else _PLAIN  # meaning alone must be plain
+        if (weight := weigh(sentence, model)) >= bar and not sentence.endswith((":", "：")):
+            first = at - 1 if at and prose.REFERS_BACK.match(sentence) else at
+            yield Sentence(piece, " ".join(sentences[first : at + 1]), weight)
+
+
+def quotable(document: Document, lines: range) -> str:
+    return prose.plain(prose.masked(document.shown(lines)), ticks=True, limit=None)
 
 
 def is_rule(heading: str, model: Embedder | None) -> bool:

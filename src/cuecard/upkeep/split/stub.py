@@ -3,6 +3,7 @@
 Safety rules, imports and whatever else cannot move stay whatever they cost. Text that may be a safety rule stays
 too, the shortest and likeliest first, while the stub is small. What most tasks need then fills the rest of an
 allowance. A list or table is never cut: it stays whole, or it moves whole and the stub repeats some of its items.
+So it does with a sentence that is a safety rule, inside a paragraph that moves.
 """
 
 import math
@@ -30,6 +31,7 @@ LITTLE_BYTES = 200  # too little to be worth a note
 
 _SAFETY_SHARE = 0.1  # of the file, for the opening and safety rules, after which doubtful ones move
 _LEAST_DOUBT_BYTES, _ONE_LINER_BYTES = 2000, 160  # doubtful one-liners have this room in any case
+_QUOTED_DOUBT_BYTES = 1000
 _EARNED = 480  # bytes that a doubtful rule may take, times its margin
 _OPENING_BYTES = 600
 _TABLE_BYTES = 700
@@ -58,6 +60,7 @@ class Choice:
     document: Document
     why: dict[int, str] = field(default_factory=dict)
     findings: list[safety.Finding] = field(default_factory=list)
+    quoted: list[safety.Sentence] = field(default_factory=list)  # repeated from text that moves
     fixed: set[int] = field(default_factory=set)  # the lines that may be in no note
 
     def keep(self, lines: Sequence[int], reason: str) -> None:
@@ -112,7 +115,25 @@ def choose(
     _take((offer for choice in choices for offer in _offers(choice, model)), room)
     for choice in choices:
         _tidy(choice)
+        _quote(choice, model)
     return choices
+
+
+def _quote(choice: Choice, model: Embedder | None) -> None:
+    """Repeat the safety rules inside paragraphs and items that move: the plain ones, and the likeliest of the rest."""
+    document, room = choice.document, _QUOTED_DOUBT_BYTES
+    pieces = (piece for unit in document.units for piece in unit.pieces if piece.kind != "TableRow")
+    moving = (each for each in pieces if each.lines.start not in choice.why and document.is_prose(each))
+    found = [sentence for piece in moving for sentence in safety.inside(document, piece, model)]
+    chosen = {each for each in found if each.is_plain}
+    for each in sorted(found, key=lambda each: -each.weight):
+        if not each.is_plain and (size := len(each.text.encode())) <= min(room, _ONE_LINER_BYTES):
+            chosen.add(each)
+            room -= size
+    for each in filter(chosen.__contains__, found):
+        if choice.quoted and choice.quoted[-1].piece == each.piece and each.text.startswith(choice.quoted[-1].text):
+            choice.quoted.pop()  # this one refers back to it
+        choice.quoted.append(each)
 
 
 def _take(offers: Iterable[_Offer], room: int) -> None:
