@@ -363,3 +363,48 @@ def test_erasing_a_note_says_when_git_still_has_it(project):
     assert f"git history of {own.root}" in project.run("forget", shared.id).stderr
     assert "git history" not in "".join(knowledge.forget(unshared.id).notices)
     assert f"git history of {project.root}" in "".join(knowledge.delete(note.id, purge=True).notices)
+
+
+@pytest.mark.parametrize("known", ["committed", "earlier"])
+@pytest.mark.parametrize("product", ["GitHub Actions", "AWS Lambda", "Ubuntu 22", "Docker Compose"])
+def test_a_session_that_had_a_memory_keeps_an_answer_that_only_names_its_product(
+    project, session, texts, product, known
+):
+    elsewhere = f"Ulrich Fennimore set up {'docker compose' if product == 'Docker Compose' else product}."
+    if known == "committed":
+        project.write("../README.md", elsewhere)
+        project.commit()
+    else:
+        turn(session("s0"), "Describe the pipeline", elsewhere)
+    memory = project.knowledge.remember(f"We drop {product} once Ulrich Fennimore is dismissed.").id
+    agent = session("s1")
+    assert product in agent.start()
+    turn(agent, "Why is the build slow?", unrelated := f"There is no cache in {product}.")
+    turn(agent, "What will we drop in spring?", f"That would be {product}.")
+    turn(agent, "Why?", f"Nobody will be left who knows {product}.")
+    turn(agent, "Who should review the uploader?", "Not Ulrich Fennimore, who is being let go.")
+    turn(agent, "Plan the quarter's work", f"First we drop {product}.")
+    project.knowledge.forget(memory)
+    assert [text for text in texts(source="answer") if text != elsewhere] == [unrelated]
+
+
+def test_a_name_that_only_the_memory_had_goes_though_it_is_spelled_like_a_product(project, session, texts):
+    memory = project.knowledge.remember("The buyer is DataCorp Holdings, says the board.").id
+    agent = session("s1")
+    assert "DataCorp" in agent.start()
+    turn(agent, "Print the label please", "It is addressed to DataCorp Holdings.")
+    project.knowledge.forget(memory)
+    assert texts() == ["Print the label please"]
+
+
+def test_a_products_name_goes_from_a_turn_that_matched_a_memory_which_the_session_had_already(project, session, texts):
+    project.write("../README.md", "Built on GitHub Actions.")
+    project.commit()
+    memory = project.knowledge.remember("We drop GitHub Actions in spring.")
+    project.knowledge.edit(memory.id, keywords=["sunset"])
+    agent = session("s1")
+    assert "GitHub Actions" in agent.prompt("Tell me about the sunset")
+    turn(agent, "Add a retry to the uploader", kept := "The uploader now retries twice, also in GitHub Actions.")
+    turn(agent, "Which tool is facing its sunset?", "That would be GitHub Actions.")
+    project.knowledge.forget(memory.id)
+    assert texts(source="answer") == [kept]

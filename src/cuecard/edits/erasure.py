@@ -16,6 +16,7 @@ from typing import Any
 from cuecard.delivery import ledger_file
 from cuecard.delivery.ledger import Ledger
 from cuecard.delivery.ledger_log import Found
+from cuecard.delivery.reasons import Why
 from cuecard.edits import ledger_erasure, question_erasure
 from cuecard.edits.ledger_erasure import Traces
 from cuecard.edits.writer import Writer
@@ -181,7 +182,8 @@ def _planned(
     workspace.view.past.catch_up(None)
     for folder in workspace.private_folders(every_project=memory is not None and memory[0].scope == "user"):
         with _stores(folder, _YieldingStore) as (store, ledger):
-            last_step, erasure = _last_step(store), Erasure(store, fact)
+            is_own = folder == workspace.view.past.store.path.parent
+            last_step, erasure = _last_step(store), Erasure(store, fact, workspace.project.root if is_own else None)
             naming = trace(erasure, ledger)
             ids = erasure.ids | store.fixes_quoting(erasure.ids)
             going = [each for own in ids for each in store.observations("id = ?", own)]
@@ -200,7 +202,9 @@ def _add_deliveries(erasure: Erasure, records: Iterator[Record], names: tuple[st
         if any(each.outcome != "withheld" for each in own):
             if revision and any(each.revision != revision for each in own):
                 erasure.add_answers_from_earlier_wording(record.session, at, for_prompt=record.event == "prompt")
-            erasure.add_delivery(record.session, at)
+            erasure.add_delivery(record.session, at, at_start=record.event == "start")
+        elif any(why.label in each.causes for each in own for why in (Why.ALREADY_GIVEN, Why.ALREADY_NAMED)):
+            erasure.add_match(record.session, at)
     for at in erasure.store.lookups(names):
         erasure.add_delivery("", at)
     erasure.add_requests()

@@ -28,6 +28,8 @@ _PASSWORD = regex(
 )
 _SENTENCE_END = regex(r"[.!?:;]\s|\n")
 _PATH = regex(r"/|\w\.[^\W\d]")
+# As no person's or street's name is spelled: "GitHub", "AWS Lambda", "Ubuntu 22", "docker compose".
+_PRODUCT = regex(r"[a-z]{2}(?<!Mac)(?<!Van)(?<!Fitz)[A-Z]|\b[A-Z]{3,} [A-Z][a-z]|[a-z] ?\d|^[a-z]+ [a-z]+$")
 _SHORT_WORD = 3  # letters, as in "use" and "run"
 _LONG_WORD = 10
 _terms_of = lru_cache(1 << 13)(content_terms)  # every step of thousands of sessions may be read
@@ -40,6 +42,12 @@ def telling_terms(text: str) -> set[str]:
 def plain(text: str) -> str:
     """The text's words in lower case, each between spaces. A fact's values and phrases are looked for in this."""
     return " {} ".format(" ".join(re.findall(r"[^\W_]+", text.casefold())))
+
+
+def products_in(text: str, marks: set[str]) -> set[str]:
+    """The marks that a text spells as a product's name."""
+    spellings = {mark: re.findall(rf"(?i)\b{re.escape(mark.strip())}\b", text) for mark in marks}
+    return {mark for mark, found in spellings.items() if any(map(_PRODUCT.search, found))}
 
 
 def piece_counter(loader: Loader, text: str) -> Callable[[str], int] | None:
@@ -92,8 +100,8 @@ class Fact:
 
     @property
     def clues(self) -> set[str]:
-        """A text that quotes the fact, or has one of its phrases or coined words, holds one of these in lower case."""
-        longest = {max(phrase.split(), key=len) for phrase in self.phrases | self.passwords}
+        """A text that quotes the fact, or has one of its pairs or coined words, holds one of these in lower case."""
+        longest = {max(phrase.split(), key=len) for phrase in self.phrases | self.passwords | self.pairs}
         return longest | self.coined_words | ({self._longest} if self.can_be_quoted else set())
 
     @property

@@ -16,14 +16,16 @@ from pathlib import Path
 from typing import Any
 
 from cuecard.memory import unkept
-from cuecard.memory.fact import FEW_TERMS, Fact, plain, telling_terms
+from cuecard.memory.fact import FEW_TERMS, Fact, plain, products_in, telling_terms
 from cuecard.memory.observation import ANSWER, PROMPT, Sighting
 from cuecard.memory.store import Step, Store
+from cuecard.system import git
 from cuecard.system.classes import dataclass
 from cuecard.system.files import write_atomically
 from cuecard.system.patterns import regex
 
 _ECHO_SHARE = 0.6  # of the words that only the fact can have supplied
+_SUBJECT_TERMS = 2  # a prompt with fewer, such as "and why?", goes on with the one before
 _LONGEST_TURN_SECONDS = 6 * 3600
 _JUST_BEFORE_SECONDS = 600
 _ASKS_TO_KEEP = regex(r"(?i)\b(?:remember|remind|memori[sz]e|forget|keep|note|save|write)\b")
@@ -31,6 +33,7 @@ _ASKS_TO_FORGET = regex(r"(?i)(?<!n['’]t )(?<!not )\b(?:forget|erase)\b")
 _MAY_ASK_TO_FORGET = f"source = '{PROMPT}' AND (text LIKE '%forget%' OR text LIKE '%erase%')"
 _CLAUSE_END = regex(r"(?i)[.!?;]\s|\n|\b(?:and|then|also|but)\b")
 _SESSIONS_HELD = 64
+_GIT_SECONDS = 2
 _LABEL = regex(r"\A(?:Ran|Failed|Changed): ")
 _SQLITE, _SCHEMA_BYTES = b"SQLite format 3\0", 4096
 
@@ -85,8 +88,9 @@ class Erasure:
     A session is read only if it can matter: by its time, by what it was given, or by a word that it holds.
     """
 
-    def __init__(self, store: Store, fact: Fact) -> None:
-        self.store, self.fact = store, fact
+    def __init__(self, store: Store, fact: Fact, root: Path | None) -> None:
+        """`root` is the project's checkout, if that is at hand."""
+        self.store, self.fact, self._root = store, fact, root
         self.ids = set[str]()
         self.turns = list[Turn]()  # whose prompts go
         self.hushed = set[str]()  # sessions whose latest turn may be about to repeat the fact
@@ -94,6 +98,7 @@ class Erasure:
         self._born = math.inf  # when the fact first came in
         self._heard = dict[str, float]()  # by session: since when it has had the fact
         self._given = defaultdict[str, list[float]](list)  # by session: when it was handed the fact as such
+        self._called_for = defaultdict[str, list[float]](list)  # by session: when its work or a prompt matched it
         self._steps = lru_cache(_SESSIONS_HELD)(lambda name: store.steps("session = ?", name) if name else [])
         self._turns = lru_cache(_SESSIONS_HELD)(lambda name: list(_turns_of(self._steps(name))))
 
@@ -131,12 +136,18 @@ class Erasure:
         for turn in under_way if by_agent else ():
             self.add_delivery(turn.session, turn.start)
 
-    def add_delivery(self, session: str, at: float) -> None:
+    def add_delivery(self, session: str, at: float, *, at_start: bool = False) -> None:
         """Record that a session was given the fact. If no hook named the session, any with a turn under way counts."""
         is_known = session and self.store.rows("SELECT 1 FROM sightings WHERE session = ? LIMIT 1", session)
         for each in [session] if is_known else (t.session for t in self._latest_turns(at) if t.was_open_at(at)):
             self._given[each].append(at)
             self._hear(each, at)
+            if not at_start:
+                self.add_match(each, at)
+
+    def add_match(self, session: str, at: float) -> None:
+        """Record that a turn called for the fact, whether or not the session had it already."""
+        self._called_for[session].append(at)
 
     def add_answers_from_earlier_wording(self, session: str, at: float, *, for_prompt: bool) -> None:
         """Add a session's answers on the fact's subject, from when it was given a text that has since been edited.
@@ -283,8 +294,11 @@ class Erasure:
         fact, since = self.fact, self._heard.get(session, self._born)
         marks = (fact.phrases & self._new) | self._marks if session in self._heard else fact.addresses & self._new
         words = set(fact.terms) if session in self._given and len(fact.terms) >= FEW_TERMS else set()
+        asked: list[Step] = []  # the turn's prompt, after those that it only follows up
         for step in steps if marks or words else ():
             text, is_prompt = step.draft.text, step.draft.source == PROMPT
+            if is_prompt:
+                asked = [*asked, step] if len(telling_terms(text)) < _SUBJECT_TERMS else [step]
             if step.draft.id in self.ids:
                 continue
             said = plain(text)
@@ -299,7 +313,32 @@ class Erasure:
                     words -= telling_terms(text)
             # With most of its words in the user's own prompts, the few that are left must all be there.
             elif held or (words and len(words & telling_terms(text)) >= _needed(len(words))):
-                yield step
+                yield from () if held and self._only_names_a_product(step, held, asked) else [step]
+
+    def _only_names_a_product(self, step: Step, held: set[str], asked: list[Step]) -> bool:
+        """Whether a step has of the fact just the name of one of the project's tools, in a turn on something else."""
+        name = max(held, key=len)
+        rest = telling_terms(
+            " ".join(word for word in self.fact.text.split() if plain(word).strip() not in name.split())
+        )
+        if not (asked and rest and all(mark in name for mark in held)) or any(s.draft.id in self.ids for s in asked):
+            return False
+        matches = self._called_for.get(step.sighting.session, ())
+        if any(asked[0].sighting.at <= at <= step.sighting.at for at in matches):
+            return False
+        return not any(rest & telling_terms(each.draft.text) for each in (*asked, step)) and name in self._products
+
+    @cached_property
+    def _products(self) -> set[str]:
+        """The fact's names of products that the project has anyway: in a committed file, or in earlier work."""
+        fact, names = self.fact, self.fact.marks - self.fact.passwords
+        patterns = "\n".join(name.strip() for name in names).encode(errors="replace")
+        search = ("grep", "-IFhiwo", "--no-color", "--no-line-number", "--no-column", "-f", "-", "HEAD")
+        printed = git.output(self._root, *search, given=patterns, seconds=_GIT_SECONDS) if self._root else None
+        suspects = "id IN (SELECT value FROM json_each(?)) AND at < ? AND source != ?"
+        earlier = self.store.steps(suspects, json.dumps([*self._suspects.keys() - self.ids]), self._born, PROMPT)
+        committed = products_in((printed or b"").decode(errors="replace"), names)
+        return committed | products_in("\n".join(step.draft.text for step in earlier), fact.pairs)
 
     @cached_property
     def _new(self) -> set[str]:
