@@ -7,17 +7,26 @@ from cuecard.memory.observation import Sighting
 from cuecard.memory.store import Store
 
 KIND = "read"  # of row in the table `unkept`
-MOST = 200  # the latest
+MOST = 200  # of one call
+_MOST_IN_SESSION = 2000  # the latest
 
 
 def note(store: Store, now: Sighting, names: Sequence[str]) -> None:
-    """Add to the session's one row, which has the time of its latest read."""
+    """Add to the session's one row, which has the time of its latest new read."""
     if {*names} <= {*of(store, now)}:
         return
     with store.writing() as connection:
-        latest = [*dict.fromkeys((*names, *of(store, now)))][:MOST]
+        latest = [*dict.fromkeys((*names, *of(store, now)))][:_MOST_IN_SESSION]
         connection.execute("DELETE FROM unkept WHERE session = ? AND kind = ?", (now.session, KIND))
         connection.execute("INSERT INTO unkept VALUES (?, ?, ?, ?)", (now.session, KIND, now.at, json.dumps(latest)))
+
+
+def inherit(store: Store, now: Sighting) -> None:
+    """Give a fork what every session has read, since not every host names its parent. A resumed one has its own."""
+    if store.rows("SELECT 1 FROM sightings WHERE session = ? LIMIT 1", now.session):
+        return
+    rows = store.rows("SELECT digests FROM unkept WHERE kind = ? ORDER BY at DESC", KIND)
+    note(store, now, [name for (names,) in rows for name in json.loads(names)])
 
 
 def of(store: Store, now: Sighting) -> tuple[str, ...]:
