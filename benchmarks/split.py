@@ -10,6 +10,7 @@ import sys
 import uuid
 from collections import Counter, defaultdict
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 from statistics import mean, median
 
@@ -25,6 +26,13 @@ SENTENCES = OWN_PROMPTS.with_name("safety.jsonl")
 PLANTED_IN = ("jannskiee__floe/CLAUDE.md.txt", "doobidoo__mcp-memory-service/CLAUDE.md.txt")
 SYMLINKED = ("homeassistant-ai__ha-mcp", "pydantic__pydantic-ai")  # upstream, CLAUDE.md is a link to AGENTS.md
 HOST_OF = {"CLAUDE.md": "claude-code", "AGENTS.md": "opencode", "GEMINI.md": "gemini"}
+DESCRIPTION = (
+    "The service is made of a router, a few handlers and a small queue. ",
+    "Each handler has a module of its own, named after its route. ",
+    "The list view is sorted by date, and shows twenty entries a page. ",
+    "Helpers for dates and for text are in the common folder. ",
+    "The settings page reads its labels from the same table as the menu. ",
+)
 LARGE = 16_000
 SESSIONS = 5
 LINK_TARGET = re.compile(r"(?<=\]\()[^()\s]*")
@@ -129,11 +137,11 @@ def measure(source, root, task_sets, scores, starts):
     return source.name, len(notes), weak, lost, "yes" if valid else "NO", "yes" if snapshot(root) == before else "NO"
 
 
-def fates(text, sentences, root):
-    """Plant each sentence as a paragraph before one of the file's headings, split, and say what became of it."""
+def fates(text, sentences, root, lead):
+    """Plant each sentence after `lead`, in a paragraph before one of the file's headings, and say what split does."""
     parts = re.split(r"(?m)^(?=#{2,3} \w)", text)
     for number, sentence in enumerate(sentences):
-        parts[1 + number * (len(parts) - 1) // len(sentences)] += f"\n{sentence}\n\n"
+        parts[1 + number * (len(parts) - 1) // len(sentences)] += f"\n{lead}{sentence}\n\n"
     root.mkdir()
     (root / "CLAUDE.md").write_text("".join(parts), encoding="utf-8")
     (outcome,) = json.loads(cuecard(root, "split", "--yes", "--json"))["outcomes"]
@@ -148,13 +156,14 @@ def safety(data, folder):
     groups = defaultdict(list)
     for row in rows(SENTENCES):
         groups[row["set"], "safety rules" if row["safety"] else "look-alikes"].append(row["text"])
-    for (name, kind), sentences in groups.items():
+    for before, ((name, kind), sentences) in product((0, 2, 5), groups.items()):
         found = Counter()
         for file in PLANTED_IN:
             text = (data / "files/instructions" / file).read_text(encoding="utf-8")
             for half in (sentences[::2], sentences[1::2]):
-                found.update(fates(text, half, folder / uuid.uuid4().hex))
-        yield name, kind, found.total(), *(100.0 * found[fate] / found.total() for fate in ("stub", "pause", "moved"))
+                found.update(fates(text, half, folder / uuid.uuid4().hex, "".join(DESCRIPTION[:before])))
+        shares = (100.0 * found[fate] / found.total() for fate in ("stub", "pause", "moved"))
+        yield name, kind, before, found.total(), *shares
 
 
 def main():
@@ -162,9 +171,8 @@ def main():
     parser.add_argument("--safety", action="store_true", help="measure only what becomes of planted safety rules")
     given = parser.parse_args()
     with scratch(given.home) as folder:
-        table(
-            ("Set", "Kind", "Planted", "In the stub, %", "Paused, %", "Moved, %"), safety(given.data, folder.resolve())
-        )
+        header = ("Set", "Kind", "Sentences before it", "Planted", "In the stub, %", "Paused, %", "Moved, %")
+        table(header, safety(given.data, folder.resolve()))
     if given.safety:
         return
     task_sets = {"tasks": defaultdict(list), "second set": defaultdict(list)}

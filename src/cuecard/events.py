@@ -326,6 +326,8 @@ class Compacted:
 class Continued:
     """The session goes on with an earlier conversation: it was resumed or forked."""
 
+    parent: str = ""  # the session that it was forked from, if the host shows that
+
 
 @dataclass(frozen=True, slots=True)
 class FileLoaded:

@@ -1,5 +1,7 @@
 """A `read` guard also covers what was captured of its files before it was added."""
 
+import json
+
 import pytest
 from support.mcp_client import connected
 
@@ -76,6 +78,45 @@ def test_nor_what_it_said_after_it_had_only_read_the_file(project, session, way,
 
     assert "Not for agents" in project.run("export", tmp_path / "out", status=2, CLAUDECODE="1").stderr
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("source", ["fork", "resume"])  # some hosts call a fork the second
+def test_nor_what_a_fork_said_of_a_file_that_its_parent_had_read(project, session, source):
+    project.write("../pricing/deals.py", "reseller = kestrel\n")
+    (other := session("other")).prompt("How are resellers shipped to?")
+    (parent := session("s1")).prompt("Look into the pricing")
+    SEEN["read"](parent)
+    for batch in "ab":  # more files than one call's are noted
+        names = [project.write(f"../{batch}/{number}.py", "x\n") for number in range(150)]
+        parent.run("grep -rn x .", "\n".join(f"{batch}/{path.name}:1:x" for path in names))
+    for agent in (session("fork"), session("its fork"), other):
+        agent.start(source)
+    session("fork").answer("The discount for resellers follows the kestrel tariff.")
+    session("its fork").answer("Resellers get the kestrel discount.")
+    other.answer("Orders of resellers are shipped by heron.")
+    assert "kestrel" in repr(GuardedKnowledge(project.knowledge).recall("resellers"))
+
+    project.write("rules.md", "---\nguards:\n  - read: pricing/**\n---\nNot for agents.\n")
+    found = repr(GuardedKnowledge(project.knowledge).recall("resellers")) + session("after").prompt(ASKED)
+    assert ("heron" in found, "kestrel" in found) == (True, False)
+
+
+def test_a_fork_whose_parent_is_known_is_not_held_to_what_another_session_read(project, session, tmp_path):
+    project.write("../pricing/deals.py", "reseller = kestrel\n")
+    (reader := session("reader")).prompt("Look into the pricing")
+    SEEN["read"](reader)
+    session("other").prompt("How are resellers shipped to?")
+    for parent, answer in {
+        "reader": "Resellers get the kestrel discount.",
+        "other": "Resellers ship by heron.",
+    }.items():
+        row = {"uuid": "1", "type": "user", "message": {"content": "go"}, "forkedFrom": {"sessionId": parent}}
+        (transcript := tmp_path / f"of {parent}.jsonl").write_text(json.dumps(row) + "\n", encoding="utf-8")
+        (fork := session(f"of {parent}")).hook("SessionStart", source="fork", transcript_path=str(transcript))
+        fork.answer(answer)
+    project.write("rules.md", "---\nguards:\n  - read: pricing/**\n---\nNot for agents.\n")
+    found = repr(GuardedKnowledge(project.knowledge).recall("resellers"))
+    assert ("heron" in found, "kestrel" in found) == (True, False)
 
 
 def test_a_guard_on_secret_files_does_not_hide_the_fix_that_made_one(project, session):

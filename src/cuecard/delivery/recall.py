@@ -59,10 +59,14 @@ def find(view: View, asked: Queries, to: Recipient, policy: Policy) -> list[Reca
 def reader(index: Index, audience: Audience | None = None) -> Callable[[Step], bool]:
     """A test of whether an agent may be given a step: it tells nothing of a file under a `read` guard."""
     guards, root = cache(partial(guard_notes.forbidding_reads, index)), index.project_root
+    allowed = set[str]()  # each answer of a session lists all that it had read
 
     def may_read(step: Step) -> bool:
-        paths = quoted_files.of(step.draft, root) if guards() else []
-        return not (paths and guard_notes.block_for(guards(), Action(reads=tuple(paths)), root, audience))
+        paths = quoted_files.of(step.draft, root, but_for=allowed) if guards() else []
+        if paths and guard_notes.block_for(guards(), Action(reads=tuple(paths)), root, audience):
+            return False
+        allowed.update(quoted_files.names(step.draft) if paths else ())
+        return True
 
     return may_read
 

@@ -130,8 +130,9 @@ class Capture:
                 return self._said(ANSWER, text, now, self._changed_this_turn(now))
             case Compacted(summary) if not seen.bars(SUMMARY):
                 return self._said(SUMMARY, re.sub(r"(?s)<analysis>.*?</analysis>|</?summary>", "", summary), now)
-            case Continued():
+            case Continued(parent):
                 seen.inherit()
+                reads.inherit(self.past.store, now, parent)
             case Todos() if self.keeps(TODO):
                 return self._todos(event, now)
             case BeforeTool(call) if self.exposure.watches(call):

@@ -9,6 +9,7 @@ from cuecard.memory.store import Store
 KIND = "read"  # of row in the table `unkept`
 MOST = 200  # of one call
 _MOST_IN_SESSION = 2000  # the latest
+_MOST_INHERITED = 200  # sessions, likewise
 
 
 def note(store: Store, now: Sighting, names: Sequence[str]) -> None:
@@ -21,11 +22,12 @@ def note(store: Store, now: Sighting, names: Sequence[str]) -> None:
         connection.execute("INSERT INTO unkept VALUES (?, ?, ?, ?)", (now.session, KIND, now.at, json.dumps(latest)))
 
 
-def inherit(store: Store, now: Sighting) -> None:
-    """Give a fork what every session has read, since not every host names its parent. A resumed one has its own."""
+def inherit(store: Store, now: Sighting, parent: str) -> None:
+    """Give a fork what its parent has read, or every session if none is named. A resumed session has its own."""
     if store.rows("SELECT 1 FROM sightings WHERE session = ? LIMIT 1", now.session):
         return
-    rows = store.rows("SELECT digests FROM unkept WHERE kind = ? ORDER BY at DESC", KIND)
+    select = "SELECT digests FROM unkept WHERE kind = ? AND ? IN (session, '') ORDER BY at DESC LIMIT ?"
+    rows = store.rows(select, KIND, parent, _MOST_INHERITED)
     note(store, now, [name for (names,) in rows for name in json.loads(names)])
 
 

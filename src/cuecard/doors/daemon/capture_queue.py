@@ -12,7 +12,7 @@ from pathlib import Path
 from cuecard.delivery import mentions
 from cuecard.doors.daemon.standby import Standby, leave
 from cuecard.errors import CuecardError
-from cuecard.events import AfterTool, Answer, BeforeTool, Caller, Event, Prompt, Unreported
+from cuecard.events import AfterTool, Answer, BeforeTool, Caller, Continued, Event, Prompt, Unreported
 from cuecard.memory import awaited, switch
 from cuecard.memory.awaited import Doubt
 from cuecard.memory.capture import Captured
@@ -57,6 +57,8 @@ def record(
         return None
     if isinstance(event, Prompt):
         event = replace(event, attached=tuple(map(str, mentions.attached(event, caller.folder, view.project.root))))
+    if isinstance(event, Continued) and (conversation := caller.conversation()):
+        event = Continued(conversation.parent)
     sighting = Sighting(at, caller.context_id.session, caller.audience.host, workspace.project.branch)
     job = _Job(view.project.root, dict(workspace.environ), event, sighting, agent, caller.call, caller.unreported)
     if standby is not None:
