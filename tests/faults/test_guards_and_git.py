@@ -235,6 +235,7 @@ def test_a_kept_guard_holds_for_the_commands_that_the_sessions_agent_runs(shop, 
         shop.git("stash", "-u")
     assert is_shown(CLAUDECODE="1") == is_shown(CLAUDECODE="1", CUECARD_DAEMON="1") == [False, False]
     assert "Refused" in shop.run("uninstall", "--yes", status=2, CLAUDECODE="1").stderr
+    assert "Blocked by rules" in shop.run("guard", "test", "--read", "pay.md", status=1, CLAUDECODE="1").stdout
     assert is_shown()[0]  # to the user
     session.send("PostToolUse", line, tool_response={"stdout": ""})
     assert not Session(shop, "s2").refuses(line)

@@ -35,7 +35,7 @@ def test(words: tuple[str, ...], reads: tuple[str, ...], writes: tuple[str, ...]
     variables = projects.path_variables(command, os.environ)
     action = ToolCall(os.getcwd(), command, reads=reads, writes=writes, variables=variables).action()
     with console.workspace(vault) as workspace, workspace.current(WITHOUT_MODEL) as view:
-        notes = guard_notes.guarded_notes(view.index)
+        notes = guard_notes.guarded_notes(view.index) + guard_notes.kept(view.project.root)
         root = Path.cwd() if vault else view.project.root
         block = guard_notes.by_index(view.index, notes, action, root, None)
         pauses = guard_notes.pauses_for(notes, action, root, None)
