@@ -57,6 +57,12 @@ def test_the_labels_of_a_subject_are_no_part_of_its_prompt(history, subject):
     assert [rule["note"] for rule in as_json("eval", "--commits", 1)["replay"]["never_arrived"]] == ["labels"]
 
 
+@pytest.mark.parametrize("title", ["Always check the pump", "Document ingestion"])
+def test_a_title_that_reads_like_an_order_is_no_rule_of_its_own(history, title):
+    lay_out(history.root, {"knowledge/pump.md": f"---\ntitle: {title}\npaths: [pump/**]\n---\nNever run it dry.\n"})
+    assert as_json("eval")["replay"]["never_arrived"] == [{"note": "pump", "text": "Never run it dry."}]
+
+
 def test_eval_says_when_there_is_nothing_to_replay(project):
     assert "no commit of a few files" in project.run("eval", status=1).stderr
     assert "need QUESTIONS" in project.run("eval", "--host", "codex", status=2).stderr

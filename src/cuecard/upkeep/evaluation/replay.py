@@ -11,7 +11,7 @@ from cuecard.delivery.queries import Recipient
 from cuecard.delivery.view import View
 from cuecard.events import Audience, ContextId
 from cuecard.index.entry import Entry
-from cuecard.index.passages import Passage
+from cuecard.index.passages import LABEL, Passage
 from cuecard.index.rules import orders, traits
 from cuecard.index.rules.rulebook import is_said, without_targets
 from cuecard.memory.history import History
@@ -86,7 +86,7 @@ def _rules(view: View, always_on: str) -> Iterator[tuple[Entry, Passage]]:
     for entry in sorted(view.index, key=lambda entry: entry.order):
         cues = view.index.cued.get(entry)
         if entry.mount.scope == "project" and not (entry.mount.is_reference or (cues and cues.guards)):
-            for passage in entry.analysis.passages:
+            for passage in (each for each in entry.analysis.passages if each != LABEL):
                 if not is_said(entry.text(passage), always_on) and traits.of(entry, passage).is_rule:
                     yield entry, passage
 
