@@ -408,3 +408,51 @@ def test_a_products_name_goes_from_a_turn_that_matched_a_memory_which_the_sessio
     turn(agent, "Which tool is facing its sunset?", "That would be GitHub Actions.")
     project.knowledge.forget(memory.id)
     assert texts(source="answer") == [kept]
+
+
+@pytest.mark.parametrize(
+    ("fact", "name", "number"),
+    [
+        ("The metrics relay box is called Drovenax and listens on port 41938.", "Drovenax", "41938"),
+        ("The metrics relay box is named velmarth, on port 6543.", "velmarth", "6543"),
+        ("Brendolix is the metrics relay box, and its locker has the code 73920.", "Brendolix", "73920"),
+    ],
+)
+def test_a_lone_name_or_number_goes_from_a_session_that_was_given_it(project, session, texts, fact, name, number):
+    memory = project.knowledge.remember(fact).id
+    agent = session("s1")
+    assert name in agent.start()
+    turn(agent, asked := "Copy the dump to where it belongs", f"Copied the dump to {name}.")
+    turn(agent, f"Is {name} reachable now?", f"Yes, with {number}.")
+    turn(agent, other := "Add a retry to the uploader", kept := "The uploader now retries twice.")
+    agent.hook("PostCompact", compact_summary=f"We copied dump.sql to {name}:{number}.")
+    project.knowledge.forget(memory)
+    turn(agent, last := "Which machine got the nightly export?", f"It went to {name}, as you asked for.")
+    assert [text for text in texts() if "[masked]" not in text] == [asked, other, kept, last]
+    assert not re.search(f"(?i){name}|\\b{number}\\b".encode(), stored_bytes())
+
+
+def test_a_later_prompt_that_repeats_the_name_which_a_forgotten_one_brought_in_goes_too(project, session, texts):
+    agent = session("s1")
+    turn(agent, "Our metrics relay box is called Drovenax", "Noted, thank you for telling me.")
+    turn(agent, "Is Drovenax reachable now?", kept := "It answers to a ping within a second.")
+    project.knowledge.forget(next(each.id for each in project.knowledge.recall("relay box") if "relay" in each.text))
+    assert texts() == [kept]
+    assert b"Drovenax" not in stored_bytes()
+
+
+@pytest.mark.parametrize("known", ["committed", "earlier", "typed"])
+def test_a_lone_name_or_number_stays_where_it_is_known_apart_from_the_memory(project, session, texts, known):
+    elsewhere = "Terraform keeps its state behind port 5432."
+    if known == "committed":
+        project.write("../README.md", elsewhere)
+        project.commit()
+    elif known == "earlier":
+        turn(session("s0"), "Describe the pipeline", elsewhere)
+    memory = project.knowledge.remember("The board wants Terraform gone before the audit, and 5432 closed.").id
+    agent = session("s1")
+    assert "Terraform" in agent.start()
+    asked = "Why is Terraform slow on 5432?" if known == "typed" else "Why is the deploy slow?"
+    turn(agent, asked, kept := "Terraform waits for a lock on 5432.")
+    project.knowledge.forget(memory)
+    assert texts()[-2:] == [asked, kept]

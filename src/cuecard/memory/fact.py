@@ -30,6 +30,8 @@ _SENTENCE_END = regex(r"[.!?:;]\s|\n")
 _PATH = regex(r"/|\w\.[^\W\d]")
 # As no person's or street's name is spelled: "GitHub", "AWS Lambda", "Ubuntu 22", "docker compose".
 _PRODUCT = regex(r"[a-z]{2}(?<!Mac)(?<!Van)(?<!Fitz)[A-Z]|\b[A-Z]{3,} [A-Z][a-z]|[a-z] ?\d|^[a-z]+ [a-z]+$")
+_OWN_NUMBER = regex(r"(?!(?:19|20)\d\d$|\d+00$|\d{3}0$)\d{4,}")  # no year, and no limit that someone chose
+_NAMING = ("called", "named")
 _SHORT_WORD = 3  # letters, as in "use" and "run"
 _LONG_WORD = 10
 _terms_of = lru_cache(1 << 13)(content_terms)  # every step of thousands of sessions may be read
@@ -81,6 +83,7 @@ class Fact:
         said = (after or before for after, before in _PASSWORD.findall(text))
         self.passwords = {plain(word) for word in said if content_terms(word)}  # "tulip"
         self.coined_words = set[str]()  # "marmaladesky"
+        self.values = set[str]()  # names that the model does not know, and particular numbers: "Drovenax"
         self.pairs = set[str]()  # of particular words, with a name or a number: "Marrowby Road"
         self.phrases = set[str]()  # a pair and a word beside it: "5 Marrowby Road"
         self._stems = _stems(text)
@@ -100,8 +103,8 @@ class Fact:
 
     @property
     def clues(self) -> set[str]:
-        """A text that quotes the fact, or has one of its pairs or coined words, holds one of these in lower case."""
-        longest = {max(phrase.split(), key=len) for phrase in self.phrases | self.passwords | self.pairs}
+        """A text that quotes the fact, or has a pair, value or coined word of it, holds one of these in lower case."""
+        longest = {max(phrase.split(), key=len) for phrase in self.phrases | self.passwords | self.pairs | self.values}
         return longest | self.coined_words | ({self._longest} if self.can_be_quoted else set())
 
     @property
@@ -153,6 +156,9 @@ class Fact:
             # Jargon such as "refactor" has three pieces too, but is shorter.
             if word.isalpha() and pieces >= (3 if len(word) >= _LONG_WORD else 4):
                 self.coined_words.add(word)
+            is_named = at in names or (at and tokens[at - 1] in _NAMING) or (token.istitle() and pieces > 2)
+            if _OWN_NUMBER.fullmatch(word) or (is_named and pieces > 1 and len(word) > _SHORT_WORD and word.isalpha()):
+                self.values.add(plain(word))
         for at in particular:
             if at + 1 in particular and names & {at, at + 1}:
                 self.pairs.add(plain(" ".join(tokens[at : at + 2])))

@@ -196,7 +196,7 @@ class Erasure:
     def _marks(self) -> set[str]:
         """What gives the fact away in a session that has had it."""
         fact = self.fact
-        return fact.codes | fact.pairs | ((fact.coined_words | fact.passwords) & self._new)
+        return fact.codes | fact.pairs | ((fact.coined_words | fact.passwords) & self._new) | self._own_values
 
     def _latest_turns(self, moment: float) -> Iterator[Turn]:
         """The last turn that each session had begun by this moment, unless the session had long been silent."""
@@ -295,15 +295,17 @@ class Erasure:
         marks = (fact.phrases & self._new) | self._marks if session in self._heard else fact.addresses & self._new
         words = set(fact.terms) if session in self._given and len(fact.terms) >= FEW_TERMS else set()
         asked: list[Step] = []  # the turn's prompt, after those that it only follows up
+        echoed = set[str]()  # the values in steps that go: a later prompt that has one is no source of its own
         for step in steps if marks or words else ():
             text, is_prompt = step.draft.text, step.draft.source == PROMPT
             if is_prompt:
                 asked = [*asked, step] if len(telling_terms(text)) < _SUBJECT_TERMS else [step]
-            if step.draft.id in self.ids:
-                continue
             said = plain(text)
             held = {mark for mark in marks if mark in said}
-            if is_prompt and step.sighting.at >= self._born and held & fact.addresses:
+            if step.draft.id in self.ids or (is_prompt and held & echoed):
+                echoed |= held & self._own_values
+                yield step
+            elif is_prompt and step.sighting.at >= self._born and held & fact.addresses:
                 marks |= self._marks  # the session has had the fact from here on
                 since = min(since, step.sighting.at)
                 yield step
@@ -313,7 +315,10 @@ class Erasure:
                     words -= telling_terms(text)
             # With most of its words in the user's own prompts, the few that are left must all be there.
             elif held or (words and len(words & telling_terms(text)) >= _needed(len(words))):
-                yield from () if held and self._only_names_a_product(step, held, asked) else [step]
+                if held and self._only_names_a_product(step, held, asked):
+                    continue
+                echoed |= held & self._own_values
+                yield step
 
     def _only_names_a_product(self, step: Step, held: set[str], asked: list[Step]) -> bool:
         """Whether a step has of the fact just the name of one of the project's tools, in a turn on something else."""
@@ -332,18 +337,30 @@ class Erasure:
     def _products(self) -> set[str]:
         """The fact's names of products that the project has anyway: in a committed file, or in earlier work."""
         fact, names = self.fact, self.fact.marks - self.fact.passwords
-        patterns = "\n".join(name.strip() for name in names).encode(errors="replace")
-        search = ("grep", "-IFhiwo", "--no-color", "--no-line-number", "--no-column", "-f", "-", "HEAD")
-        printed = git.output(self._root, *search, given=patterns, seconds=_GIT_SECONDS) if self._root else None
         suspects = "id IN (SELECT value FROM json_each(?)) AND at < ? AND source != ?"
         earlier = self.store.steps(suspects, json.dumps([*self._suspects.keys() - self.ids]), self._born, PROMPT)
-        committed = products_in((printed or b"").decode(errors="replace"), names)
+        committed = products_in(self._committed(names), names)
         return committed | products_in("\n".join(step.draft.text for step in earlier), fact.pairs)
 
     @cached_property
+    def _own_values(self) -> set[str]:
+        """The fact's names and numbers that neither earlier work nor a committed file has."""
+        new = self.fact.values & self._new
+        committed = plain(self._committed(new))
+        return {value for value in new if value not in committed}
+
+    def _committed(self, marks: set[str]) -> str:
+        """Each of these that a committed file has, as it is spelled there."""
+        if not (self._root and marks):
+            return ""
+        patterns = "\n".join(mark.strip() for mark in marks).encode(errors="replace")
+        search = ("grep", "-IFhiwo", "--no-color", "--no-line-number", "--no-column", "-f", "-", "HEAD")
+        return (git.output(self._root, *search, given=patterns, seconds=_GIT_SECONDS) or b"").decode(errors="replace")
+
+    @cached_property
     def _new(self) -> set[str]:
-        """The fact's phrases, coined words and passwords that nothing had said before it came in."""
-        new = self.fact.phrases | self.fact.coined_words | self.fact.passwords
+        """The fact's phrases, coined words, passwords and values that nothing had said before it came in."""
+        new = self.fact.phrases | self.fact.coined_words | self.fact.passwords | self.fact.values
         older = {own_id for own_id, at in self._sightings("id, at", self._suspects) if at < self._born}
         for own_id in older - self.ids if new else ():
             said = plain(self._suspects[own_id])
