@@ -200,8 +200,10 @@ def serena(project):
     ("old", "new"), [("style", "code/style"), ("code/style", "format"), ("code style", "style"), ("стиль", "x")]
 )
 def test_serenas_references_follow_a_move(project, serena, old, new):
-    text = "See `mem:{0}`, (mem:{0}) and `mem:{0}.md`.\r\n\r\n- mem:{0}.\r\n"
-    others = f"`mem:{old}-guide` `mem:{old}/old` `mem:{old}.v2` `mem:x/{old}` jdbc:h2:mem:{old} shmem:{old}\r\n"
+    text = "See `mem:{0}`, (mem:{0}) and `mem:{0}.md`.\r\n\r\n- mem:{0}.\r\n- _mem:{0}_ or **mem:{0}**\r\n"
+    others = (
+        f"`mem:{old}-guide` `mem:{old}/old` `mem:{old}.v2` `mem:x/{old}` mem:{old}_2 jdbc:h2:mem:{old} shmem:{old}\r\n"
+    )
     moved, core = serena(old, f"Format with ruff. This is `mem:{old}`.\n"), serena("core", text.format(old) + others)
     ours = project.write("ours.md", f"Read `mem:{old}`.\n")
     mine = project.knowledge.save("Elsewhere", f"Another project has `mem:{old}`.", scope="user").path

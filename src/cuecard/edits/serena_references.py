@@ -20,7 +20,7 @@ def spans(text: str, target: Path) -> list[tuple[int, int]]:
     """Where a text refers to the memory in this file: the span of each name."""
     if not (name := _name(target)):
         return []
-    pattern = rf"(?<![\w:/-]){_MARK}({re.escape(name)})(?:\.md)?(?![\w/-]|\.\w)"
+    pattern = rf"(?<![\w:/-])_*{_MARK}({re.escape(name)})(?:\.md)?_*(?![\w/-]|\.\w)"  # in emphasis or not
     return [match.span(1) for match in re.finditer(pattern, text)]
 
 
