@@ -102,6 +102,9 @@ SECRETS = [
     ("sudo pw is §", "linnetbarrow"),
     ('the key has a passphrase, it\'s "§"', "medlarcopse"),
     ("root's password was changed to § last night", "damsonweir"),
+    ("log in to grafana as ana with § and check the dashboard", "pelican4471"),
+    ("ssh into bastion, user ops, pass §", "kestrel_5521"),
+    ("The PIN for the signing token is §, sign the build", "739204"),
     ("the card's CVV is §.", "8 3 7 1"),
 ]
 
@@ -135,7 +138,7 @@ READABLE = [
     "@@ -120,7 +1204,9 @@ total +1200000 at 2031-04-05 10:11:12 +0100, the phone layout at 1024 px, 1 +2 3",
     "open Hello%20World with Utf8ToBase64Url, take a UChar32* from React@18next.js, and see Issue#1234 or Checkout@v4",
     "The login broke on Chrome131, so sign in with Auth0, and rename the account class to InvoiceLine2024",
-    "move the password check to release12",
+    "move the password check to release12, and hash the password with bcrypt12",
     "the password was changed to something else, and mind the password, it's important",
     "send the request with id q7ZkX2vbN8wT to Order_History2024",
 ]

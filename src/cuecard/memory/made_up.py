@@ -14,9 +14,12 @@ _BY_THE_RULES = regex(
 )
 # "Tundra_Walnut37". A name in code is written in one way throughout.
 _DRESSED_UP = regex(r"[A-Z][a-z]{2,}(?:[-_][A-Za-z][a-z]{2,})+[-_]?\d{2,4}")
-_SPEAKS_OF_PASSWORDS = regex(r"pass(?:w|phrase|code)|\bpwd?\b|\bcreds\b|\bwi-?fi\b|\bAUTH\b", re.IGNORECASE)
+_SPEAKS_OF_PASSWORDS = regex(
+    r"(?i)pass(?:w|phrase|code)|\b(?:pwd?|creds|wi-?fi|auth)\b|\buser\b.*\bpass\b"
+    r"|\b(?:log|sign) in(?:to)?\b.* as \S+ (?:with|using) $"
+)
 _SPEAKS_OF_ACCOUNTS = regex(r"\b(?:log|sign)\w* ?in\b|\baccount\b|\breset\b|\bvpn\b|://", re.IGNORECASE)
-_INTRODUCES = regex(r"""(?i)(?:\b(?:is|was|to|with|use|using|try|and|auth)|[:,/]) +["'`]?\Z""")
+_INTRODUCES = regex(r"""(?i)(?:\b(?:is|was|to|with|use|using|try|and|auth|pass)|[:,/]) +["'`]?\Z""")
 _NEARBY = 120
 
 

@@ -276,6 +276,7 @@ RULES = (
                 values.is_filled_in,
             ),
             (r"\b(?i:pin|passcode)(?: code)?(?: is|:|=) ?(\d{4,8})\b", values.is_literal),
+            (r"\b(?:PIN|(?i:passcode)) (?:for|of|to|on)(?: [\w.@'-]+){1,4}(?: is|:) (\d{4,8})\b", values.is_literal),
             (rf"[A-Z0-9_]+_(?:PASS|PWD?|SECRET): +{_VALUE}", values.is_credential),
             (rf" {_USER_OPTION} --pass(?:word)? {_VALUE}", values.is_literal),
             (r"""\b\w+:([^\s:"'`]+)@[a-z][\w.-]*:\d{2,5}\b""", values.is_unlike_words),

@@ -26,7 +26,7 @@ _PLACEHOLDER = "|".join(
         r"(?i:^(?:true|false|yes|no|on|off|null|nil|none|undefined|empty|unset|required|optional|mandatory"
         r"|hidden|masked|default|unknown|todo|tbd|n/a|str|string|text|bytes|bool|boolean|number|integer"
         r"|varchar|object|include|inherit|read|write)$)",
-        r"(?i:^(?:(?:base|sha|md|aes|utf|rsa|hs|rs|oauth|pbkdf|argon|uint|int|u|i)-?\d{1,4}(?:id|i)?|[bs]crypt)"
+        r"(?i:^(?:(?:base|sha|md|aes|utf|rsa|hs|rs|oauth|pbkdf|argon|uint|int|u|i)-?\d{1,4}(?:id|i)?|[bs]crypt\d{0,2})"
         r"(?:-[a-z]+)*$|^\d+[-+][a-z]+$)",
     ]
 )
