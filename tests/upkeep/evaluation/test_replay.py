@@ -59,7 +59,8 @@ def test_the_labels_of_a_subject_are_no_part_of_its_prompt(history, subject):
 
 @pytest.mark.parametrize("title", ["Always check the pump", "Document ingestion"])
 def test_a_title_that_reads_like_an_order_is_no_rule_of_its_own(history, title):
-    lay_out(history.root, {"knowledge/pump.md": f"---\ntitle: {title}\npaths: [pump/**]\n---\nNever run it dry.\n"})
+    front = f"title: {title}\ndescription: The pump in the cellar\npaths: [pump/**]"
+    lay_out(history.root, {"knowledge/pump.md": f"---\n{front}\n---\nNever run it dry.\n"})
     assert as_json("eval")["replay"]["never_arrived"] == [{"note": "pump", "text": "Never run it dry."}]
 
 
