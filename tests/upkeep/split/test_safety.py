@@ -54,11 +54,20 @@ def test_a_safety_rule_inside_a_long_paragraph_is_repeated_without_the_rest(here
     here.write("CLAUDE.md", text.replace("\n", "\r\n") if form == "crlf" else text)
     here.run("--yes")
     stub, notes = here.read("CLAUDE.md"), "".join(here.notes().values())
-    assert [rule for n, rule in enumerate(INSIDE) if f"## Area {n}\n\n{rule}\n\n" not in stub] == []
-    assert "each parcel" not in stub and all(body in notes for body in bodies)
+    quotes = [f"{FILLER.partition('. ')[0]}. {INSIDE[0]}", *INSIDE[1:]]  # the first is doubtful, so it has its context
+    assert [quote for n, quote in enumerate(quotes) if f"## Area {n}\n\n{quote}\n\n" not in stub] == []
+    assert stub.count("each parcel") == 1 and all(body in notes for body in bodies)
     here.write("CLAUDE.md", f"{stub}\nMine.\n")
     here.run("--undo", "--yes")
     assert here.read("CLAUDE.md") == f"{text}\nMine.\n"
+
+
+def test_a_doubtful_sentence_is_not_repeated_without_its_condition(here, shop):
+    pair = "Some screens change on a timer. Stamp the state into an attribute to read it live."
+    here.write("CLAUDE.md", with_section(shop, f"{FILLER * 2}{pair} {FILLER * 2}".strip()))
+    here.run("--yes")
+    stub = here.read("CLAUDE.md")
+    assert pair in stub and "each parcel" not in stub
 
 
 def test_a_plan_cannot_quote_what_the_file_does_not_say(here, shop, tmp_path):

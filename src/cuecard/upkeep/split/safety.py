@@ -75,7 +75,7 @@ class Sentence:
     """One sentence of a longer paragraph or item that reads as a safety rule by itself."""
 
     piece: Piece
-    text: str  # without markup, and after the sentence that it refers back to
+    text: str  # without markup, and after the sentence that it may depend on
     weight: float
 
     @property
@@ -89,7 +89,9 @@ def inside(document: Document, piece: Piece, model: Embedder | None) -> Iterator
     for at, sentence in enumerate(sentences if len(sentences) > 1 else ()):
         bar = _LIKELY if orders.stakes(sentence) or orders.forbids(sentence) else _PLAIN  # meaning alone must be plain
         if (weight := weigh(sentence, model)) >= bar and not sentence.endswith((":", "：")):
-            first = at - 1 if at and prose.REFERS_BACK.match(sentence) else at
+            # Without its condition a prohibition errs on the safe side, but a doubtful sentence may mislead.
+            stands_alone = (weight >= _PLAIN or orders.forbids(sentence)) and not prose.REFERS_BACK.match(sentence)
+            first = at if stands_alone else max(at - 1, 0)
             yield Sentence(piece, " ".join(sentences[first : at + 1]), weight)
 
 

@@ -10,7 +10,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -127,13 +127,15 @@ def _quote(choice: Choice, model: Embedder | None) -> None:
     found = [sentence for piece in moving for sentence in safety.inside(document, piece, model)]
     chosen = {each for each in found if each.is_plain}
     for each in sorted(found, key=lambda each: -each.weight):
-        if not each.is_plain and (size := len(each.text.encode())) <= min(room, _ONE_LINER_BYTES):
+        if not each.is_plain and (size := len(each.text.encode())) <= min(room, 2 * _ONE_LINER_BYTES):
             chosen.add(each)
             room -= size
     for each in filter(chosen.__contains__, found):
-        if choice.quoted and choice.quoted[-1].piece == each.piece and each.text.startswith(choice.quoted[-1].text):
-            choice.quoted.pop()  # this one refers back to it
-        choice.quoted.append(each)
+        last = choice.quoted[-1] if choice.quoted and choice.quoted[-1].piece == each.piece else None
+        if last and last.text.endswith(shared := prose.sentences(each.text)[0]):
+            choice.quoted[-1] = replace(last, text=last.text + each.text.removeprefix(shared))
+        else:
+            choice.quoted.append(each)
 
 
 def _take(offers: Iterable[_Offer], room: int) -> None:
