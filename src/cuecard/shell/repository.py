@@ -32,15 +32,7 @@ _LISTING_SECONDS, _HISTORY_SECONDS = 1, 4  # together within what a hook waits f
 _LATEST, _UNLIMITED = 300, 10**9  # commits
 _NO_PROGRAMS = ("--no-textconv", "--no-ext-diff")
 _NAMES = ("-z", "--name-only", "--format=", "--no-renames", "--no-show-signature", *_NO_PROGRAMS)
-_PLAINLY = (
-    "--no-optional-locks",
-    "-c",
-    "core.quotePath=false",
-    "-c",
-    "log.showSignature=false",
-    "-c",
-    "color.ui=never",
-)
+_PLAINLY = ("-c", "core.quotePath=false", "-c", "log.showSignature=false", "-c", "color.ui=never")
 _VALUED = "since|after|until|before|author|committer|grep|skip|diff-filter"
 _TAKES_VALUE = regex(rf"-[nSG]|--(?:max-count|date|{_VALUED})")
 _COUNT = regex(r"(?:-p?n?|--max-count=)([0-9]{1,8})")

@@ -12,7 +12,7 @@ from cuecard.system.patterns import regex
 _MAX_BYTES = 64 * 1024  # a longer one was generated, as `configure` is
 _NEW_SECONDS = 86_400
 _GIT_SECONDS, _GIT_WORK = 1, 2000
-_STATUS = ("--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--ignored")
+_STATUS = ("--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--ignored")
 
 OTHER_LANGUAGE = regex(r"#!(?!.*\b(?:ba|z|da|k|a)?sh\b)")
 

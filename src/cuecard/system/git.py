@@ -8,8 +8,9 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -126,15 +127,38 @@ def head_stamp(top: Path) -> tuple[object, ...]:
 def run(
     root: Path, arguments: Sequence[str], *, given: bytes = b"", seconds: float, variables: Mapping[str, str] = {}
 ) -> subprocess.CompletedProcess[bytes] | None:
-    """Run git without the network or the repository's programs. None if it cannot start, or does not end in time."""
+    """Run git without the network or the repository's programs. A question neither writes nor locks the index.
+
+    None if git cannot start, or does not end in time.
+    """
     # A daemon started from a git hook has variables that name that one repository.
     kept = {name: value for name, value in os.environ.items() if name.startswith("GIT_CONFIG") or name[:4] != "GIT_"}
     # A partial clone would fetch what it lacks, with a program that its settings may name.
-    kept |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", **variables}
+    kept |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0", **variables}
+    named = (word for before, word in pairwise(("", *arguments)) if before not in ("-c", "-C") and word[:1] != "-")
     try:
-        return _execute(root, _OFFLINE_SETTINGS, arguments, kept, given, seconds)
+        with ExitStack() as stack:
+            settings = [*_OFFLINE_SETTINGS]
+            if next(named, "") == "diff":
+                try:
+                    kept["GIT_INDEX_FILE"] = stack.enter_context(_index_copy(root, kept.get("GIT_INDEX_FILE")))
+                except OSError:  # then a file that was only touched counts as changed
+                    settings.append("diff.autoRefreshIndex=false")
+            return _execute(root, settings, arguments, kept, given, seconds)
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
+
+
+@contextmanager
+def _index_copy(root: Path, index: str | None) -> Iterator[str]:
+    """A copy of the index for `git diff`, which rewrites it after a file was touched, even without optional locks."""
+    import shutil  # few hooks need these
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="cuecard-", ignore_cleanup_errors=True) as folder:
+        Path(folder, "index.lock").touch()  # so that git spends no time on the copy, and writes no shared index
+        # Git compares the files' times with the index's own, so that is copied too.
+        yield shutil.copy2(root / (index or own_dir(checkout(root) or root) / "index"), os.path.join(folder, "index"))
 
 
 def output(
