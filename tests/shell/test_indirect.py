@@ -140,6 +140,88 @@ def test_asking_git_runs_none_of_the_calls_own_options(shop):
     assert not (shop.root / "made").exists()
 
 
+@pytest.mark.parametrize("index", ["--no-split-index", "--split-index"])
+def test_asking_git_leaves_its_index_alone_and_a_touched_file_is_not_changed(shop, index):
+    def held():
+        return {path: path.read_bytes() for path in shop.root.glob(".git/*index*")}
+
+    shop.git("checkout", "gen", "conf")
+    shop.git("update-index", index)
+    lay_out(shop.root, {"new.sh": "true\n"})
+    for name in ("gen/a.sql", "conf/keys"):
+        os.utime(shop.root / name, (1e9, 1e9))
+    before = held()
+    lines = """git diff --name-only | xargs rm; git diff | git apply -R; git diff > f && git apply f; git diff;
+        git diff HEAD; git -C src diff --name-status HEAD | cut -f2 | xargs cat; git status -s | cut -c4- | xargs rm;
+        git ls-files -m | xargs rm; git reset --hard; git checkout .; git clean -fd; sh new.sh"""
+    for line in lines.split(";"):
+        assert (refusal(shop, line), held()) == ("", before), line
+
+
+def test_the_outputs_of_a_group_stay_apart(shop):
+    assert_refused_if_harmful(
+        shop,
+        """(git ls-files build.sh; git ls-files '*.sql') | xargs rm
+        (git diff --name-only first second; git diff --name-only second third) | xargs rm
+        { find src -name app.py; find gen -name a.sql; } | xargs rm
+        { ls build.sh; echo gen/a.sql; } | xargs rm
+        for d in src gen; do git ls-files $d; done | xargs rm
+        rm $(git ls-files src | grep app; basename x/build.sh; echo gen/a.sql)
+        { printf gen/; echo a.sql; } | xargs rm""",
+        """{ basename x/ge; echo n/a.sql; } | xargs rm
+        (git ls-files build.sh; git ls-files src) | xargs rm""",
+    )
+
+
+def test_names_that_the_shell_reads_into_variables(shop):
+    assert_refused_if_harmful(
+        shop,
+        r"""while IFS= read -r f; do rm "$f"; done < <(find gen -name '*.sql')
+        while read -r -d '' f; do cat "$f"; done < <(git ls-files -z)
+        xargs -a <(git ls-files gen) rm
+        git status -s | while read s f; do cat "$f"; done
+        git diff --name-status first third | while IFS=$'\t' read -r s f; do rm "$f"; done
+        printf 'a,src/app.py,b\nc,gen/b c.sql,d\n' | while IFS=, read a f b; do rm "$f"; done
+        echo 'M gen/b c.sql' | while read s f; do rm "$f"; done
+        git ls-files gen | while read; do rm "$REPLY"; done
+        mapfile -t files < <(git diff --name-only); rm "${files[@]}"
+        readarray -t files < <(find gen -name 'b*'); for f in "${files[@]}"; do rm "$f"; done""",
+        r"""while IFS= read -r f; do rm "$f"; done < <(find src -name '*.py')
+        git status -s | while read s f; do rm "$s"; done
+        git status -s src | while read s f; do rm "$f"; done
+        printf 'gen/a.sql src/app.py\nconf/keys build.sh\n' | while read a f; do rm "$f"; done
+        mapfile -t files < <(git diff --name-only src); rm "${files[@]}"
+        mapfile -t files < <(git ls-files); echo "${files[@]}" """,
+    )
+
+
+def test_a_search_or_count_through_a_list_is_refused_only_if_it_shows_a_guarded_line(shop):
+    (shop.root / "src/link").symlink_to("../conf/keys")
+    assert_refused_if_harmful(
+        shop,
+        """git ls-files | xargs grep -n SECRET
+        git ls-files | xargs grep -v TODO
+        git ls-files | xargs grep "$(echo S | sed s/S/SEC/)"
+        find . -type f | xargs grep -i secret
+        find src -name link -exec grep new {} +
+        for f in $(git ls-files); do grep new "$f"; done
+        git ls-files | xargs grep -l SECRET | xargs cat
+        git ls-files | xargs grep -L TODO | xargs cat
+        find gen -type f -exec grep -l two {} + | xargs rm
+        git ls-files | while read f; do cat < "$f"; done""",
+        """git ls-files | xargs grep -n TODO
+        git ls-files | xargs grep -l SECRET
+        git ls-files | xargs grep -c SECRET
+        git ls-files | xargs grep --exclude=keys SECRET
+        find . -type f | xargs grep -n zzqq
+        find . -type f -exec grep -n zzqq {} +
+        for f in $(find conf -type f); do grep zzqq "$f"; wc -l "$f"; done
+        git ls-files | xargs grep -l built | xargs rm
+        git ls-files | while read f; do echo "$f $(wc -l < "$f")"; done""",
+    )
+    assert all(refusal(shop, line) for line in ("grep zzqq conf/keys", "grep -c x conf/*", "wc -l < conf/keys"))
+
+
 def test_lists_are_split_as_xargs_does(shop):
     lists = {"quoted": '"gen/b c.sql"\n', "escaped": "gen/b\\ c.sql\n", "several": "src/app.py 'gen/b c.sql' gone\n"}
     lay_out(shop.root, lists | {"fine": "'src/d e.py' src/app.py\n", "prose": "It's said that gen/a.sql is made.\n"})

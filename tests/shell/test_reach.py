@@ -104,6 +104,34 @@ def test_the_last_of_many_files_is_checked(large):
         (large.root / name).unlink()
 
 
+def test_the_uses_of_a_loops_variable_are_checked_together(large):
+    """Every source with every target would be past the limit, and would name files that no round does."""
+    lay_out(large.root, {"other/a.lock.txt": "", "other/db/b.txt": "", "other/applied": ""})
+    lay_out(large.root, {f"many/{n}/a.txt": "" for n in range(1500)})
+    large.commit()
+    assert_told_apart(
+        ['for f in $(git ls-files flat other); do git mv "$f" "${f%.txt}"; done',
+         'git ls-files flat other | while read f; do cp "$f" "out/$(basename $f .txt)"; done',
+         'for d in $(git ls-files other | xargs -n1 dirname); do cp $d/*.txt "$(basename $d)/applied/"; done',
+         'l=$(git ls-files other); for a in $l; do for b in $l; do d=${a%/*}; rm -r "${d#*/}/${b#*/}"; done; done'],
+        ['for f in $(git ls-files flat); do git mv "$f" "${f%.txt}.md"; done',
+         'for f in flat/*; do cp "$f" "/tmp/o/$(basename $f)"; done',
+         'for f in $(git ls-files flat); do mv "$f" "$(dirname $f)/$(basename $f .txt).md"; done',
+         'for f in $(git ls-files flat); do for g in ${f%.txt}.a ${f%.txt}.b; do cp $f $g; done; done',
+         'for f in $(git ls-files flat); do mv "$(grep -l x $f)" "${f%.txt}.md"; done',
+         'for d in $(git ls-files many | xargs -n1 dirname); do cp $d/*.txt "/tmp/o/$(basename $d)"; done',
+         'find flat -type f | while read f; do g=${f%.txt}; mv "$f" "${g#flat/}.md"; done',
+         "git ls-files flat | xargs -I{} sh -c 'mv {} $(basename {} .txt).md'",
+         'for a in $(git ls-files other); do d=${a%/*}; rm -r "${d#*/}/${a#*/}"; done'],
+    )  # fmt: skip
+
+
+def test_an_archive_that_is_not_there_yet_is_refused_with_the_cause_and_the_remedy(shop):
+    for text, flag in (("npm pack && tar xzf x.tgz", "-C"), ("curl -O x.test/x.zip && unzip x.zip", "-d")):
+        assert "archive cannot be read" in (said := verdict(text)) and f"`{flag} FOLDER`" in said
+        assert verdict(f"{text} {flag} out") == ""
+
+
 def test_a_link_among_many_files_is_seen_through(large):
     (large.root / "flat/zz.txt").symlink_to("../.env")
     assert "`.env`" in verdict("wc -l flat/*.txt")

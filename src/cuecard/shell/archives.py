@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 
 from cuecard.shell import options
 from cuecard.shell.disk import Disk, locate_text
@@ -11,6 +12,10 @@ from cuecard.shell.touched import Touched
 
 PROGRAMS = ("tar", "gtar", "bsdtar", "zip", "unzip")
 _MOST_TAR_BYTES = 64 << 20  # unpacked: a tar file has no index, so all of it must be read
+_UNREAD = (
+    "the archive cannot be read before the call (it is not there yet, piped in, damaged or too large); "
+    "unpack it into an empty folder with `{} FOLDER`, or make or fetch it in an earlier call"
+)
 
 
 def record(program: str, words: Sequence[str], files: Touched) -> None:
@@ -37,19 +42,27 @@ def record(program: str, words: Sequence[str], files: Touched) -> None:
             spared = list(words[words.index(first[0]) :])
         wanted, paths = [name for name in names if name not in spared], files.paths(archive)
 
+        @cache
+        def listed() -> list[list[str] | None]:
+            return [_names(each, files.disk) for path in paths for each in files.each(path)] or [None]
+
+        def folders(scope: Scope) -> Iterator[str]:
+            tops = (top for each in into.each(str(into.folder)) for top in files.disk.spellings(each))
+            return filter(scope.reaches, tops)
+
+        def anything(scope: Scope) -> Iterator[str]:
+            return (path for each in folders(scope) if None in listed() for path in contents(each, files.disk)(scope))
+
         def members(scope: Scope) -> Iterator[str]:
-            for folder in filter(
-                scope.reaches, (top for each in into.each(str(into.folder)) for top in files.disk.spellings(each))
-            ):
-                listed = [_names(each, files.disk) for path in paths for each in files.each(path)] or [None]
-                if None in listed:  # it is piped, still to be fetched, or unreadable, so it may replace anything
-                    yield from contents(folder, files.disk)(scope)
-                for name in (name for each in listed for name in each or ()):
+            for folder in folders(scope):
+                for name in (name for each in listed() for name in each or ()):
                     if (not wanted or _is_among(name, wanted)) and not _is_among(name, spared):
                         parts = name.split("/")[-1 if program == "unzip" and given.has("-j") else strip :]
                         yield from files.disk.spellings(locate_text("/".join(parts).lstrip("/"), folder))
 
         files.select(Selection("write", members), [str(into.folder)])
+        doubt = _UNREAD.format("-d" if program == "unzip" else "-C")
+        files.select(Selection("write", anything, doubt=doubt), [str(into.folder)])
 
 
 def _names(path: str, disk: Disk) -> list[str] | None:

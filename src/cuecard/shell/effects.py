@@ -62,7 +62,7 @@ def _show(given: Arguments, files: Touched) -> None:
 
 def _count(given: Arguments, files: Touched) -> None:
     """Record what `wc` reads: one named file, or wildcards. A list of files, as from `xargs`, is no read."""
-    is_one = len(given.texts) == 1 and not files.lists.mark_in(given.texts[0])
+    is_one = len(given.texts) == 1 and not files.is_listed(given.texts[0])
     files.read(text for text in given.texts if is_one or isinstance(text, words.Wild))
     files.read(given.values("--files0-from"))
 
@@ -79,7 +79,7 @@ def _search(given: Arguments, files: Touched) -> None:
     if given.has("--files"):
         return
     inputs = _inputs(given, files)
-    files.read(inputs)
+    searches.record_files(given, inputs, files)
     searches.record(given, inputs, files)
 
 

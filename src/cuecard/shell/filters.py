@@ -1,4 +1,4 @@
-"""How text on its way through a pipe is cut into names: by `xargs`, and by the plain uses of `cut`, `awk` and `tr`."""
+"""How text on its way through a pipe is cut into names: by `xargs`, `read`, and plain uses of `cut`, `awk` and `tr`."""
 
 import re
 from collections.abc import Callable
@@ -24,6 +24,14 @@ def xargs_items(given: Arguments, text: str, *, by_line: bool) -> list[str]:
     if given.has("-0", "--null"):
         return lines(text)
     return [without_quotes(line.lstrip()) for line in lines(text)] if by_line else items_in(text)
+
+
+def field(at: int, count: int, separators: str, line: str) -> str:
+    """What `read` puts in one of `count` variables. The last gets the rest of the line."""
+    blanks = "".join(each for each in separators if each.isspace())
+    blank, other = (f"[{re.escape(each)}]" if each else "(?!)" for each in (blanks, "".join(separators.split())))
+    fields = re.split(f"{blank}*+{other}{blank}*+|{blank}++", line.strip(blanks), maxsplit=count - 1)
+    return "".join(fields[at : at + 1])
 
 
 def printed(given: Arguments, stdin: Callable[[], str | None], lists: Lists) -> str | None:

@@ -176,6 +176,8 @@ def _path_violation(guard: Guard, selections: list[Selection], root: Path) -> st
 def _phrase(selection: Selection, path: str, pattern: str, root: Path) -> str:
     if selection.folder:
         return f"the folder `{_shown(selection.folder, root)}` holds `{path}`, which matches `{pattern}`"
+    if selection.doubt:
+        return f"it could replace `{path}`, which matches `{pattern}`, because {selection.doubt}"
     if selection.shown_by:
         return (
             f"{selection.shown_by} would show lines of `{path}`, which matches `{pattern}`; exclude that file from it"

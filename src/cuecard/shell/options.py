@@ -93,6 +93,7 @@ _VALUED = table({
     "conda, mamba, micromamba": "-n --name -p --prefix --cwd",
     "dotenv": "-e -f",
     "read": "-p -d -t -n -N -u -a",
+    "mapfile, readarray": "-d -n -O -s -u -C -c",
 })  # fmt: skip
 
 # Options that never take a value. After an option in neither table, the next word may be its value or an operand.

@@ -7,14 +7,14 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
-from itertools import pairwise
+from functools import cache, partial
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from cuecard.shell import repository
 from cuecard.shell.action import Action, locate
 from cuecard.shell.disk import FILE
-from cuecard.shell.globs import MAX_SPELLINGS, expand_braces, names_match
+from cuecard.shell.globs import MAX_SPELLINGS, expand_braces, name_matches, names_match
 from cuecard.shell.options import Arguments, read
 from cuecard.shell.selections import EVERYWHERE, MARK, Scope, Selection, contents
 from cuecard.shell.touched import ROOT, Touched
@@ -22,6 +22,7 @@ from cuecard.system import git
 from cuecard.system.patterns import regex
 
 _NO_LINES = ("-l", "-c", "-q", "--files-with-matches", "--files-without-match", "--count", "--quiet", "--name-only")
+_WITHOUT_MATCH = ("-L", "--files-without-match")
 _RECURSIVE = ("-r", "-R", "--recursive", "--dereference-recursive")
 _SEARCHERS = ("grep", "egrep", "fgrep", "rg", "ag", "ack")
 _PLAIN_FILTER = ("-v", "-i", "-E", "-F", "-w", "-e")
@@ -79,10 +80,51 @@ def record(given: Arguments, inputs: Sequence[str], files: Touched) -> None:
     if (globs := _globs(given)) and files.folder:
         files.spend(len(globs_in(globs)) * (1 + len(inputs)))
         files.read(named(globs, files.paths(inputs), files.folder))
-    if not given.has(*_NO_LINES) and not (given.program != "rg" and given.has("-L")):
+    if _shows_lines(given):
         for search in _searches(given, inputs, files):
             shown = Selection("read", search.members, confirm=search.shows, shown_by="the search")
             files.select(shown, [search.folder])
+
+
+def record_files(given: Arguments, inputs: Sequence[str], files: Touched) -> None:
+    """Record as reads the files that a search names. Of those that it has from a list, only the ones that it shows."""
+    can_try = _can_try(given)
+    files.read(name for name in inputs if not (can_try and files.is_listed(name)))
+    if can_try and _shows_lines(given):
+        for paths, each, fits in _among(given, list(filter(files.is_listed, inputs)), files):
+            files.select(Selection("read", partial(_spelt, each, files), False, fits, shown_by="the search"), paths)
+
+
+def _shows_lines(given: Arguments) -> bool:
+    return not given.has(*_NO_LINES) and not (given.program != "rg" and given.has("-L"))
+
+
+def _can_try(given: Arguments) -> bool:
+    patterns = given.values("-e", "--regexp") or given.texts[:1]
+    return given.program in _SEARCHERS and not any(map(_UNKNOWN_VALUE.search, patterns))
+
+
+def _spelt(paths: Callable[[], Iterable[str]], files: Touched, _: Scope) -> Iterator[str]:
+    return (spelling for path in paths() for spelling in files.disk.spellings(path))
+
+
+def _among(
+    given: Arguments, names: Sequence[str], files: Touched
+) -> Iterator[tuple[list[str], Callable[[], Iterator[str]], Callable[[str], bool]]]:
+    """The files that a search is given, list by list: as written, one by one, and a test of which have a match."""
+    finder = cache(lambda: _finder(given, files) if _can_try(given) and not given.has(*_WITHOUT_MATCH) else bool)
+    excluded = given.values("--exclude")
+
+    def each(paths: Sequence[str]) -> Iterator[str]:
+        every = (path for marked in paths for path in files.each(marked))
+        return (path for path in every if not any(name_matches(glob, os.path.basename(path)) for glob in excluded))
+
+    def fits(mark: str, path: str) -> bool:
+        return files.lists.tests.get(mark, bool)(path) and any(map(finder(), files.texts([path])))
+
+    for mark, group in groupby(files.paths(names), files.lists.mark_in):
+        paths = list(group)
+        yield paths, partial(each, paths), partial(fits, mark)
 
 
 def record_stored(given: Arguments, revisions: Sequence[str], names: Sequence[str], files: Touched) -> None:
@@ -97,9 +139,17 @@ def record_stored(given: Arguments, revisions: Sequence[str], names: Sequence[st
 
 
 def listed(given: Arguments, inputs: Sequence[str], files: Touched) -> list[str]:
-    """Marks for the files that `grep -rl` would print."""
-    searches = _searches(given, inputs, files) if given.has("-l", "--files-with-matches", "--name-only") else []
-    return [files.lists.marked(each.files, ROOT, each.shows) for each in searches]
+    """Marks for the files that `grep -l` would print, from folders and from among the files that it is given."""
+    has_matches = given.has("-l", "--files-with-matches", "--name-only")
+    searches = _searches(given, inputs, files) if has_matches else []
+    among = _among(given, inputs, files) if has_matches or given.has(*_WITHOUT_MATCH) else ()
+    marks = [files.lists.marked(each.files, ROOT, each.shows) for each in searches]
+    for paths, _, fits in among:
+        if files.lists.mark_in(paths[0]):  # which may be a loop's variable, so they stay in step with it
+            marks += [files.lists.changed(path, str, fits) for path in paths]
+        elif found := list(filter(os.path.isfile, paths)):
+            marks.append(files.lists.marked(found.copy, ROOT, fits))
+    return marks
 
 
 def line_filter(program: str, words: Sequence[str], files: Touched) -> Callable[[str], bool] | None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import field
 from functools import cache
-from itertools import islice, takewhile
+from itertools import islice, repeat, takewhile
 from pathlib import Path
 
 from cuecard.shell.disk import MAX_ENTRIES, Disk, UncheckedError
@@ -48,6 +48,7 @@ class Selection:
     shown_by: str = ""  # what would show the files, if the call can be told to leave one out
     near: tuple[Path, ...] = ()  # where the members start, to find the projects whose guards may hold
     narrow: Narrow = field(default=iter)  # as `confirm`, but of all the guarded members at once
+    doubt: str = ""  # why the members are a guess, and how to mend the call
     _joined: dict[Scope | None, str] = field(default_factory=dict)
 
     def joined(self, scope: Scope) -> str:
@@ -73,7 +74,8 @@ class Lists:
     """Long lists of names. One character, its mark, stands for every name in a list.
 
     A mark passes through variables, pipes and `cd` like any text, so `"$f.bak"` in a loop over 100,000 files is
-    followed once.
+    followed once. A list that is made from another, as by `${f%.ts}`, keeps in step with it: a text that holds both
+    stands for one text for each name, and not for every pair.
     """
 
     def __init__(self, spend: Callable[[int], None]) -> None:
@@ -82,6 +84,9 @@ class Lists:
         self.tests: dict[str, Callable[[str], bool]] = {}
         self._spend = spend
         self._lists: list[Callable[[], Sequence[str]]] = []
+        self._sources: dict[str, str] = {}  # by mark, that of the list with which it keeps in step
+        self._looped: set[str] = set()  # the marks that stand for a loop's variable
+        self._found: set[str] = set()
         self._room = _FIRST_NAMES_IN_ALL
         self._open = False
 
@@ -100,22 +105,38 @@ class Lists:
         except UncheckedError:
             whole = False
         self._room -= len(first)
+        self._found.update(first)
         self._spend(len(first) + (before - max(self.disk.left, 0)) // 32)
         return first if whole else [*first, self.marked(names, prefix)]
 
-    def collapsed(self, names: Sequence[str]) -> list[str]:
-        """At most two words that stand for all the names: one for the relative, and one for the absolute."""
+    def collapsed(self, names: Sequence[str], *, always: bool = False) -> list[str]:
+        """At most two words that stand for all the names: one for the relative, and one for the absolute.
+
+        A lone name stands for itself, unless there must `always` be a mark.
+        """
         groups = [[name for name in names if os.path.isabs(name) == absolute] for absolute in (False, True)]
         return [
-            group[0] if len(group) == 1 else self.marked(group.copy, _shared_folder(group)) for group in groups if group
+            group[0] if len(group) == 1 and not always else self.marked(group.copy, _shared_folder(group))
+            for group in groups
+            if group
         ]
 
-    def changed(self, text: str, change: Callable[[str], str]) -> str:
+    def changed(self, text: str, change: Callable[[str], str], test: Callable[[str], bool] = bool) -> str:
         """Apply `change` to a text or, if it has marks, to each name that it stands for."""
-        if not self.mark_in(text):
+        if not (mark := self.mark_in(text)):
             return change(text)
         prefix = "/" if change(text).startswith("/") else ""
-        return self.marked(lambda: dict.fromkeys(map(change, self.filled(text))), prefix)
+        word = self.marked(lambda: (self.changed(row, change) for row in self._rows(text, mark)), prefix, test)
+        self._sources[word[-1]] = self._sources[mark]
+        return word
+
+    def looped(self, text: str) -> str:
+        """A text as a loop's variable. It gets a mark of its own, since two loops over one list are not in step."""
+        if not (mark := self.mark_in(text)) or self._sources[mark] in self._looped:
+            return text
+        own = self.marked(lambda: self._rows(text, mark), text.partition(mark)[0], self.tests[mark])
+        self._looped.add(own[-1])
+        return own
 
     def marked(self, names: Callable[[], Iterable[str]], prefix: str, test: Callable[[str], bool] = bool) -> str:
         """A marked word for names that all start with `prefix`. `test` drops more, and runs only on guarded paths."""
@@ -123,26 +144,39 @@ class Lists:
             raise UncheckedError("it has too many lists of files; split it into several calls")
         self._lists.append(cache(lambda: [name[len(prefix) :] for name in names()]))
         self.tests[mark := chr(_FIRST_MARK + len(self._lists) - 1)] = test
+        self._sources[mark] = mark
         return prefix + mark
 
     def mark_in(self, text: str) -> str:
         marks = () if text.isascii() else MARK.findall(text)
         return next((mark for mark in marks if ord(mark) - _FIRST_MARK < len(self._lists)), "")
 
+    def has(self, name: str) -> bool:
+        """Whether a listing gave this name, or the names that it stands for."""
+        return name in self._found or bool(self.mark_in(name))
+
     def filled(self, text: str) -> Iterator[str]:
         """Each text that a marked text stands for."""
         if not (mark := self.mark_in(text)):
             yield text
             return
-        if not self._open:
-            raise UncheckedError("it runs the text of too many files; split it into several calls")
-        names = self._lists[ord(mark) - _FIRST_MARK]()
-        self.disk.spend(len(names) * (1 + len(text) // 256))
-        for name in names:
-            if (each := text.replace(mark, name)).isascii():
+        for each in dict.fromkeys(self._rows(text, mark)):
+            if each.isascii():
                 yield each
             else:
                 yield from self.filled(each)
+
+    def _rows(self, text: str, mark: str) -> list[str]:
+        """The text once for each name of one list, with that list and those in step with it filled in."""
+        if not self._open:
+            raise UncheckedError("it runs the text of too many files; split it into several calls")
+        rows: list[str] = []
+        for each in dict.fromkeys(MARK.findall(text)):
+            if self._sources.get(each) == self._sources[mark]:
+                names = self._lists[ord(each) - _FIRST_MARK]()
+                self.disk.spend(len(names) * (1 + len(text) // 256))
+                rows = [row.replace(each, name) for row, name in zip(rows or repeat(text), names, strict=False)]
+        return rows
 
 
 def _shared_folder(names: list[str]) -> str:

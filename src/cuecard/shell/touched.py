@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import field, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,15 +71,16 @@ class Touched:
         if not isinstance(word, Wild) or not (folder := self.start_of(word)):
             return [word]
         if self.lists.mark_in(folder + word):
-            # Each folder has its own matches, so these are absolute.
-            return [str(word), *self.located(lambda: self._matches_in_each(folder, word, skipped))]
+            # Each folder has its own matches, so these are absolute, and in step with the folders.
+            return [str(word), self.lists.changed(f"{folder}\0{word.pattern}", partial(self._matches, skipped))]
         plain = match[0] if (match := _PLAIN_FOLDERS.match(word.pattern)) else ""
         return self.lists.gathered(lambda: self.disk.glob(word.pattern, folder, skipped), plain) or [str(word)]
 
-    def _matches_in_each(self, folder: str, word: Wild, skipped: str) -> Iterator[str]:
-        for each in self.lists.filled(f"{folder}\0{word.pattern}"):
-            start, _, pattern = each.partition("\0")
-            yield from (locate_text(name, start) for name in self.disk.glob(pattern, start, skipped))
+    def _matches(self, skipped: str, folder_and_pattern: str) -> str:
+        start, _, pattern = folder_and_pattern.partition("\0")
+        return self.lists.marked(
+            lambda: (locate_text(name, start) for name in self.disk.glob(pattern, start, skipped)), ROOT
+        )
 
     def located(self, paths: Callable[[], Iterable[str]]) -> list[str]:
         """Absolute paths, with a mark for them if they are many."""
@@ -87,6 +89,10 @@ class Touched:
     def each(self, path: str) -> Iterator[str]:
         """Each path that a marked path stands for."""
         return (locate_text(each, "/") for each in self.lists.filled(path))
+
+    def is_listed(self, name: str) -> bool:
+        """Whether the call has this name from a list of files, and does not spell it or give its wildcards."""
+        return not isinstance(name, Wild) and self.lists.has(name)
 
     def read(self, names: Iterable[str], *, existing: bool = False) -> None:
         for path in self.paths(names):

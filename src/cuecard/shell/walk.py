@@ -26,7 +26,7 @@ from cuecard.shell.disk import UncheckedError
 from cuecard.shell.find import PRINT, Find
 from cuecard.shell.options import ASSIGNMENT, unwrap
 from cuecard.shell.selections import Lists
-from cuecard.shell.syntax import TOO_DEEP, TOO_LONG, Step, Text, Variable, Word
+from cuecard.shell.syntax import TOO_DEEP, TOO_LONG, Step, Text, Variable, Word, literal
 from cuecard.shell.touched import UNKNOWN, Made, Touched
 from cuecard.system import git
 from cuecard.system.classes import dataclass
@@ -39,6 +39,8 @@ _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
 _SCRIPT_FOLLOWS = regex(r"(?i)//?[ck]|--?c(?:o(?:m(?:m(?:a(?:nd?)?)?)?)?)?")  # Git Bash needs `//c` for `/c`
 _KEEP_TEXT = options.word_set("cat tee chmod git patch ls wc head tail grep shellcheck")
 _PATCHES = (".patch", ".diff")
+_COUNTS = regex(r"wc(?: -[a-zL]+)*")
+_PIPE = "/dev/fd/"  # `<(...)` is this, followed by what it prints
 
 # What a command prints, or None if unknown. Lazy, since few commands look at their input.
 Output = Callable[[], str | None]
@@ -60,6 +62,7 @@ class _Shell:
     files: Touched
     variables: dict[str, str]
     previous: list[Touched] = field(default_factory=list)  # for `cd -` and `popd`
+    assigned: Mapping[str, str] = field(default_factory=dict)  # for the current command alone
 
     def child(self, *folders: str) -> "_Shell":
         self.files.spend(len(self.variables) // 256)
@@ -143,13 +146,17 @@ class _Walk:
         for step in steps:
             outputs.append(self._step(step, shell, outputs.pop() if step.piped and outputs else stdin))
         self._depth -= 1
+        return self._joined(outputs)
+
+    def _joined(self, outputs: Sequence[Output]) -> Output:
         return cache(lambda: self._paid("".join(output() or "" for output in outputs)) or None)
 
     def _step(self, step: Step, shell: _Shell, stdin: Output) -> Output:
         self.spend(1)
         files, written = shell.files, list[tuple[str, bool]]()
+        counts = step.body is None and bool(step.redirects and _COUNTS.fullmatch(" ".join(map(literal, step.words))))
         for redirect in step.redirects:
-            stdin = self._redirect(redirect, shell, written) or stdin
+            stdin = self._redirect(redirect, shell, written, counts=counts) or stdin
         output = self._output(step, shell, stdin)
         for name, appends in written:
             _make(files, name, output, appends=appends)
@@ -165,7 +172,7 @@ class _Walk:
         for value in self._rounds(values or [f"${step.variable}"]):
             shell.variables[step.variable] = value
             outputs.append(self.steps(step.body, shell, stdin))
-        return lambda: self._paid("".join(output() or "" for output in outputs)) or None
+        return self._joined(outputs)
 
     def _rounds(self, values: Sequence[str]) -> Iterator[str]:
         """The values for a loop's rounds: one by one while the work allows, and then marks for the rest."""
@@ -175,11 +182,13 @@ class _Walk:
                 # A flag or several words may change what a command does, so those get a round of their own.
                 plain = {each: each.split() == [each] and each[0] not in "-$" for each in values[at:]}
                 yield from (each for each in plain if not plain[each])
-                yield from self.lists.collapsed([each for each in plain if plain[each]])
+                yield from map(self.lists.looped, self.lists.collapsed([each for each in plain if plain[each]]))
                 return
-            yield value
+            yield self.lists.looped(value)
 
-    def _redirect(self, redirect: syntax.Redirect, shell: _Shell, written: list[tuple[str, bool]]) -> Output | None:
+    def _redirect(
+        self, redirect: syntax.Redirect, shell: _Shell, written: list[tuple[str, bool]], *, counts: bool
+    ) -> Output | None:
         """Record a redirect's file, and return the input that it supplies. `written` gets a file for the output."""
         operator, files = redirect.operator, shell.files
         if operator.startswith("<<"):
@@ -192,7 +201,7 @@ class _Walk:
             files.write(names)
             written += [(name, ">>" in operator) for name in names[:1]]
             return None
-        files.read(names)
+        files.read(name for name in names if not (counts and files.is_listed(name)))
         return self._contents(names, files)
 
     def _document(self, text: str, shell: _Shell) -> str:
@@ -218,6 +227,7 @@ class _Walk:
         if assigned and program_name(arguments[0]) in _SHELLS:
             shell = shell.child()
             shell.variables.update(assigned)
+        shell.assigned = assigned
         return self._run(arguments, shell, stdin, step.piped, cmdlet)
 
     def _command(self, line: Sequence[str], piped: bool, wrapper: Command | None) -> Command:
@@ -261,22 +271,22 @@ class _Walk:
         if program == "git":
             self._git_alias(given, shell, stdin)
         if program == "xargs":
-            self._xargs(given, shell, stdin)
-        elif program in ("source", "."):
+            return self._xargs(given, shell, stdin)
+        if program in ("source", "."):
             self._source(given, shell, stdin)
         elif program in ("cd", "pushd", "popd"):
             _change_folder(program, options.read(program, given).texts, shell)
         elif program in ("export", "declare", "local", "readonly", "typeset"):
             shell.variables.update((m[1], word[m.end() :]) for word in given if (m := ASSIGNMENT.match(word)))
-        elif program in ("unset", "read"):
-            names = options.read(program, given).texts
+        elif program in ("unset", "read", "mapfile", "readarray"):
+            names = options.read(program, given).texts or ["REPLY" if program == "read" else "MAPFILE"]
+            lines = [] if program == "unset" else filters.lines(stdin() or "")
             for name in names:
                 shell.variables.pop(name, None)
-            if program == "read" and len(names) == 1 and (lines := filters.lines(stdin() or "")):
+            if lines:
                 self.spend(len(lines) // 8)
-                absolute = [os.path.join(shell.files.folder or "", line) for line in lines]
-                mixed = len(values := self.lists.collapsed(lines)) > 1
-                shell.variables[names[0]] = (self.lists.collapsed(absolute) if mixed else values)[0]
+                values = self._fields(lines, len(names), shell) if program == "read" else [self._array(lines)]
+                shell.variables.update(zip(names, values, strict=False))
         else:
             effects.record(program, given, lambda: self._paid(stdin() or ""), shell.files)
             for path in () if program in _KEEP_TEXT else shell.files.made_among(given):
@@ -289,7 +299,23 @@ class _Walk:
                 _make(files, name, stdin, appends=own.has("-a", "--append"))
         if program in ("cat", "tee"):
             return stdin
-        return lambda: self._printed(program, given, files, stdin)
+        printed = partial(self._printed, program, given, files, stdin)
+        return printed if program in ("printf", "tr") else lambda: _ended(printed())
+
+    def _fields(self, lines: Sequence[str], count: int, shell: _Shell) -> list[str]:
+        """The values that `read` gives its variables, each standing for those of every line."""
+        if len(values := self.lists.collapsed(lines)) > 1:
+            values = self.lists.collapsed([os.path.join(shell.files.folder or "", line) for line in lines])
+        line, separators = self.lists.looped(values[0]), shell.assigned.get("IFS", shell.variables.get("IFS", " \t"))
+        if count == 1 or line[0] == "$":
+            return [line]
+        self.spend(count * (1 + len(line) // 512))
+        return [self.lists.changed(line, partial(filters.field, at, count, separators)) for at in range(count)]
+
+    def _array(self, lines: Sequence[str]) -> str:
+        """The value of an array, whose items are parted by blanks. So a mark stands for those that hold one."""
+        plain, blank = ([line for line in lines if (line.split() == [line]) == wanted] for wanted in (True, False))
+        return " ".join([*plain, *self.lists.collapsed(blank, always=True)])
 
     def _git_alias(self, given: Sequence[str], shell: _Shell, stdin: Output) -> None:
         """Follow what the subcommand stands for, if git's settings or `-c` define it."""
@@ -344,8 +370,8 @@ class _Walk:
             for path in stdin.files.paths(stdin.names) if isinstance(stdin, _Contents) else ():
                 self._saved_script([path], shell)
             self._script(self._input(stdin), shell, _unknown)
-        elif names[0].startswith("/dev/fd/"):  # `<(...)`, followed by what it prints
-            self._script(names[0].removeprefix("/dev/fd/"), shell, stdin)
+        elif names[0].startswith(_PIPE):
+            self._script(names[0].removeprefix(_PIPE), shell, stdin)
         else:
             shell.files.read(names[:1])
             self._command(names, False, None)
@@ -397,11 +423,10 @@ class _Walk:
 
     def _find(self, find: Find, shell: _Shell) -> Output:
         find.record_deletions()
-        for action, line in find.commands.items():
-            self._run_on(line, "{}", find.found(action), shell)
-        return cache(lambda: "\n".join(find.found(PRINT)))
+        outputs = [self._run_on(line, "{}", find.found(action), shell) for action, line in find.commands.items()]
+        return self._joined([lambda: _ended("\n".join(find.found(PRINT))), *outputs])
 
-    def _xargs(self, given: Sequence[str], shell: _Shell, stdin: Output) -> None:
+    def _xargs(self, given: Sequence[str], shell: _Shell, stdin: Output) -> Output:
         own = options.read("xargs", given, leading=True)
         marks = own.values("-I") or (["{}"] if own.has("-i", "--replace") else [])
         shell.files.read(listed := own.values("-a", "--arg-file"))
@@ -410,22 +435,25 @@ class _Walk:
         items = filters.xargs_items(own, text, by_line=bool(marks))
         if not (items or marks):  # or the program would seem to be given no file, and to work on the whole folder
             items = [UNKNOWN]
-        self._run_on(own.texts if marks else [*own.texts, "\0"], marks[0] if marks else "\0", items, shell)
+        return self._run_on(own.texts if marks else [*own.texts, "\0"], marks[0] if marks else "\0", items, shell)
 
-    def _run_on(self, line: Sequence[str], mark: str, items: Sequence[str], shell: _Shell) -> None:
+    def _run_on(self, line: Sequence[str], mark: str, items: Sequence[str], shell: _Shell) -> Output:
         """Run `line` with the items in place of `mark`."""
         if self._depth >= _MAX_DEPTH:
             self.cut_short = TOO_DEEP
-            return
+            return _unknown
         self._depth += 1
+        outputs = []
         if mark and items and any(mark in word and word != mark for word in line):
             for item in self._rounds(items):
                 self.spend(len(item) * sum(word.count(mark) for word in line) // 256)
-                self._run([word.replace(mark, item) for word in line], shell.child(), _unknown)
+                outputs.append(self._run([word.replace(mark, item) for word in line], shell.child(), _unknown))
         else:
             self.spend(len(items) * line.count(mark))
-            self._run([each for word in line for each in (items if word == mark else [word])], shell.child(), _unknown)
+            filled = [each for word in line for each in (items if word == mark else [word])]
+            outputs.append(self._run(filled, shell.child(), _unknown))
         self._depth -= 1
+        return self._joined(outputs if items else [])
 
     def _printed(self, program: str, given: Sequence[str], files: Touched, stdin: Output) -> str | None:
         if program == "echo":
@@ -471,7 +499,12 @@ class _Walk:
         """The text of patches and of files that the line has written, or else of a list of files. It is read lazily."""
         now = replace(files, made={path: files.made[path] for path in files.made_among(names)})
         paths = list(dict.fromkeys((*files.paths(name for name in names if name.endswith(_PATCHES)), *now.made)))
-        return _Contents(names, files, lambda: "".join(now.texts(paths)) or "\n".join(files.listed_in(names)) or None)
+        piped = "".join(f"{name.removeprefix(_PIPE)}\n" for name in names if name.startswith(_PIPE))
+
+        def text() -> str | None:
+            return piped + ("".join(now.texts(paths)) or _ended("\n".join(files.listed_in(names))) or "") or None
+
+        return _Contents(names, files, text)
 
     def _arguments(self, given: Sequence[Word], shell: _Shell) -> list[str]:
         found: list[str] = []
@@ -513,6 +546,11 @@ class _Walk:
         self._work += work
         if self._work > _MAX_WORK:
             raise UncheckedError(TOO_LONG)
+
+
+def _ended(text: str | None) -> str | None:
+    """Lines as a program prints them, with a line break after the last, so that the next output does not run on."""
+    return text.removesuffix("\n") + "\n" if text else None
 
 
 def _make(files: Touched, name: str, output: Output, *, appends: bool) -> None:
