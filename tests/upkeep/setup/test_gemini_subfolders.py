@@ -38,6 +38,23 @@ def test_one_hook_answers_wherever_in_the_project_it_starts_and_whatever_else_is
     assert refusals(desk, folders[1]) == 1
 
 
+def test_doctor_in_another_worktree_says_whether_its_hooks_answer(desk, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_TRUST_WORKSPACE", "true")
+    desk.git("worktree", "add", "../linked")
+    desk.git("clone", ".", "../other")
+    desk.init("--host", "gemini")
+    nothing = ["hosts: none is set up."]
+    desk.root = desk.folder / "other"
+    assert (refusals(desk, desk.root), desk.faults()) == (0, nothing)
+    desk.root = desk.folder / "linked"
+    assert (refusals(desk, desk.root), desk.faults()) == (1, [])
+    path = desk.home / ".gemini/settings.json"
+    desk.write(path, desk.read(path) | {"hooksConfig": {"disabled": ["cuecard-subfolders"]}})
+    assert desk.faults() == ["Gemini CLI hooks: `hooksConfig` turns them off"]
+    path.unlink()
+    assert (refusals(desk, desk.root), desk.faults()) == (0, nothing)
+
+
 def test_a_package_that_was_set_up_is_served_in_another_worktree_too(desk, monkeypatch):
     desk.write("packages/api/.cuecard/config.toml", "")
     desk.write("packages/api/src/a.py", "")
@@ -78,6 +95,6 @@ def test_a_fault_in_the_users_file_stops_no_init_and_doctor_says_what_is_missing
     path = desk.write(desk.home / ".gemini/settings.json", "{")
     assert "Until then, Gemini CLI has no notes and no guards" in desk.init("--host", "gemini")
     path.unlink()
-    assert any("subfolder" in finding.detail for finding in desk.findings())
+    assert any("subfolder" in fault for fault in desk.faults())
     desk.init("--host", "gemini")
     assert not any("subfolder" in finding.detail for finding in desk.findings())

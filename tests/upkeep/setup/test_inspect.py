@@ -83,7 +83,8 @@ def test_the_steps_that_are_the_users_are_named(desk, move_install):
     desk.write(desk.home / ".codex/config.toml", f"[projects.'{desk.root}']\ntrust_level = 'trusted'")
     desk.write(desk.home / ".gemini/trustedFolders.json", {str(desk.folder): "TRUST_FOLDER"})
     assert len(desk.faults()) == 1
-    desk.write(desk.home / ".gemini/settings.json", {"hooksConfig": {"enabled": False}})
+    path = desk.home / ".gemini/settings.json"
+    desk.write(path, desk.read(path) | {"hooksConfig": {"enabled": False}})
     assert desk.faults()[1:] == ["Gemini CLI hooks: `hooksConfig` turns them off"]
 
 

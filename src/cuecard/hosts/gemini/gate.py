@@ -10,7 +10,8 @@ import sys
 _HOOK_COMMANDS = (b" hook gemini", b"'hook' 'gemini'")
 
 
-def _is_due(start: str, home: str) -> bool:
+def is_due(start: str, home: str) -> bool:
+    """Whether a session that starts in this folder is served from here."""
     if _has_hooks(start) or _has_hooks(home):
         return False
     folder, below = start, ""
@@ -47,7 +48,7 @@ def _read(*names: str) -> bytes:
     return b""
 
 
-if __name__ == "__main__" and _is_due(os.getcwd(), os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")):
+if __name__ == "__main__" and is_due(os.getcwd(), os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")):
     # Run as the launcher would be. `runpy` takes longer to import than a whole hook.
     _launcher = os.path.abspath(os.path.join(__file__, "../../../launch.py"))
     sys.argv = [_launcher, "hook", "gemini"]

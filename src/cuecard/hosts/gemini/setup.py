@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cuecard.errors import CuecardError
-from cuecard.hosts.gemini import subfolders
+from cuecard.hosts.gemini import gate, subfolders
 from cuecard.hosts.kit import commands, servers, variables
 from cuecard.hosts.kit.checks import Checks, Finding
 from cuecard.hosts.kit.handlers import Hook, Hooks
@@ -36,6 +36,7 @@ _TRUST_VARIABLE = "GEMINI_CLI_TRUST_WORKSPACE"
 _TRUST = "Start `gemini` here, and trust the folder."
 _ONLY_HERE = "has no notes and no guards if you start it in a subfolder or another worktree"
 _EVERYWHERE = "Run `cuecard init --host gemini`."
+_FOR_TOOLS = "For the MCP tools too, run `cuecard init --host gemini` here."
 
 
 def user_folder() -> Path:
@@ -97,23 +98,31 @@ def inspect(project: Project) -> Iterator[Finding]:
     hooks: list[Hook] = []
     switches: dict[Path, dict[str, object]] = {}
     trust: dict[str, object] = {}
-    entries, is_everywhere = [], False
+    entries, is_everywhere, has_gate = [], False, False
     for path in _layers(own):
         with checks.reading(path):
             file = JsonFile(path, read(path), comments=True)
             hooks += (found := list(HOOKS.found(file)))
             is_everywhere |= bool(found) and (path != own.in_project or path == own.for_user)
-            is_everywhere |= path == own.for_user and subfolders.can_run(file, HOOKS)
+            has_gate |= path == own.for_user and subfolders.can_run(file, HOOKS)
             entries.append((path, servers.found(file, _SERVERS)))
             switches[path] = file.get(("hooksConfig",), dict)
             if path != own.in_project or path == own.for_user:  # a project cannot declare itself trusted
                 trust |= file.get(("security", "folderTrust"), dict)
-    if hooks or any(words for _, words in entries):
-        yield from checks.hooks(HOOKS, hooks)
-        yield checks.server(reversed(entries))
-        if hooks and not is_everywhere:
-            yield Finding(True, "Gemini CLI", _ONLY_HERE, _EVERYWHERE)
-        yield from _switched_off(switches, {hook.command for hook in hooks})
+    is_gated = has_gate and not hooks and gate.is_due(str(project.root), str(user_folder().parent))
+    has_server = any(words for _, words in entries)
+    if hooks or has_server or is_gated:
+        if is_gated:
+            yield Finding(True, "Gemini CLI hooks", f"those in {own.for_user} bring notes and guards to this folder")
+        else:
+            yield from checks.hooks(HOOKS, hooks)
+        if is_gated and not has_server:
+            yield Finding(True, "Gemini CLI MCP server", "not registered in this folder", _FOR_TOOLS)
+        else:
+            yield checks.server(reversed(entries))
+        if hooks and not (is_everywhere or has_gate):
+            yield Finding(False, "Gemini CLI", _ONLY_HERE, _EVERYWHERE)
+        yield from _switched_off(switches, {subfolders.NAME} if is_gated else {hook.command for hook in hooks})
         rules = Path(os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or user_folder() / "trustedFolders.json")
         with checks.reading(rules):
             yield from _distrust(project.root, rules, asks=trust.get("enabled") is not False)
