@@ -19,7 +19,7 @@ CASES = [
     ("wc -l flat/*.txt", "flat/zz.txt"),
     ("rm -rf node_modules", "node_modules/zz/yarn.lock"),
     ("find . -name '*.pyc' -delete", "src/zz/generated/z.pyc"),
-    ("find src -type f -name '*.*' | xargs wc -l", "src/zz/z.pem"),
+    ("find src -type f -name '*.*' | xargs cat", "src/zz/z.pem"),
     ("find src -type f | xargs rm -f", "src/zz/z.db"),
     ("grep -rn TODO .", "src/zz/.env"),
     ("rg TODO", "src/zz/z.pem"),
