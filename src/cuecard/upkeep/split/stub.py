@@ -32,6 +32,7 @@ LITTLE_BYTES = 200  # too little to be worth a note
 _SAFETY_SHARE = 0.1  # of the file, for the opening and safety rules, after which doubtful ones move
 _LEAST_DOUBT_BYTES, _ONE_LINER_BYTES = 2000, 160  # doubtful one-liners have this room in any case
 _QUOTED_DOUBT_BYTES = 1000
+_FULL_SHARE = 0.25  # of the file
 _EARNED = 480  # bytes that a doubtful rule may take, times its margin
 _OPENING_BYTES = 600
 _TABLE_BYTES = 700
@@ -125,6 +126,8 @@ def _quote(choice: Choice, model: Embedder | None) -> None:
     pieces = (piece for unit in document.units for piece in unit.pieces if piece.kind != "TableRow")
     moving = (each for each in pieces if each.lines.start not in choice.why and document.is_prose(each))
     found = [sentence for piece in moving for sentence in safety.inside(document, piece, model)]
+    if _size(choice) > _FULL_SHARE * len(document.text.encode()):  # what only states a fact is often description
+        found = [each for each in found if each.weight == safety.CERTAIN or orders.forbids(each.text)]
     chosen = {each for each in found if each.is_plain}
     for each in sorted(found, key=lambda each: -each.weight):
         if not each.is_plain and (size := len(each.text.encode())) <= min(room, 2 * _ONE_LINER_BYTES):
