@@ -7,6 +7,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 
 from cuecard.doors.daemon import control
@@ -59,6 +60,8 @@ def frozen():
     process = wait_for(pid)
     os.kill(process, signal.SIGSTOP)
     try:
+        # The signal is taken by one thread, and until that one runs the others go on answering.
+        wait_for(lambda: psutil.Process(process).status() == psutil.STATUS_STOPPED)
         yield process
     finally:
         os.kill(process, signal.SIGCONT)
