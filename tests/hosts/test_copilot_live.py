@@ -9,6 +9,7 @@ from support import daemon
 from support.copilot import Copilot
 from support.driver import put
 from support.mock_model import SUBTASK, MockModel, ToolCall
+from support.project import Project
 
 from cuecard import hosts
 from cuecard.hosts.kit.headless import Place, Reply
@@ -35,11 +36,24 @@ def init(project, *names):
     project.run("init", "--yes", *(f"--host={host}" for host in names))
 
 
-@pytest.mark.parametrize("names", [["claude-code"], ["claude-code", "vscode"], ["claude-code", "vscode", "copilot"]])
-def test_each_event_is_answered_and_captured_once_whichever_hooks_it_runs(engineering, copilot, names):
+@pytest.mark.parametrize(
+    ("names", "place"),
+    [
+        (["claude-code"], "."),
+        (["claude-code", "vscode"], "."),
+        (["claude-code", "vscode", "copilot"], "."),
+        (["vscode", "copilot"], "../linked"),
+    ],
+)
+def test_each_event_is_answered_and_captured_once_whichever_hooks_it_runs(engineering, copilot, names, place):
     engineering.write("stencils.md", f'---\npaths: ["*.zpl"]\nagents: [copilot]\n---\n{STENCILS}\n')
     engineering.write("archive.md", f'---\nguards:\n  - write: "archive/**"\n---\n{ARCHIVE}\n')
     init(engineering, *names)
+    if place != ".":
+        engineering.commit()
+        engineering.git("worktree", "add", "-q", place)
+        engineering = Project((engineering.root / place).resolve())
+        copilot.root = engineering.root
     daemon.warm(engineering)
     steps = [copilot.patch("box.zpl"), copilot.patch("archive/new.txt"), copilot.shell("make labels")]
     shown = copilot.say(PROMPT, [*steps, *copilot.delegate(SUBTASK), ANSWER], COPILOT_MODEL="gpt-5.4")

@@ -289,6 +289,16 @@ def test_claude_codes_hook_is_silent_only_while_the_editors_own_will_answer(desk
         assert "Never rewrite" in chat.refusal(tool, **given)
 
 
+@both
+def test_claude_codes_hook_is_silent_in_a_worktree_that_the_editors_own_reach(desk, project, editor):
+    project.git("worktree", "add", "-q", "../linked")
+    chat = editor(desk, type(project)(project.root.with_name("linked")), via="claude-code")
+    tool, given = chat.running("git push --force")
+    assert "Never rewrite" in chat.refusal(tool, **given)
+    init(project, editor.host)
+    assert chat.refusal(tool, **given) == ""
+
+
 def test_claude_code_in_an_editors_terminal_is_still_claude_code(desk, project, monkeypatch):
     init(project, "cursor", "vscode")
     for name in ("CURSOR_VERSION", "CURSOR_PROJECT_DIR", "CURSOR_AGENT", "VSCODE_PID", "TERM_PROGRAM", "COPILOT_AGENT"):

@@ -85,13 +85,8 @@ def test_the_hosts_own_nested_file_arrives_once_however_its_folder_is_reached(dr
     assert {each: model.main[-1].count(f"Crates in {each} ") for each in folders} == dict.fromkeys(folders, 1)
 
 
-@pytest.mark.parametrize(
-    ("driver", "place"),
-    [
-        *((each, "subfolder") for each in (ClaudeCode, Codex, Copilot, Gemini, OpenCode1, OpenCode2)),
-        *((each, "worktree") for each in (ClaudeCode, Gemini)),
-    ],
-)
+@pytest.mark.parametrize("place", ["subfolder", "worktree"])
+@pytest.mark.parametrize("driver", [ClaudeCode, Codex, Copilot, Gemini, OpenCode1, OpenCode2])
 def test_one_init_serves_a_host_that_is_started_elsewhere_in_the_project(driver, place, project, tmp_path):
     put(project.root / "knowledge/index.md", "# Notes\n")
     put(project.root / "knowledge/sign.md", f"---\nalways: true\n---\n{ROOT}\n")
@@ -105,8 +100,23 @@ def test_one_init_serves_a_host_that_is_started_elsewhere_in_the_project(driver,
         host.approve()
         daemon.warm(project)
         host.root = project.root / "packages/api" if place == "subfolder" else linked
-        if place == "worktree":
+        if place == "worktree" and driver is not Codex:  # whose approvals hold in every worktree
             host.approve()
         host.say("go", [host.shell("touch sealed.txt"), host.shell("touch open.txt")])
     assert [path.name for path in host.root.glob("*.txt")] == ["open.txt"]
     assert [model.main[-1].count(text) for text in (ROOT, RULE)] == [1, 1]
+
+
+@pytest.mark.parametrize("driver", [Codex, Copilot, Gemini, OpenCode1, OpenCode2])
+def test_an_init_changes_nothing_for_a_session_in_another_clone(driver, project, tmp_path):
+    put(project.root / "knowledge/index.md", "# Notes\n")
+    put(project.root / "knowledge/seal.md", f'---\nalways: true\nguards:\n  - command: "touch *"\n---\n{RULE}\n')
+    project.commit()
+    project.git("clone", "-q", ".", str(other := tmp_path.resolve() / "other"))
+    with MockModel() as model:
+        host = driver(other, model)
+        project.run("init", "--host", host.host, "--yes")
+        host.approve()
+        host.say("go", [host.shell("touch open.txt")])
+    assert (other / "open.txt").exists() and RULE not in model.text() and "knowledge_load" not in model.text()
+    assert project.knowledge.observations() == []

@@ -62,7 +62,9 @@ class Codex(Driver):
 
     def arguments(self, prompt, resume):
         may_save = 'mcp_servers.cuecard.tools.knowledge_save.approval_mode="approve"'
-        return ["exec", "-c", may_save, *["resume", "--last"] * resume, prompt]
+        has_server = any((folder / ".codex/config.toml").exists() for folder in (self.root, *self.root.parents))
+        has_server |= "mcp_servers.cuecard" in (self.home / ".codex/config.toml").read_text("utf-8")
+        return ["exec", *["-c", may_save] * has_server, *["resume", "--last"] * resume, prompt]
 
     def shell(self, command):
         return ToolCall("exec_command", {"cmd": command, "login": False})

@@ -150,7 +150,7 @@ def move_install(desk, monkeypatch):
     def move(name):
         folder = desk.folder / "state" / name
         launcher = desk.write(folder / "cuecard/launch.py", _RECORDER)
-        desk.write(folder / "cuecard/hosts/gemini/gate.py", "")
+        desk.write(folder / "cuecard/hosts/kit/gate.py", "")
         (folder / "python").symlink_to(sys.executable)
         monkeypatch.setattr(sys, "executable", str(folder / "python"))
         monkeypatch.setattr("cuecard.hosts.kit.commands.LAUNCHER", launcher)

@@ -53,11 +53,12 @@ def test_the_diff_comes_by_a_flag_or_by_an_answer(desk):
 
 
 def servers(desk):
-    """The sets of tools in each file that names our server."""
+    """The sets of tools in each file that names our server, but for the plugin that all projects share."""
     texts = {path: data.decode() for path, data in desk.snapshot().items() if isinstance(data, bytes)}
     named = {
         path: re.search(r'"mcp"(?:,\s*"--tools",\s*"([\w,]+)")?\s*\]|mcp(?: --tools ([\w,]+))?;', text)
         for path, text in texts.items()
+        if "gate.py" not in text
     }
     return [found[1] or found[2] or "core" for found in named.values() if found]
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from cuecard.hosts.codex import config_toml
-from cuecard.hosts.kit import commands, variables
+from cuecard.hosts.kit import commands, gate, variables
 from cuecard.hosts.kit.checks import Checks, Finding
+from cuecard.hosts.kit.gated import Gate, GatedHooks
 from cuecard.hosts.kit.handlers import Hook, Hooks
 from cuecard.hosts.kit.json_file import JsonFile, table
 from cuecard.hosts.kit.placement import Settings
@@ -34,8 +35,10 @@ HOOKS = Hooks(
     timeout=10,
     load=("PreToolUse", "mcp__cuecard__knowledge_load"),
     powershell=True,
+    comments=False,
 )
 
+_GATE = Gate(HOOKS.host, "Codex", gate.IN_MAIN, ".codex/hooks.json")
 _REQUIREMENTS = "requirements.toml"
 _APPROVE = "Start `codex` here, type /hooks and approve cuecard's."
 
@@ -50,16 +53,16 @@ def install(plan: Plan) -> None:
     hooks = _settings(hooks_root, "hooks.json")
 
     def write_hooks(path: Path, portable: bool) -> None:
-        before = plan.read(path)
         with plan.edit_json(path) as file:
             HOOKS.register(file, HOOKS.wanted(plan, path, [hooks.for_user]), portable=portable)
-        if plan.read(path) not in (before, None):
-            plan.remark(f"Codex runs no hook until you trust the folder and approve it. {_APPROVE}")
 
     def write_server(path: Path, portable: bool) -> None:
         config_toml.register(plan, path, commands.server(plan, portable=portable))
 
     hooks.install(plan, hooks_root, write_hooks)
+    _gated().install(plan, hooks.in_project)
+    if any(change.after and change.path in map(Path.resolve, hooks.both) for change in plan.changes):
+        plan.remark(f"Codex runs no hook until you trust the folder and approve it. {_APPROVE}")
     _settings(root, "config.toml").install(plan, root, write_server)
 
 
@@ -77,6 +80,10 @@ def uninstall(plan: Plan) -> None:
     for folder in dict.fromkeys(each for each in (root, common) if not (others and each == common)):
         _settings(folder, "hooks.json").uninstall(plan, folder, clear_hooks)
     _settings(root, "config.toml").uninstall(plan, root, lambda path: config_toml.remove(plan, path))
+    gated = _gated()
+    gated.uninstall(plan, common / _GATE.file)
+    if plan.read(gated.path) != read(gated.path) and plan.mentions(gated.path, '"command"'):
+        plan.remark(f"Codex approves a hook by its place in {gated.path}. Type /hooks there to see if any now waits.")
 
 
 def _also_set_up(plan: Plan) -> list[Path]:
@@ -93,26 +100,29 @@ def inspect(project: Project) -> Iterator[Finding]:
     checks = Checks(HOOKS.host, "Codex", project.root)
     hooks: list[tuple[Path, Hook, dict[str, Any]]] = []
     tables: dict[Path, dict[str, Any]] = {}
+    gated, plain = _gated(), list[Hook]()
     for path in _settings(_hooks_root(project), "hooks.json").both:
         with checks.reading(path):
             file = JsonFile(path, read(path))
-            hooks += [(path, hook, file.get(hook.keys, dict)) for hook in HOOKS.found(file)]
+            plain += HOOKS.found(file)
+            hooks += [(path, h, file.get(h.keys, dict)) for each in (HOOKS, gated.hooks) for h in each.found(file)]
     for path in _config_files(project):
         with checks.reading(path):
             tables[path] = config_toml.parse(path, read(path))
     servers = {path: words for path, table in tables.items() if (words := config_toml.server(table))}
     yield from checks.unreadable
-    if not hooks and not servers:
+    if not servers and gated.serves(project.root):  # Codex does not read the main checkout's file from here
+        plain, hooks = [], [each for each in hooks if each[0] == gated.path]
+    elif not plain and not servers:
         return
-    yield from checks.hooks(HOOKS, [hook for _, hook, _ in hooks], merges_twins=False)
-    yield checks.server(servers.items())
+    yield from gated.findings(checks, plain, list(servers.items()), merges_twins=False)
     own = tables.get(user_folder() / "config.toml", {})
     trusted, outside = _is_trusted(project, own), (user_folder(), _system_folder())
     yield from _switched_off({path: table for path, table in tables.items() if trusted or path.parent in outside})
     if not trusted and any(path.parent not in outside for path in (*servers, *(path for path, _, _ in hooks))):
         yield Finding(False, "Codex", "does not trust this folder yet", "Start `codex` here, and trust the folder.")
     if waiting := [hook.event for path, hook, handler in hooks if not _is_approved(own, path, hook, handler)]:
-        yield Finding(False, "Codex hooks", f"wait for your approval: {', '.join(waiting)}", _APPROVE)
+        yield Finding(False, "Codex hooks", f"wait for your approval: {', '.join(dict.fromkeys(waiting))}", _APPROVE)
 
 
 def _system_folder() -> Path:
@@ -142,6 +152,10 @@ def _switched_off(tables: dict[Path, dict[str, Any]]) -> Iterator[Finding]:
 
 def _settings(root: Path, name: str) -> Settings:
     return Settings(root / ".codex" / name, user_folder() / name)
+
+
+def _gated() -> GatedHooks:
+    return GatedHooks(_GATE, HOOKS, user_folder() / "hooks.json")
 
 
 def _hooks_root(project: Project) -> Path:

@@ -1,5 +1,6 @@
 """GitHub Copilot CLI."""
 
+import shutil
 from collections.abc import Mapping
 
 from cuecard.events import ToolCall
@@ -32,6 +33,12 @@ class Copilot(Agent):
     is_before_tool = staticmethod(payload.is_before_tool)
     headless_run = staticmethod(headless.run)
     headless_reply = staticmethod(headless.reply)
+
+    @property
+    def is_installed(self) -> bool:
+        """Hooks alone in its folder are no sign of it, since VS Code's are kept there too."""
+        has_settings = any(path.name != "hooks" for path in self.user_folder().glob("*"))
+        return has_settings or any(map(shutil.which, self.programs))
 
     def loads_for(self, call: ToolCall | None) -> bool | None:
         return None if call is None else bool(call.reads) and call.tool in ("view", "Read", "str_replace_editor")

@@ -12,8 +12,9 @@ from cuecard.errors import CuecardError
 from cuecard.hosts.copilot import payload as hooked
 from cuecard.hosts.copilot.payload import NAME, TITLE, Payload, user_folder
 from cuecard.hosts.copilot.session import Session
-from cuecard.hosts.kit import commands, servers
+from cuecard.hosts.kit import commands, gate, servers
 from cuecard.hosts.kit.checks import Checks, Finding
+from cuecard.hosts.kit.gated import Gate, GatedHooks
 from cuecard.hosts.kit.handlers import Hook, Hooks
 from cuecard.hosts.kit.json_file import JsonFile, listed
 from cuecard.hosts.kit.placement import Settings, withdraw
@@ -30,6 +31,7 @@ _PORTABLE_POWERSHELL = f"try {{ cuecard hook {NAME} }} catch {{}}; exit 0"
 _SERVERS = ("mcpServers",)
 _USERS = (*_SERVERS, servers.NAME, "env")  # of an entry in the user's file: the projects that need it there
 _USER = "WANTED_BY_"
+_GATE = Gate(NAME, TITLE, gate.ABOVE, ".github/hooks/cuecard.json", hooked.TOP_VARIABLE)
 
 
 class _Hooks(Hooks):
@@ -40,16 +42,14 @@ class _Hooks(Hooks):
             for index, handler in enumerate(listed(handlers)):
                 given = handler if isinstance(handler, dict) else {}
                 for command in strings([given.get("bash"), given.get("powershell")])[:1]:
-                    if commands.is_hook(command, self.host):
+                    if self.is_ours(command):
                         yield Hook(event, given.get("matcher", ""), command, ("hooks", event, index), False)
 
     def register(self, file: JsonFile, events: Set[str], *, portable: bool) -> None:
         if events and not file.value:
             file.add((), 1, "version")
         for event in filter(events.__contains__, _EVENTS):
-            command = commands.hook(
-                self.host, portable=portable, at_start=event == hooked.START, powershell=True, notice=self.notice
-            )
+            command = self.command(event, portable=portable)
             shells = {"bash": command, "powershell": _PORTABLE_POWERSHELL} if portable else {_SHELL: command}
             handler = {"type": "command", **shells, "timeoutSec": self.timeout}
             file.get(("hooks", event), list)  # raises if it is no list
@@ -93,6 +93,7 @@ def install(plan: Plan) -> None:
                     file.add(_USERS, value, name)
 
     hooks.install(plan, top, write_hooks)
+    _gated(hooks).install(plan, hooks.in_project)
     own, common = _server_files(top), top / ".mcp.json"
     if plan.form == "user" or plan.read(common) is None:
         own.install(plan, top, write_server)
@@ -112,7 +113,9 @@ def uninstall(plan: Plan) -> None:
             HOOKS.register(file, set(), portable=False)
 
     top, clear_server = _top(plan.project), partial(_clear_server, plan)
-    _hook_files(top).uninstall(plan, top, clear_hooks)
+    hooks = _hook_files(top)
+    hooks.uninstall(plan, top, clear_hooks)
+    _gated(hooks).uninstall(plan, hooks.in_project)
     _leave_users_file(plan, _server_files(top).for_user)
     if plan.form != "user":
         _server_files(top).uninstall(plan, top, clear_server)
@@ -132,14 +135,14 @@ def inspect(project: Project) -> Iterator[Finding]:
                 hooks += found
                 switches.append(path)
                 needs_trust = needs_trust or path.is_relative_to(top / ".github")
-    own, common = _server_files(top), top / ".mcp.json"
-    for path in (common if common.exists() else own.in_project, own.for_user) if hooks else ():
+    own, common, gated = _server_files(top), top / ".mcp.json", _gated(_hook_files(top))
+    is_set_up = bool(hooks) or gated.serves(top)
+    for path in (common if common.exists() else own.in_project, own.for_user) if is_set_up else ():
         with checks.reading(path):
             entries.append((path, servers.found(JsonFile(path, read(path), comments=True), _SERVERS)))
-    if hooks:
-        yield from checks.hooks(HOOKS, hooks)
-        yield checks.server(entries)
-        for path in switches:
+    if is_set_up:
+        yield from gated.findings(checks, hooks, entries)
+        for path in dict.fromkeys((*switches, gated.path)):
             if settings(path).get("disableAllHooks") is True:
                 yield Finding(False, f"{TITLE} hooks", "`disableAllHooks` turns them off", f"Remove it from {path}.")
         if needs_trust and not _is_trusted(top):
@@ -153,10 +156,13 @@ def is_answered(payload: Payload, variables: Mapping[str, str]) -> bool:
     files = _hook_files(top, variables)
     # The user's hooks run in any folder. That one of the project's has run shows that the folder is trusted.
     is_trusted = Path(variables.get("COPILOT_HOOK_DIR", "")) != files.for_user.parent or _is_trusted(top, variables)
-    for path in files.both if is_trusted else [files.for_user]:
+    sets: list[tuple[Path, Hooks]] = [(path, HOOKS) for path in (files.both if is_trusted else [files.for_user])]
+    if _GATE.is_due(top):
+        sets.append((files.for_user, _gated(files).hooks))
+    for path, ours in sets:
         with suppress(CuecardError):
             file = JsonFile(path, read(path), comments=True)
-            hooks = [hook for hook in HOOKS.found(file) if (hook.event, hook.matcher) == (payload.event, "")]
+            hooks = [hook for hook in ours.found(file) if (hook.event, hook.matcher) == (payload.event, "")]
             is_on = file.value.get("disableAllHooks") is not True and file.value.get("version", 1) == 1
             if is_on and any(commands.can_run(hook.command, variables) for hook in hooks):
                 # A session does not have the hooks that were added after it began, and its guards must hold.
@@ -171,7 +177,11 @@ def _top(project: Project) -> Path:
 
 
 def _hook_files(top: Path, variables: Mapping[str, str] = os.environ) -> Settings:
-    return Settings(top / ".github/hooks/cuecard.json", user_folder(variables) / "hooks/cuecard.json")
+    return Settings(top / _GATE.file, user_folder(variables) / "hooks/cuecard.json")
+
+
+def _gated(files: Settings) -> GatedHooks:
+    return GatedHooks(_GATE, HOOKS, files.for_user)
 
 
 def _server_files(top: Path) -> Settings:

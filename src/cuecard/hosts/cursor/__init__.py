@@ -13,7 +13,7 @@ class Cursor(Agent):
     title = setup.SETUP.title
     programs = ("cursor", "cursor-agent")
     shell_variable = "CURSOR_AGENT"
-    start_variable = "CURSOR_PROJECT_DIR"
+    start_variable = setup.SETUP.start_variable
     own_payload = b""  # no other program runs its hooks
     before_tool = ("hook_event_name", f"(?:{'|'.join(hook.BEFORE_TOOL)})")
 

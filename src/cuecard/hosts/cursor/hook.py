@@ -167,7 +167,8 @@ def deny(response: Response) -> bytes:
 
 
 def _is_registered(event: str, payload: _Payload, variables: Mapping[str, str]) -> bool:
-    return SETUP.answers(event, SETUP.hook_files(Path(next(iter(payload.roots), payload.folder))).both, variables)
+    root = Path(next(iter(payload.roots), payload.folder))
+    return SETUP.answers(event, root, SETUP.hook_files(root).both, variables)
 
 
 def _events(payload: _Payload, folder: str) -> Iterator[Event | None]:

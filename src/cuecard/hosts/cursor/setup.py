@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from cuecard.hosts.kit.editor import FlatHooks, Setup
+from cuecard.hosts.kit.editor import Setup, VersionedHooks
 from cuecard.hosts.kit.placement import Settings
 
 # The hooks for one kind of tool, such as `beforeShellExecution`, would only report the same calls again.
@@ -29,7 +29,7 @@ def _files(name: str, root: Path) -> Settings:
 
 SETUP = Setup(
     "Cursor",
-    FlatHooks(
+    VersionedHooks(
         "cursor",
         dict.fromkeys(_EVENTS, ""),
         timeout=10,
@@ -41,5 +41,5 @@ SETUP = Setup(
     partial(_files, "hooks.json"),
     partial(_files, "mcp.json"),
     ("mcpServers",),
-    needs_version=True,
+    start_variable="CURSOR_PROJECT_DIR",
 )

@@ -5,10 +5,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from cuecard.errors import CuecardError
-from cuecard.hosts.gemini import gate, subfolders
-from cuecard.hosts.kit import commands, servers, variables
+from cuecard.hosts.kit import commands, gate, servers, variables
 from cuecard.hosts.kit.checks import Checks, Finding
+from cuecard.hosts.kit.gated import Gate, GatedHooks
 from cuecard.hosts.kit.handlers import Hook, Hooks
 from cuecard.hosts.kit.json_file import JsonFile, listed
 from cuecard.hosts.kit.placement import Settings
@@ -34,9 +33,7 @@ _SERVERS = ("mcpServers",)
 _SYSTEM = {"darwin": "/Library/Application Support/GeminiCli", "win32": "C:/ProgramData/gemini-cli"}
 _TRUST_VARIABLE = "GEMINI_CLI_TRUST_WORKSPACE"
 _TRUST = "Start `gemini` here, and trust the folder."
-_ONLY_HERE = "has no notes and no guards if you start it in a subfolder or another worktree"
-_EVERYWHERE = "Run `cuecard init --host gemini`."
-_FOR_TOOLS = "For the MCP tools too, run `cuecard init --host gemini` here."
+_GATE = Gate(HOOKS.host, "Gemini CLI", gate.HERE, ".gemini/settings.json")
 
 
 def user_folder() -> Path:
@@ -55,26 +52,7 @@ def install(plan: Plan) -> None:
             plan.remark("Gemini CLI runs hooks and servers only in a folder that you have told it to trust.")
 
     settings.install(plan, plan.project.root, write)
-    if plan.form != "user":
-        try:
-            _reach_subfolders(plan, settings.for_user)
-        except CuecardError as error:
-            plan.remark(f"{error} Until then, Gemini CLI {_ONLY_HERE}.")
-
-
-def _reach_subfolders(plan: Plan, path: Path) -> None:
-    if (before := plan.read(path)) is not None and not os.access(path, os.W_OK):
-        raise CuecardError(f"{path}: cannot be written. Make it writable, and run `cuecard init` again.")
-    with plan.edit_json(path, comments=True) as file:
-        if any(HOOKS.found(file)):  # which run in every folder
-            subfolders.remove(file, plan.project.root)
-            return
-        subfolders.register(file, HOOKS, plan.project.root)
-    if plan.read(path) != before:
-        plan.remark(
-            f"{path} gets hooks for when you start Gemini CLI in a subfolder or another worktree of this project. "
-            "They do nothing in a project that is not set up."
-        )
+    _gated(settings).install(plan, settings.in_project)
 
 
 def uninstall(plan: Plan) -> None:
@@ -85,11 +63,7 @@ def uninstall(plan: Plan) -> None:
 
     settings = _settings(plan.project)
     settings.uninstall(plan, plan.project.root, clear)
-    if plan.form != "user":
-        if plan.mentions(settings.for_user, subfolders.NAME):
-            with plan.edit_json(settings.for_user, comments=True) as file:
-                subfolders.remove(file, plan.project.root)
-        plan.forget(settings.for_user)
+    _gated(settings).uninstall(plan, settings.in_project)
 
 
 def inspect(project: Project) -> Iterator[Finding]:
@@ -98,31 +72,19 @@ def inspect(project: Project) -> Iterator[Finding]:
     hooks: list[Hook] = []
     switches: dict[Path, dict[str, object]] = {}
     trust: dict[str, object] = {}
-    entries, is_everywhere, has_gate = [], False, False
+    entries = []
     for path in _layers(own):
         with checks.reading(path):
             file = JsonFile(path, read(path), comments=True)
-            hooks += (found := list(HOOKS.found(file)))
-            is_everywhere |= bool(found) and (path != own.in_project or path == own.for_user)
-            has_gate |= path == own.for_user and subfolders.can_run(file, HOOKS)
+            hooks += HOOKS.found(file)
             entries.append((path, servers.found(file, _SERVERS)))
             switches[path] = file.get(("hooksConfig",), dict)
             if path != own.in_project or path == own.for_user:  # a project cannot declare itself trusted
                 trust |= file.get(("security", "folderTrust"), dict)
-    is_gated = has_gate and not hooks and gate.is_due(str(project.root), str(user_folder().parent))
-    has_server = any(words for _, words in entries)
-    if hooks or has_server or is_gated:
-        if is_gated:
-            yield Finding(True, "Gemini CLI hooks", f"those in {own.for_user} bring notes and guards to this folder")
-        else:
-            yield from checks.hooks(HOOKS, hooks)
-        if is_gated and not has_server:
-            yield Finding(True, "Gemini CLI MCP server", "not registered in this folder", _FOR_TOOLS)
-        else:
-            yield checks.server(reversed(entries))
-        if hooks and not (is_everywhere or has_gate):
-            yield Finding(False, "Gemini CLI", _ONLY_HERE, _EVERYWHERE)
-        yield from _switched_off(switches, {subfolders.NAME} if is_gated else {hook.command for hook in hooks})
+    gated = _gated(own)
+    if hooks or any(words for _, words in entries) or gated.serves(project.root):
+        yield from gated.findings(checks, hooks, entries[::-1])
+        yield from _switched_off(switches, {hook.command for hook in (*hooks, *gated.found())})
         rules = Path(os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or user_folder() / "trustedFolders.json")
         with checks.reading(rules):
             yield from _distrust(project.root, rules, asks=trust.get("enabled") is not False)
@@ -130,7 +92,11 @@ def inspect(project: Project) -> Iterator[Finding]:
 
 
 def _settings(project: Project) -> Settings:
-    return Settings(project.root / ".gemini/settings.json", user_folder() / "settings.json")
+    return Settings(project.root / _GATE.file, user_folder() / "settings.json")
+
+
+def _gated(settings: Settings) -> GatedHooks:
+    return GatedHooks(_GATE, HOOKS, settings.for_user)
 
 
 def _layers(own: Settings) -> list[Path]:

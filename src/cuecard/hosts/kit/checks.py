@@ -50,7 +50,7 @@ class Checks:
     def __init__(self, host: str, title: str, folder: Path) -> None:
         self.unreadable: list[Finding] = []
         self._title = title
-        self._folder = folder
+        self.folder = folder
         self._run_init = f"Run `cuecard init --host {host}`."
 
     @contextmanager
@@ -115,7 +115,7 @@ class Checks:
     def _hook_answers(self, hooks: Hooks, command: str) -> bool:
         """Whether the hook answers a load call: the only event that always gets an answer and no ledger record."""
         event, tool = hooks.load
-        payload = {"hook_event_name": event, "tool_name": tool, "session_id": _SESSION, "cwd": str(self._folder)}
+        payload = {"hook_event_name": event, "tool_name": tool, "session_id": _SESSION, "cwd": str(self.folder)}
         payload["tool_use_id"] = command  # or a second hook would leave it to the first
         return _SESSION.encode() in self.output(commands.in_shell(command), [payload])
 
@@ -128,6 +128,6 @@ class Checks:
     def output(self, words: list[str], messages: list[Any]) -> bytes:
         lines = "".join(f"{json.dumps(message)}\n" for message in messages).encode()
         try:
-            return subprocess.run(words, cwd=self._folder, input=lines, capture_output=True, timeout=_SECONDS).stdout
+            return subprocess.run(words, cwd=self.folder, input=lines, capture_output=True, timeout=_SECONDS).stdout
         except (OSError, ValueError, subprocess.TimeoutExpired):
             return b""

@@ -12,6 +12,7 @@ from cuecard.hosts.kit.plan import Plan
 from cuecard.system.patterns import regex
 
 LAUNCHER = Path(__file__).absolute().parents[2] / "launch.py"
+GATE = "hosts/kit/gate.py"  # from the launcher's folder
 IF_INSTALLED = "command -v cuecard >/dev/null 2>&1 && exec cuecard"
 
 _POWERSHELL = regex(r"try \{ & (.*) 2>\$null(?:; if \(\$LASTEXITCODE\) \{ throw \})? \} catch \{(?: .* )?\}; exit 0")
@@ -36,6 +37,10 @@ def private(*arguments: str) -> list[str]:
     return [Path(sys.executable).as_posix(), "-S", "-I", LAUNCHER.as_posix(), *arguments]
 
 
+def through_gate(*arguments: str) -> list[str]:
+    return [*private()[:-1], (LAUNCHER.parent / GATE).as_posix(), *arguments]
+
+
 def hook(
     host: str,
     *,
@@ -44,19 +49,20 @@ def hook(
     powershell: bool = False,
     grouped: bool = False,
     notice: str = NOTICE,
+    gate: tuple[str, ...] = (),
 ) -> str:
     """The shell command of a hook. A private one that runs `at_start` tells the user if the installation has gone.
 
-    A `grouped` one is a single command, for a program that joins its own here-document or pipe to it.
+    A `grouped` one is a single command, for a program that joins its own here-document or pipe to it. One with
+    arguments for the `gate` runs in every project, so it is always silent.
     """
+    words, tells = through_gate(*gate) if gate else private("hook", host), at_start and not gate
     if portable:
         command = f"{IF_INSTALLED} hook {host}; exit 0"
     elif sys.platform == "win32" and powershell:
-        return (
-            shlex.join(private("hook", host)) if grouped else _in_powershell(host, notice % _GONE if at_start else "")
-        )
+        return shlex.join(words) if grouped else _in_powershell(words, notice % _GONE if tells else "")
     else:
-        command = _in_sh(host, f"echo {shlex.quote(notice % _GONE)}" if at_start else "true")
+        command = _in_sh(words, f"echo {shlex.quote(notice % _GONE)}" if tells else "true")
     return f"{{ {command}; }}" if grouped else command
 
 
@@ -64,14 +70,14 @@ def _ungrouped(command: str) -> str:
     return command[2:-3] if command.startswith("{ ") and command.endswith("; }") else command
 
 
-def _in_sh(host: str, if_gone: str) -> str:
+def _in_sh(words: list[str], if_gone: str) -> str:
     # If the install is gone Python exits 2, which a host takes as an order to block the prompt.
-    return f"{shlex.join(private('hook', host))} 2>/dev/null || {if_gone}"
+    return f"{shlex.join(words)} 2>/dev/null || {if_gone}"
 
 
-def _in_powershell(host: str, if_gone: str) -> str:
-    words = (re.sub(_POWERSHELL_QUOTE, r"\g<0>\g<0>", word) for word in private("hook", host))
-    run = "& '" + "' '".join(words) + "' 2>$null"
+def _in_powershell(words: list[str], if_gone: str) -> str:
+    quoted = (re.sub(_POWERSHELL_QUOTE, r"\g<0>\g<0>", word) for word in words)
+    run = "& '" + "' '".join(quoted) + "' 2>$null"
     if not if_gone:
         return f"try {{ {run} }} catch {{}}; exit 0"
     # A double quote may not survive the way to PowerShell's command line.
@@ -140,7 +146,7 @@ def is_on_path() -> bool:
 
 def can_run(command: str, variables: Mapping[str, str]) -> bool:
     """Whether the installation that a hook's command names is there, for a host that has these variables."""
-    if is_private(words := split(command)):
+    if is_private(words := split(command)) or is_gated(words):
         return os.path.isfile(words[0]) and os.path.isfile(words[3])
     return shutil.which("cuecard", path=variables.get("PATH", "")) is not None
 
@@ -166,6 +172,11 @@ def is_private(words: list[str], *arguments: str) -> bool:
         and words[4:][: len(arguments)] == list(arguments)
         and PurePosixPath(words[3]).parts[-2:] == ("cuecard", "launch.py")
     )
+
+
+def is_gated(words: list[str], *arguments: str) -> bool:
+    is_ours = len(words) > 3 and words[1:3] == ["-S", "-I"] and words[3].endswith(f"/cuecard/{GATE}")
+    return is_ours and words[4:][: len(arguments)] == list(arguments)
 
 
 def is_server(words: list[str]) -> bool:

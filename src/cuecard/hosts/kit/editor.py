@@ -2,13 +2,14 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from pathlib import Path
 
 from cuecard.errors import CuecardError
-from cuecard.hosts.kit import commands, servers, variables
+from cuecard.hosts.kit import commands, gate, servers, variables
 from cuecard.hosts.kit.checks import Checks, Finding
+from cuecard.hosts.kit.gated import Gate, GatedHooks
 from cuecard.hosts.kit.handlers import Hook, Hooks
 from cuecard.hosts.kit.json_file import JsonFile, Keys, listed
 from cuecard.hosts.kit.placement import Settings
@@ -32,15 +33,36 @@ def applications() -> Path:
 class FlatHooks(Hooks):
     """Hooks whose handlers stand directly in each event's list."""
 
+    needs_version = False  # at the top of their file
+
     def found(self, file: JsonFile) -> Iterator[Hook]:
         for event, handlers in file.get(("hooks",), dict).items():
             for at, handler in enumerate(listed(handlers)):
                 command = handler.get("command") if isinstance(handler, dict) else None
-                if isinstance(command, str) and commands.is_hook(command, self.host):
+                if isinstance(command, str) and self.is_ours(command):
                     yield Hook(event, handler.get("matcher", ""), command, ("hooks", event, at), alone=False)
 
     def entry(self, command: str, matcher: str) -> dict[str, object]:
         return {"type": "command", "command": command, "timeout": self.timeout}
+
+
+class VersionedHooks(FlatHooks):
+    """Flat hooks whose file needs a version. If that came with them, it goes with the last hook."""
+
+    needs_version = True
+
+    def write(self, plan: Plan, file: JsonFile, events: Set[str], *, portable: bool) -> None:
+        had_ours = any(self.found(file))
+        if events and not _has_hooks(file):
+            plan.json_trace(file.path).kept = [_VERSION] if _VERSION in file.value else []
+            if _VERSION not in file.value:
+                file.add((), 1, _VERSION)
+        elif events and _VERSION in file.value and not plan.mentions(file.path, "cuecard"):
+            plan.json_trace(file.path).kept = [_VERSION]
+        self.register(file, events, portable=portable)
+        is_unused = had_ours and _VERSION in file.value and not _has_hooks(file)
+        if is_unused and _VERSION not in plan.json_trace(file.path).kept:
+            file.remove((_VERSION,))
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +73,7 @@ class Setup:
     server_files: Callable[[Path], Settings]
     server_keys: Keys
     takes_cwd: bool = False  # in a server's entry. It may start one in any folder, so otherwise the command moves
-    needs_version: bool = False  # at the top of its hooks' file
+    start_variable: str = ""  # names the workspace, if the user's hooks run in another folder
 
     def install(self, plan: Plan) -> None:
         root = plan.project.root
@@ -67,18 +89,11 @@ class Setup:
 
         def write_hooks(path: Path, portable: bool) -> None:
             with plan.edit_json(path, comments=True) as file:
-                events, had_ours = self.hooks.wanted(plan, path, [hook_files.for_user]), any(self.hooks.found(file))
-                is_first, had_version = self.needs_version and events and not had_ours, _VERSION in file.value
-                if is_first and not had_version and not _has_hooks(file):
-                    file.add((), 1, _VERSION)
-                self.hooks.register(file, events, portable=portable)
-                if had_ours:
-                    self._drop_version(plan, file)
-            if is_first and had_version:
-                plan.trace(path).kept = [_VERSION]
+                self.hooks.write(plan, file, self.hooks.wanted(plan, path, [hook_files.for_user]), portable=portable)
 
         self.server_files(root).install(plan, root, write_server)
         hook_files.install(plan, root, write_hooks)
+        self._gated(root).install(plan, hook_files.in_project)
 
     def uninstall(self, plan: Plan) -> None:
         def clear_server(path: Path) -> None:
@@ -87,19 +102,18 @@ class Setup:
 
         def clear_hooks(path: Path) -> None:
             with plan.edit_json(path, comments=True) as file:
-                if any(self.hooks.found(file)):
-                    self.hooks.remove(file)
-                    self._drop_version(plan, file)
+                self.hooks.write(plan, file, set(), portable=False)
 
         root = plan.project.root
         self.hook_files(root).uninstall(plan, root, clear_hooks)
+        self._gated(root).uninstall(plan, self.hook_files(root).in_project)
         self.server_files(root).uninstall(plan, root, clear_server)
 
     def inspect(self, project: Project, switches: Iterable[Finding] = ()) -> Iterator[Finding]:
         """The findings, with those about its `switches` if the editor is set up."""
         root = project.root
         checks, entries = Checks(self.hooks.host, self.title, root), []
-        hooks, unversioned = list[Hook](), []
+        hooks, unversioned, gated = list[Hook](), [], self._gated(root)
         for path in self.server_files(root).both:
             with checks.reading(path):
                 words = servers.found(JsonFile(path, read(path), comments=True), self.server_keys)
@@ -110,31 +124,36 @@ class Setup:
             with checks.reading(path):
                 file = JsonFile(path, read(path), comments=True)
                 hooks += self.hooks.found(file)
-                if self.needs_version and _VERSION not in file.value and any(self.hooks.found(file)):
+                has_ours = any(self.hooks.found(file)) or any(gated.hooks.found(file))
+                if self.hooks.needs_version and _VERSION not in file.value and has_ours:
                     unversioned.append(path)
         yield from checks.unreadable
-        if hooks or entries:
-            yield from checks.hooks(self.hooks, hooks, merges_twins=False)
-            yield checks.server(entries)
+        if hooks or entries or gated.serves(root):
+            yield from gated.findings(checks, hooks, entries, merges_twins=False)
             for path in unversioned:
                 yield Finding(False, f"{self.title} hooks", "their file has no version", f'Add "version": 1 to {path}.')
             yield from switches
 
-    def answers(self, event: str, files: Iterable[Path], variables: Mapping[str, str]) -> bool:
-        """Whether one of these files has a hook of ours that gets every such event, and whose command can run."""
+    def answers(self, event: str, root: Path, files: Iterable[Path], variables: Mapping[str, str]) -> bool:
+        """Whether one of these files has a hook of ours that gets every such event here, and whose command can run."""
+        gated = self._gated(root)
         for path in files:
             with suppress(CuecardError):  # the editor passes over a file that it cannot read
                 file = JsonFile(path, read(path), comments=True)
-                hooks = self.hooks.found(file) if _VERSION in file.value or not self.needs_version else ()
+                if self.hooks.needs_version and _VERSION not in file.value:
+                    continue
+                hooks = list(self.hooks.found(file))
+                if path == gated.path and gated.gate.is_due(root):
+                    hooks += gated.hooks.found(file)
                 if any(h.event == event and not h.matcher and commands.can_run(h.command, variables) for h in hooks):
                     return True
         return False
 
-    def _drop_version(self, plan: Plan, file: JsonFile) -> None:
-        """Take out the version that came with our hooks, unless other hooks now need it."""
-        is_unused = self.needs_version and _VERSION in file.value and not _has_hooks(file)
-        if is_unused and _VERSION not in plan.trace(file.path).kept:
-            file.remove((_VERSION,))
+    def _gated(self, root: Path) -> GatedHooks:
+        files = self.hook_files(root)
+        name = files.in_project.relative_to(root).as_posix()
+        own = Gate(self.hooks.host, self.title, gate.HERE, name, self.start_variable)
+        return GatedHooks(own, self.hooks, files.for_user)
 
 
 def _has_hooks(file: JsonFile) -> bool:

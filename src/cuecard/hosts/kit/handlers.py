@@ -29,6 +29,24 @@ class Hooks:
     powershell: bool = False  # whether on Windows the host runs them in PowerShell, and not in Git's bash
     grouped: bool = False  # whether a program that runs them appends the payload to the command's text
     notice: str = commands.NOTICE
+    comments: bool = True  # whether its file may have them
+    gate: tuple[str, ...] = ()  # the arguments of `gate.py`, for the set of hooks that runs through it
+
+    def is_ours(self, command: str) -> bool:
+        if self.gate:
+            return commands.is_gated(commands.split(command), self.host)
+        return commands.is_hook(command, self.host)
+
+    def command(self, event: str, *, portable: bool) -> str:
+        return commands.hook(
+            self.host,
+            portable=portable,
+            at_start=event in ("SessionStart", "sessionStart", "BeforeAgent"),
+            powershell=self.powershell,
+            grouped=self.grouped,
+            notice=self.notice,
+            gate=self.gate,
+        )
 
     def found(self, file: JsonFile) -> Iterator[Hook]:
         """Our hooks in a settings file. Entries of the wrong shape are passed over, as the hosts pass over them."""
@@ -37,7 +55,7 @@ class Hooks:
                 handlers = listed(group.get("hooks")) if isinstance(group, dict) else []
                 for index, handler in enumerate(handlers):
                     command = handler.get("command") if isinstance(handler, dict) else None
-                    if isinstance(command, str) and commands.is_hook(command, self.host):
+                    if isinstance(command, str) and self.is_ours(command):
                         keys = ("hooks", event, at, "hooks", index)
                         yield Hook(event, group.get("matcher", ""), command, keys, len(handlers) == 1)
 
@@ -52,20 +70,17 @@ class Hooks:
                     plan.remark(f"{other} has cuecard's hooks, so you get no second set.")
         return events
 
+    def write(self, plan: Plan, file: JsonFile, events: Set[str], *, portable: bool) -> None:
+        """Make these events the ones that the file has our hooks for, with whatever else the host needs there."""
+        self.register(file, events, portable=portable)
+
     def register(self, file: JsonFile, events: Set[str], *, portable: bool) -> None:
         if portable:  # the team relies on these, whatever this user has elsewhere
             events |= {hook.event for hook in self.found(file)} & self.matchers.keys()
         for event, matcher in self.matchers.items():
             if event not in events:
                 continue
-            command = commands.hook(
-                self.host,
-                portable=portable,
-                at_start=event in ("SessionStart", "sessionStart", "BeforeAgent"),
-                powershell=self.powershell,
-                grouped=self.grouped,
-                notice=self.notice,
-            )
+            command = self.command(event, portable=portable)
             file.get(("hooks", event), list)  # raises if it is no list
             if present := next((h for h in self.found(file) if (h.event, h.matcher) == (event, matcher)), None):
                 file.replace((*present.keys, "command"), command)

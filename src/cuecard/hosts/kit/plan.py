@@ -42,6 +42,7 @@ class Record(msgspec.Struct):
     files: dict[str, Trace] = {}
     folders: set[str] = set()  # those that init created
     tools: list[str] = []  # the sets of MCP tools that were last asked for
+    gated: dict[str, set[str]] = {}  # in the common record, by host: the projects that want hooks in the user's file
 
 
 def load(path: Path) -> Record:
@@ -50,7 +51,8 @@ def load(path: Path) -> Record:
 
 
 def dump(recorded: Record) -> bytes | None:
-    return msgspec.json.encode(recorded, order="sorted") if recorded.files else None
+    is_empty = not recorded.files and not any(recorded.gated.values())
+    return None if is_empty else msgspec.json.encode(recorded, order="sorted")
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,18 +101,26 @@ class Plan:
 
     @contextmanager
     def edit_json(self, path: Path, *, comments: bool = False) -> Iterator[JsonFile]:
-        is_common = self.main == _real(Path.home()) or not _real(path).is_relative_to(self.main)
-        known, name = (
-            (self._common.files, _real(path).as_posix()) if is_common else (self.record.files, self._name(path))
-        )
+        known, name = self._traces(path)
         trace = known.get(name, Trace())
         file = JsonFile(path, self.read(path), trace.blanks, comments=comments)
         yield file
         if file.data != self.read(path):
-            known[name] = trace
+            known.setdefault(name, trace).blanks = trace.blanks
             self.write(path, b"{}\n" if file.data is None and path.is_symlink() else file.data)
-            if is_common and not self.mentions(path, "cuecard"):
+            if known is self._common.files and not self.mentions(path, "cuecard"):
                 del known[name]
+
+    def json_trace(self, path: Path) -> Trace:
+        """The trace that `edit_json` keeps, which for one of the user's own files is common to all projects."""
+        known, name = self._traces(path)
+        return known.setdefault(name, Trace())
+
+    def gated_projects(self, host: str) -> set[str]:
+        """The projects that want hooks among the user's settings, as a set that may be changed."""
+        projects = self._common.gated.setdefault(host, set())
+        projects -= {root for root in projects if not os.path.isdir(root)}
+        return projects
 
     def would_change(self, step: Callable[[], None]) -> bool:
         """Whether a step would change any file. The plan is left as it was."""
@@ -150,16 +160,25 @@ class Plan:
             deleted = (change.path for change in changes if change.after is None)
             folders += [folder for path in deleted for folder in path.parents if self.main in folder.parents]
         self.record.folders |= set(map(self._name, folders))
+        self._common.folders |= {folder.as_posix() for folder in folders if self._is_common(folder)}
         files = copy.deepcopy(self._files)  # the records are none of the plan's `changes`
         files.write(_real(self._record_file), dump(self.record))
         files.write(_real(self._common_file), dump(self._common))
         missed = files.commit_once()
-        transaction.remove_empty(self.main / name for name in self.record.folders)
+        transaction.remove_empty(self.main / name for name in self.record.folders | self._common.folders)
         for path in (path for path in files.changed if files.original(path) is None):
             if self.form == "user" or not any(map(path.is_relative_to, (self.main, self.project.root))):
                 path.chmod(0o600)  # a host adds the user's keys to its own file
         if missed:  # the host rewrites its own files at any time, and knows nothing of our lock
             raise CuecardError(f"{missed[0]}: another program just changed it, so it was left out. Try again.")
+
+    def _is_common(self, path: Path) -> bool:
+        return self.main == _real(Path.home()) or not _real(path).is_relative_to(self.main)
+
+    def _traces(self, path: Path) -> tuple[dict[str, Trace], str]:
+        if self._is_common(path):
+            return self._common.files, _real(path).as_posix()
+        return self.record.files, self._name(path)
 
     def _name(self, path: Path) -> str:
         path = _real(path)

@@ -3,16 +3,19 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from cuecard.delivery.local import options
 from cuecard.errors import CuecardError
-from cuecard.hosts.kit import commands, exclusion, placement
+from cuecard.hosts.kit import commands, exclusion, gate, placement
 from cuecard.hosts.kit.checks import Checks, Finding, is_on
+from cuecard.hosts.kit.gated import Gate
 from cuecard.hosts.kit.plan import Plan, inside, read
 from cuecard.hosts.opencode.settings import OpenCodeConfig, user_folder, usual_folder
 from cuecard.system import git, places
@@ -28,11 +31,17 @@ _FILES = {f"cuecard/{name}": name for name in _PARTS} | {"cuecard.js": "loader.j
 _MARK = b"// Written by `cuecard init`."
 _COMMANDS = re.compile(rb"^const COMMANDS = (.*?)\r?$", re.MULTILINE)
 _SUBJECT = "OpenCode plugin"
+_GATE = Gate(NAME, "OpenCode", gate.ABOVE, f".opencode/plugins/{_MAIN}")
 
 Commands = dict[str, list[str]]
 
 
 def install(plan: Plan) -> None:
+    _install_own(plan)
+    _GATE.install(plan, plan.project.root / _GATE.file, _gated_folder() / _MAIN, partial(_write_gated, plan))
+
+
+def _install_own(plan: Plan) -> None:
     folder, root, portable = _folder(plan), plan.project.root, plan.form == "shared"
     if plan.form == "private" and git.is_tracked(root, folder / _MAIN):
         plan.remark(f"{folder / _MAIN} is the team's, so you get no second plugin.")
@@ -45,8 +54,7 @@ def install(plan: Plan) -> None:
     words = {"hook": [*launcher, "hook", NAME], "mcp": [*launcher, "mcp", *(("--tools", tools) if tools else ())]}
     for name in _FILES:
         path = folder / name if plan.form == "user" else inside(folder / name, root)
-        if not (plan.read(path) or _MARK).startswith(_MARK):
-            raise CuecardError(f"{path}: was not written by `cuecard init`. Rename it, or delete it.")
+        _require_ours(plan, path)
         plan.write(path, _content(name, words))
         if plan.form != "user":
             (exclusion.remove if portable else exclusion.add)(plan, path, root)
@@ -55,9 +63,32 @@ def install(plan: Plan) -> None:
         placement.remark_on_path(plan)
 
 
+def _require_ours(plan: Plan, path: Path) -> None:
+    if not (plan.read(path) or _MARK).startswith(_MARK):
+        raise CuecardError(f"{path}: was not written by `cuecard init`. Rename it, or delete it.")
+
+
+def _write_gated(plan: Plan, is_wanted: bool) -> None:
+    """Keep a copy among the user's plugins that asks the gate when it is loaded, unless `--user` has put one there."""
+    mains = {folder: plan.read(folder / _MAIN) or b"" for folder in _users_folders()}
+    is_needed = is_wanted and not any(gate.has_hooks(main, NAME) and not _is_gated(main) for main in mains.values())
+    if not is_needed and not _is_gated(mains[_gated_folder()]):
+        return
+    words = {"hook": commands.private("hook", NAME), "mcp": commands.private("mcp")}
+    words["gate"] = commands.through_gate("--ask", *_GATE.arguments)
+    paths = {name: _gated_folder() / name for name in _FILES}
+    for path in paths.values():
+        _require_ours(plan, path)
+    for name, path in paths.items():
+        plan.write(path, _content(name, words) if is_needed else None)
+        plan.forget(path)
+
+
 def uninstall(plan: Plan) -> None:
     for folder in _users_folders() if plan.form == "user" else [_folder(plan)]:
-        _remove(plan, folder)
+        if plan.form != "user" or not _is_gated(plan.read(folder / _MAIN)):
+            _remove(plan, folder)
+    _GATE.uninstall(plan, plan.project.root / _GATE.file, _gated_folder() / _MAIN, partial(_write_gated, plan))
 
 
 def _remove(plan: Plan, folder: Path) -> None:
@@ -80,12 +111,17 @@ def _remove(plan: Plan, folder: Path) -> None:
 def inspect(project: Project) -> Iterator[Finding]:
     folders = {project.root / ".opencode/plugins": "", **dict.fromkeys(_users_folders(), " --user")}
     installed = {folder: flag for folder, flag in folders.items() if any((folder / n).exists() for n in _FILES)}
-    for folder, flag in installed.items():
-        yield from _plugin_findings(project, folder, flag)
-    if not installed:
+    if has_gate := _is_gated(read(_gated_folder() / _MAIN)):
+        del installed[_gated_folder()]
+        has_gate = _is_sound(_gated_folder())
+    if not installed and not (has_gate and _GATE.is_due(project.root)):
         return
+    for folder, flag in (installed or {_gated_folder(): ""}).items():
+        yield from _plugin_findings(project, folder, flag)
+    if list(installed.values()) == [""] and not has_gate:
+        yield from _GATE.missing(is_private=commands.LAUNCHER.name.encode() in (read(project.root / _GATE.file) or b""))
     switches = {"OPENCODE_PURE": "keeps OpenCode 1 from loading it"}
-    if not any(installed.values()):
+    if list(installed.values()) == [""]:
         switches["OPENCODE_DISABLE_PROJECT_CONFIG"] = "keeps OpenCode from loading it"
     for name, effect in switches.items():
         if is_on(os.environ.get(name)):
@@ -106,7 +142,7 @@ def _plugin_findings(project: Project, folder: Path, flag: str) -> Iterator[Find
     hook, server = words.get("hook", []), words.get("mcp", [])
     portable = hook[:1] == ["cuecard"]
     fix = f"Run `cuecard init --host {NAME}{flag or (' --shared' if portable else '')}`."
-    if any((read(folder / name) or b"").replace(b"\r\n", b"\n") != _content(name, words) for name in _FILES):
+    if not _is_current(folder):
         yield Finding(False, _SUBJECT, f"the copy in {folder} is incomplete, edited or of another version", fix)
         return
     checks = Checks(NAME + flag, "OpenCode", project.root)
@@ -119,6 +155,24 @@ def _plugin_findings(project: Project, folder: Path, flag: str) -> Iterator[Find
         else:
             yield Finding(False, _SUBJECT, "its command gives no answer", f"See {places.log_file()}.")
     yield served
+
+
+def _is_current(folder: Path) -> bool:
+    words = _commands(read(folder / _MAIN) or b"")
+    return all((read(folder / name) or b"").replace(b"\r\n", b"\n") == _content(name, words) for name in _FILES)
+
+
+def _is_sound(folder: Path) -> bool:
+    words = _commands(read(folder / _MAIN) or b"")["gate"]
+    return _is_current(folder) and commands.is_gated(words) and commands.can_run(shlex.join(words), os.environ)
+
+
+def _is_gated(main: bytes | None) -> bool:
+    return "gate" in _commands(main or b"")
+
+
+def _gated_folder() -> Path:
+    return usual_folder() / "plugins"
 
 
 def _folder(plan: Plan) -> Path:

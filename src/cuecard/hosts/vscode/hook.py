@@ -54,7 +54,8 @@ def is_sender(data: bytes, variables: Mapping[str, str]) -> bool:
 
 def runs_own_hooks(data: bytes, variables: Mapping[str, str]) -> bool:
     payload = _payload(data)
-    return setup.SETUP.answers(payload.hook_event_name, setup.hook_files(Path(payload.cwd or Path.home())), variables)
+    root = Path(payload.cwd or Path.home())
+    return setup.SETUP.answers(payload.hook_event_name, root, setup.hook_files(root), variables)
 
 
 def parse(data: bytes, variables: Mapping[str, str]) -> Report:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from cuecard.hosts.kit import startup
+from cuecard.hosts.kit import gate, startup
 from cuecard.hosts.kit.checks import Finding
 from cuecard.hosts.kit.editor import FlatHooks, Setup, applications
 from cuecard.hosts.kit.json_file import table
 from cuecard.hosts.kit.placement import Settings
+from cuecard.hosts.kit.plan import read
 from cuecard.system.project import Project
 
 _EVENTS = ("SessionStart", "UserPromptSubmit", "SubagentStart", "PreToolUse", "PostToolUse", "PreCompact", "Stop")
@@ -54,10 +55,11 @@ def inspect(project: Project) -> Iterator[Finding]:
 
 
 def _switched_off(root: Path) -> Iterator[Finding]:
-    present = [path for path in SETUP.hook_files(root).both if path.is_file()]
+    files = SETUP.hook_files(root)
+    present = [path for path in files.both if path.is_file() and gate.has_hooks(read(path) or b"", SETUP.hooks.host)]
     is_off = {
         _USES_HOOKS: settings(root).get(_USES_HOOKS) is False,
-        _LOCATIONS: bool(present) and set(present).isdisjoint(hook_files(root)),
+        _LOCATIONS: set(present or [files.for_user]).isdisjoint(hook_files(root)),
     }
     for name in filter(is_off.get, is_off):
         yield Finding(False, "VS Code hooks", f"`{name}` turns them off", "Change it in VS Code's settings.")

@@ -1,5 +1,5 @@
 // Written by `cuecard init`. The hooks and events of OpenCode 1.
-import { Relay, textOf, textPart } from "./relay.js"
+import { Relay, isDue, textOf, textPart } from "./relay.js"
 
 const HOUSEKEEPING = /^You are a (title generator|context summarization agent)/
 const GOES_ON = ["tool-calls", "unknown"]
@@ -14,6 +14,7 @@ function hostsLimit({ context, input, output } = {}, { auto, reserved } = {}) {
 }
 
 export async function server(commands, { client, directory }, options) {
+  if (!(await isDue(commands, directory))) return {}
   const relay = new Relay(commands, directory, options, {
     edition: "1",
     describe: async (id) => (await client.session.get({ path: { id } })).data,

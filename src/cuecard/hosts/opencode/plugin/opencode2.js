@@ -1,11 +1,12 @@
 // Written by `cuecard init`. The hooks and events of OpenCode 2.
-import { Relay, textOf, textPart, within } from "./relay.js"
+import { Relay, isDue, textOf, textPart, within } from "./relay.js"
 
 const MCP_MS = 8000
 const EVENT_MS = 2000
 
 export async function setup(commands, id, ctx) {
   if (!ctx.session?.hook) return // OpenCode 1 calls this as well
+  if (!(await isDue(commands, ctx.location.directory))) return
   // Only the terminal's side of a plugin can show a toast: see tui.js.
   const events = { toast: { schema: { type: "object" } } }
   const terminal = await (async () => ctx.rpc.register({ id, methods: {}, events }, {}))().catch(() => {})

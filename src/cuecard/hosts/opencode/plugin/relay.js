@@ -235,6 +235,11 @@ export class Relay {
   }
 }
 
+// A copy with a gate is among the user's plugins. It serves only a project that was set up in another worktree.
+export async function isDue({ gate }, directory) {
+  return !gate || (await run(gate, { event: "before" }, directory)) === true
+}
+
 // An attachment may also be pasted data, or a server's resource.
 function pathOf(url) {
   try {
