@@ -112,6 +112,7 @@ class Audience:
     edition: str = ""  # of a host whose versions load different files
     # The instruction files that the host says it has loaded since the start, if it will load no more for this event.
     reported: frozenset[str] | None = None
+    may_lack_tools: bool = False  # it was started where its host does not read the project's settings
 
     def is_among(self, agents: Sequence[str]) -> bool:
         """Whether a note for these agents or hosts is for this audience. A note that names none is for all."""

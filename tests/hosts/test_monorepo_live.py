@@ -1,6 +1,10 @@
 """One monorepo, with files that were written for several hosts, in every real one. Each text arrives exactly once."""
 
+import os
 import re
+import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from support import daemon
@@ -11,6 +15,7 @@ from support.driver import put
 from support.gemini import Gemini
 from support.mock_model import MockModel
 from support.opencode import OpenCode1, OpenCode2
+from support.project import Project
 
 ROOT = "Sign every commit message with the name of the depot."
 NESTED = "Tariffs are whole cents, and are never floats."
@@ -104,6 +109,40 @@ def test_one_init_serves_a_host_that_is_started_elsewhere_in_the_project(driver,
             host.approve()
         host.say("go", [host.shell("touch sealed.txt"), host.shell("touch open.txt")])
     assert [path.name for path in host.root.glob("*.txt")] == ["open.txt"]
+    assert [model.main[-1].count(text) for text in (ROOT, RULE)] == [1, 1]
+    has_tools = driver in (ClaudeCode, OpenCode1, OpenCode2) or (place == "subfolder" and driver is not Gemini)
+    assert ("`cuecard search`" in model.main[-1]) != has_tools
+
+
+@pytest.mark.parametrize("layout", ["shared", "shared, at the top", "submodule", "bare", "no git"])
+def test_claude_code_is_served_once_where_it_does_not_find_the_private_settings(layout, project, tmp_path):
+    put(project.root / "knowledge/index.md", "# Notes\n")
+    put(project.root / "knowledge/sign.md", f"---\nalways: true\n---\n{ROOT}\n")
+    put(project.root / "knowledge/seal.md", f'---\nguards:\n  - command: "touch sealed*"\n---\n{RULE}\n')
+    put(project.root / "src/zones.py", "ZONES = 4\n")
+    project.commit()
+    start = project.root / ("" if "top" in layout else "src")
+    if layout == "submodule":
+        project.git("clone", "-q", ".", str(library := tmp_path / "library"))
+        Project(library).git("rm", "-rq", "knowledge")
+        Project(library).commit()
+        project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library), "lib")
+        start = project.root / "lib"
+    elif layout == "bare":
+        project.git("clone", "-q", "--bare", ".", "../bare.git")
+        for name in ("one", "two"):
+            project.git("-C", "../bare.git", "worktree", "add", "-q", f"../{name}")
+        project, start = Project(project.root.with_name("one")), project.root.with_name("two")
+    elif layout == "no git":
+        shutil.rmtree(project.root / ".git")
+    with MockModel() as model:
+        host = ClaudeCode(start, model)
+        project.run("init", "--host", host.host, "--yes", *["--shared"] * layout.startswith("shared"))
+        host.approve()
+        daemon.warm(project)
+        on_path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        host.say("go", [host.shell("touch sealed.txt"), host.shell("touch open.txt")], PATH=on_path)
+    assert [path.name for path in start.glob("*.txt")] == ["open.txt"]
     assert [model.main[-1].count(text) for text in (ROOT, RULE)] == [1, 1]
 
 

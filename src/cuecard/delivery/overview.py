@@ -19,6 +19,7 @@ from cuecard.system.project import RULES
 
 MAX_BYTES = 1200
 IN_MAP = "map"  # the cause, in the ledger
+WITHOUT_TOOLS = "If you lack the knowledge_ tools, use the shell: `cuecard search`, `cuecard show` and `cuecard new`."
 
 _FOLLOW = "Follow those that arrive; knowledge_search finds more."
 _ADVICE = (

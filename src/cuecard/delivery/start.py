@@ -42,7 +42,10 @@ def of(view: View, start: Start, given: AlreadyDelivered, to: Recipient) -> Deli
         counts = [counted(kinds.count(word), word) for word in ("note", "page") if word in kinds]
         summary = f"map of {' and '.join(counts) or 'no notes'}{' for a subagent' if is_subagent else ''}"
         text = overview.knowledge_map(view.index, view.project.root, Exclusions(view, to).of)
-        parts.append(replace(_part(_MAP, text), summary=summary, titled=overview.memories_in(view.index, text)))
+        titled = overview.memories_in(view.index, text)
+        if text and to.audience.may_lack_tools:
+            text += f"\n{wording.wrapped(overview.WITHOUT_TOOLS)}"
+        parts.append(replace(_part(_MAP, text), summary=summary, titled=titled))
         reason = "The knowledge map."
     if start.local_context and not given.has(_LOCAL, 0, 0):
         parts.append(_part(_LOCAL, wording.wrapped(wording.as_text(start.local_context))))

@@ -18,6 +18,7 @@ from cuecard.doors import projects
 from cuecard.errors import CuecardError
 from cuecard.events import AfterTool, BeforeTool, Caller, Event, Prompt, Response, takes_text
 from cuecard.hosts.host import Agent
+from cuecard.hosts.kit import gate
 from cuecard.knowledge import Knowledge
 from cuecard.system import guard_marks, logs
 from cuecard.system.project import Project
@@ -48,7 +49,10 @@ class Dispatch:
             if _came_another_way(host, self.request):  # a refusal is repeated, in case it is a new call after all
                 return guards_alone(self.request) if host.is_before_tool(self.request["payload"]) else b""
             report = host.parse(self.request["payload"], self.hook.variables)
-            responses = [self._handle(report.caller, event) for event in report.events]
+            caller = report.caller
+            if gate.PASSED in self.hook.variables:
+                caller = replace(caller, audience=replace(caller.audience, may_lack_tools=True))
+            responses = [self._handle(caller, event) for event in report.events]
             return host.render(report, Response.joined(responses))
         except Exception as error:  # noqa: BLE001  a hook never breaks its host
             return _after_fault(host, self.request, error)

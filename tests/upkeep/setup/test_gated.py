@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -198,3 +199,69 @@ def test_a_fault_in_the_users_file_stops_no_init_and_doctor_says_what_is_missing
 def test_vs_codes_entries_are_no_sign_that_copilot_cli_is_installed(desk):
     desk.init("--host", "vscode")
     assert "Nothing to change" in desk.init()
+
+
+@every_host
+def test_the_teams_hooks_reach_a_worktree_whose_branch_lacks_them(desk, host):
+    desk.git("worktree", "add", "../linked")
+    desk.init("--host", host, "--shared")
+    desk.commit()
+    desk.root = desk.folder / "linked"
+    assert faults(desk) == [] and any(str(desk.home) in finding.detail for finding in desk.findings())
+    assert host == "opencode" or refusals(desk, host, desk.root) == 1
+
+
+def test_claude_codes_own_settings_change_only_where_it_would_miss_the_projects(desk):
+    desk.init("--host", "claude-code")
+    assert not (desk.home / ".claude").exists() and desk.faults() == []
+    desk.write(".gitmodules", "")
+    assert desk.faults() == [
+        "Claude Code: has no notes and no guards if you start it in a subfolder or another worktree"
+    ]
+    desk.init("--host", "claude-code")
+    assert desk.faults() == []
+
+
+@pytest.mark.parametrize(
+    ("kept", "other", "is_other_set_up"), [("app", "linked", False), ("app", "linked", True), ("linked", "app", True)]
+)
+def test_an_uninstall_in_one_worktree_takes_nothing_from_another(desk, monkeypatch, kept, other, is_other_set_up):
+    hosts = [f"--host={host}" for host in ("claude-code", *USERS)]
+    desk.git("worktree", "add", "../linked")
+    clean = desk.snapshot()
+    monkeypatch.chdir(desk.folder / kept)
+    desk.init(*hosts)
+    before = desk.snapshot()
+    monkeypatch.chdir(desk.folder / other)
+    if is_other_set_up:
+        desk.init(*hosts)
+    said = " ".join(desk.uninstall().split())
+    assert f"{kept} is set up too" in said
+    assert desk.snapshot() == before
+    monkeypatch.chdir(desk.folder / kept)
+    desk.uninstall()
+    assert desk.snapshot() == clean
+
+
+def test_the_users_own_hook_keeps_its_place_in_codex_and_so_its_approval(desk):
+    desk.init("--host", "codex")
+    path, theirs = desk.home / USERS["codex"], {"hooks": [{"type": "command", "command": "./audit.sh"}]}
+    written = desk.read(path)
+    written["hooks"]["Stop"].append(theirs)
+    desk.write(path, written)
+    desk.init("--host", "codex", "--user")
+    assert hooks_in(desk, path)["Stop"][1:] == [theirs]
+    desk.uninstall("--user")
+    assert desk.read(path) == written
+    assert "/hooks" in desk.uninstall() and hooks_in(desk, path) == {"Stop": [theirs]}
+
+
+def test_an_uninstall_for_the_user_clears_what_a_deleted_project_left(desk, monkeypatch):
+    before = desk.snapshot()
+    desk.git("clone", ".", "../other")
+    monkeypatch.chdir(desk.folder / "other")
+    desk.init(*(f"--host={host}" for host in USERS))
+    monkeypatch.chdir(desk.root)
+    shutil.rmtree(desk.folder / "other")
+    assert "no notes and no guards" in " ".join(desk.uninstall("--user").split())
+    assert desk.snapshot() == before

@@ -333,6 +333,7 @@ def test_a_teammate_gets_no_second_hook_and_uninstalls_only_their_own_part(desk)
     desk.init("--shared")
     desk.lose_record()
     desk.write(".git/info/exclude", "*.log\n")  # as a clone has its own
+    shutil.rmtree(desk.home / ".claude")  # and a teammate has another home
     cloned = desk.snapshot()
     desk.init()
     assert our_hooks(desk.read(desk.settings)) == []

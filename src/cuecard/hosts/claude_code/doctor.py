@@ -44,11 +44,13 @@ def inspect(project: Project) -> Iterator[Finding]:
         hooks += [Hook(event, matcher, command, (), True) for event, matcher in HOOKS.matchers.items()]
         servers.append((Path("the plugin"), commands.portable_server()))
     yield from dict.fromkeys(checks.unreadable)
-    if hooks or any(path != files.shared_servers for path, _ in servers):  # other hosts read that file too
+    has_server = any(path != files.shared_servers for path, _ in servers)  # other hosts read that file too
+    if hooks or has_server or files.gated.serves(project.root):
         for switch, place in _switched_off(files, settings, managed, by_plugin=by_plugin):
             yield Finding(False, "Claude Code hooks", f"`{switch}` turns them off", f"Remove it from {place}.")
-        yield from checks.hooks(HOOKS, hooks)
-        yield checks.server(servers)
+        is_teams = any(file.path == files.shared_settings and any(HOOKS.found(file)) for file in settings)
+        is_needed = not by_plugin and (is_teams or not files.reaches_everywhere)
+        yield from files.gated.findings(checks, hooks, servers, is_needed=is_needed)
 
 
 def _managed_folder() -> Path:

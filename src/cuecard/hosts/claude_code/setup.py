@@ -2,13 +2,13 @@
 
 import codecs
 import os
-import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from cuecard.errors import CuecardError
-from cuecard.hosts.kit import commands, exclusion, placement, servers, variables
+from cuecard.hosts.kit import commands, exclusion, gate, placement, servers, variables
+from cuecard.hosts.kit.gated import Gate, GatedHooks
 from cuecard.hosts.kit.handlers import Hooks
 from cuecard.hosts.kit.json_file import JsonFile, Keys
 from cuecard.hosts.kit.plan import Plan, inside
@@ -40,9 +40,12 @@ HOOKS = Hooks(
     timeout=10,
     load=("PreToolUse", "mcp__cuecard__knowledge_load"),
     grouped=True,
+    comments=False,
 )
 SERVERS = ("mcpServers",)
 
+_PRIVATE, _SHARED = ".claude/settings.local.json", ".claude/settings.json"
+_GATE = Gate(HOOKS.host, "Claude Code", gate.HERE_OR_MAIN, f"{_PRIVATE},{_SHARED}", "CLAUDE_PROJECT_DIR")
 _ALLOW = ("permissions", "allow")
 _OWN_TOOLS = [f"mcp__cuecard__{tool}" for tool in servers.ALLOWED_TOOLS]
 _PLUGIN_TOOLS = [f"mcp__plugin_cuecard_cuecard__{tool}" for tool in servers.ALLOWED_TOOLS]
@@ -61,28 +64,35 @@ class Files:
     user_settings: Path
     state: Path  # Claude Code's own file, which holds each project's private servers
     state_keys: Keys
+    reaches_everywhere: bool  # Claude Code finds the private settings from every folder of every worktree
 
     @classmethod
     def of(cls, project: Project) -> "Files":
         main = git.main_checkout(project)
-        root = main if _serves_every_worktree(main) else project.root
+        is_common = gate.is_own_checkout(str(main))
+        root = main if is_common else project.root
         moved = variables.get("CLAUDE_CONFIG_DIR")
         folder = user_folder()
         legacy = folder / ".config.json"
         return cls(
             root,
-            root / ".claude/settings.local.json",
-            project.root / ".claude/settings.json",
+            root / _PRIVATE,
+            project.root / _SHARED,
             project.root / ".mcp.json",
             folder / "settings.json",
             legacy if legacy.exists() else (folder if moved else Path.home()) / ".claude.json",
             _state_keys(main),
+            is_common and not (main / ".gitmodules").exists(),
         )
 
     @property
     def settings(self) -> list[Path]:
         """The settings files, in order of precedence."""
         return list(dict.fromkeys((self.private_settings, self.shared_settings, self.user_settings)))
+
+    @property
+    def gated(self) -> GatedHooks:
+        return GatedHooks(_GATE, HOOKS, self.user_settings)
 
 
 def user_folder() -> Path:
@@ -91,6 +101,14 @@ def user_folder() -> Path:
 
 def install(plan: Plan) -> None:
     files = Files.of(plan.project)
+    _install_own(plan, files)
+    if plan.form == "user" or gate.has_hooks(plan.read(files.shared_settings) or b"", HOOKS.host):
+        files.gated.install(plan, files.shared_settings)
+    elif not files.reaches_everywhere:
+        files.gated.install(plan, files.private_settings)
+
+
+def _install_own(plan: Plan, files: Files) -> None:
     root = plan.project.root
     if plan.form == "shared":
         _leave_old_place(plan, files)
@@ -128,9 +146,16 @@ def uninstall(plan: Plan) -> None:
         _clear_settings(plan, files.user_settings)
         _clear_server(plan, files.state, SERVERS)
         plan.forget(files.state)
+        files.gated.uninstall(plan, files.shared_settings)
         return
     _leave_old_place(plan, files)
-    _remove_private(plan, files)
+    # The server's entry, and mostly the private settings too, are the main checkout's, and serve them all.
+    if not plan.set_up_elsewhere:
+        _remove_private(plan, files)
+    elif files.private_root != plan.main and is_inside(files.private_settings, files.private_root):
+        _clear_settings(plan, files.private_settings)
+    for path in (files.private_settings, files.shared_settings):
+        files.gated.uninstall(plan, path)
     if is_inside(files.shared_settings, plan.project.root):
         placement.withdraw(plan, files.shared_settings, lambda path: _clear_settings(plan, path))
     if is_inside(files.shared_servers, plan.project.root):
@@ -228,14 +253,6 @@ def _keep_out_of_git(plan: Plan, files: Files) -> None:
             "Run `cuecard init --shared`, or untrack it with `git rm --cached`."
         )
     exclusion.add(plan, path, files.private_root)
-
-
-def _serves_every_worktree(main: Path) -> bool:
-    """Whether Claude Code reads this checkout's private settings from its subfolders and worktrees too."""
-    if sys.platform == "win32" or main == Path.home().resolve() or not (main / ".git").exists():
-        return False
-    paths = (main, main / ".git", main / ".claude")
-    return all(path.lstat().st_uid == os.geteuid() for path in paths if path.exists())
 
 
 def _state_keys(main: Path) -> Keys:

@@ -54,6 +54,8 @@ def install(plan: Plan) -> None:
 
     def write_hooks(path: Path, portable: bool) -> None:
         with plan.edit_json(path) as file:
+            if plan.form == "user":
+                _swap(file, _gated().hooks, HOOKS)
             HOOKS.register(file, HOOKS.wanted(plan, path, [hooks.for_user]), portable=portable)
 
     def write_server(path: Path, portable: bool) -> None:
@@ -69,6 +71,8 @@ def install(plan: Plan) -> None:
 def uninstall(plan: Plan) -> None:
     def clear_hooks(path: Path) -> None:
         with plan.edit_json(path) as file:
+            if plan.form == "user" and plan.gated_projects(HOOKS.host):
+                _swap(file, HOOKS, _gated().hooks)
             HOOKS.remove(file)
 
     root, common = plan.project.root, _hooks_root(plan.project)
@@ -83,7 +87,15 @@ def uninstall(plan: Plan) -> None:
     gated = _gated()
     gated.uninstall(plan, common / _GATE.file)
     if plan.read(gated.path) != read(gated.path) and plan.mentions(gated.path, '"command"'):
-        plan.remark(f"Codex approves a hook by its place in {gated.path}. Type /hooks there to see if any now waits.")
+        plan.remark(
+            f"Codex approves a hook by its place in {gated.path}. Type /hooks in Codex to see if any now waits."
+        )
+
+
+def _swap(file: JsonFile, old: Hooks, new: Hooks) -> None:
+    """Put one set in the other's places, since the user's own hooks lose their approval if they move."""
+    for hook in list(old.found(file)):
+        file.replace((*hook.keys, "command"), new.command(hook.event, portable=False))
 
 
 def _also_set_up(plan: Plan) -> list[Path]:
@@ -101,7 +113,8 @@ def inspect(project: Project) -> Iterator[Finding]:
     hooks: list[tuple[Path, Hook, dict[str, Any]]] = []
     tables: dict[Path, dict[str, Any]] = {}
     gated, plain = _gated(), list[Hook]()
-    for path in _settings(_hooks_root(project), "hooks.json").both:
+    files = _settings(_hooks_root(project), "hooks.json")
+    for path in files.both if (project.root / ".codex").is_dir() else [files.for_user]:
         with checks.reading(path):
             file = JsonFile(path, read(path))
             plain += HOOKS.found(file)
@@ -111,9 +124,7 @@ def inspect(project: Project) -> Iterator[Finding]:
             tables[path] = config_toml.parse(path, read(path))
     servers = {path: words for path, table in tables.items() if (words := config_toml.server(table))}
     yield from checks.unreadable
-    if not servers and gated.serves(project.root):  # Codex does not read the main checkout's file from here
-        plain, hooks = [], [each for each in hooks if each[0] == gated.path]
-    elif not plain and not servers:
+    if not plain and not servers and not gated.serves(project.root):
         return
     yield from gated.findings(checks, plain, list(servers.items()), merges_twins=False)
     own = tables.get(user_folder() / "config.toml", {})

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from cuecard.hosts.kit import commands, marked_lines
+from cuecard.hosts.kit import marked_lines
 from cuecard.hosts.kit.plan import Plan
 from cuecard.system import git
 
@@ -24,8 +24,8 @@ def remove(plan: Plan, path: Path, root: Path) -> None:
     if exclude is None or here is None:
         return
     name = Path(os.path.realpath(path)).relative_to(here)
-    twins = (other / name for other in git.checkouts(plan.project) if other != here)
-    if not any(twin.is_file() and plan.mentions(twin, commands.LAUNCHER.name) for twin in twins):
+    others = [top for top in git.checkouts(plan.project) if top != here and (top / name).is_file()]
+    if not any(plan.mentions(top / name, "cuecard") and not git.is_tracked(top, top / name) for top in others):
         marked_lines.remove(plan, exclude, re.escape(_pattern(path, root)))
 
 

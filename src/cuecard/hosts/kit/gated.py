@@ -27,7 +27,7 @@ class Gate:
     host: str
     title: str
     lookup: str  # one of those in `gate`
-    file: str  # the project's, from its top
+    file: str  # the project's, from its top; if it has several, parted by commas
     start_variable: str = ""  # for a host that runs the user's hooks in another folder
 
     @property
@@ -39,12 +39,10 @@ class Gate:
 
     def install(self, plan: Plan, in_project: Path, path: Path, write: Callable[[bool], None]) -> None:
         """Follow an init. `write` is told whether any project wants the entries in `path`, the user's file."""
-        is_set_up = plan.form != "user" and gate.has_hooks(plan.read(in_project) or b"", self.host)
-        # The team's file comes with every worktree, so only subfolders can be left out.
-        if is_set_up and (plan.form == "private" or self.lookup == gate.HERE):
+        if plan.form != "user":
+            if not gate.has_hooks(plan.read(in_project) or b"", self.host):
+                return
             plan.gated_projects(self.host).add(plan.project.root.as_posix())
-        elif plan.form != "user":
-            return
         try:
             before = plan.read(path)
             if before is not None and not os.access(path, os.W_OK):
@@ -63,8 +61,8 @@ class Gate:
         """Follow an uninstall, which has cleared `in_project` or the user's own entries."""
         projects, root = plan.gated_projects(self.host), plan.project.root.as_posix()
         if plan.form == "user":
-            if projects and gate.has_hooks(read(path) or b"", self.host):
-                write(True)
+            if plan.mentions(path, commands.GATE) or (projects and gate.has_hooks(read(path) or b"", self.host)):
+                write(bool(projects))
         elif root in projects or (in_project.is_file() and gate.has_hooks(read(in_project) or b"", self.host)):
             projects.discard(root)
             if not projects and plan.mentions(path, commands.GATE):
@@ -73,12 +71,16 @@ class Gate:
 
     def missing(self, *, is_private: bool) -> Iterator[Finding]:
         """What `doctor` says of a project whose hooks are only in its own file."""
-        if is_private or self.lookup == gate.HERE:
+        if is_private or self._misses_subfolders:  # the team's files come with every worktree
             yield Finding(False, self.title, self._without, f"Run `cuecard init --host {self.host}`.")
 
     @property
     def _without(self) -> str:
-        return _ONLY_HERE if self.lookup == gate.HERE else _ONLY_THIS_CHECKOUT
+        return _ONLY_HERE if self._misses_subfolders else _ONLY_THIS_CHECKOUT
+
+    @property
+    def _misses_subfolders(self) -> bool:
+        return self.lookup in (gate.HERE, gate.HERE_OR_MAIN)
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +115,7 @@ class GatedHooks:
         servers: list[tuple[Path, list[str]]],
         *,
         merges_twins: bool = True,
+        is_needed: bool = True,
     ) -> Iterator[Finding]:
         """The findings on a host's `hooks` and `servers`, given that these entries may stand in for the hooks."""
         title = self.gate.title
@@ -120,7 +123,7 @@ class GatedHooks:
             yield from checks.hooks(self.plain, hooks, merges_twins=merges_twins)
             yield checks.server(servers)
             is_complete = self._events(self.found()) >= self.plain.matchers.keys()
-            if hooks and not is_complete and not self._in_file(self.plain):
+            if hooks and is_needed and not is_complete and not self._in_file(self.plain):
                 yield from self.gate.missing(is_private=any(commands.LAUNCHER.name in hook.command for hook in hooks))
             return
         yield Finding(True, f"{title} hooks", f"those in {self.path} bring notes and guards to this folder")

@@ -42,6 +42,7 @@ class Record(msgspec.Struct):
     files: dict[str, Trace] = {}
     folders: set[str] = set()  # those that init created
     tools: list[str] = []  # the sets of MCP tools that were last asked for
+    places: set[str] = set()  # the worktrees and packages in which init ran
     gated: dict[str, set[str]] = {}  # in the common record, by host: the projects that want hooks in the user's file
 
 
@@ -89,6 +90,15 @@ class Plan:
     @property
     def changes(self) -> list[Change]:
         return [Change(path, self._files.original(path), data) for path, data in self._files.changed.items()]
+
+    @property
+    def set_up_elsewhere(self) -> list[Path]:
+        """The clone's other worktrees and packages in which init ran."""
+        names = sorted(self.record.places - {self._name(self.project.root)})
+        return [folder for name in names if (folder := self.main / name).is_dir()]
+
+    def record_place(self, *, is_set_up: bool) -> None:
+        (self.record.places.add if is_set_up else self.record.places.discard)(self._name(self.project.root))
 
     def read(self, path: Path) -> bytes | None:
         """A file as the plan so far leaves it."""

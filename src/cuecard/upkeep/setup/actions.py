@@ -38,6 +38,7 @@ def init(
         vault.install(plan, ask)
         exclusion.add_local_context(plan)
         plan.record.root = str(plan.main)
+        plan.record_place(is_set_up=True)
         if apply:
             project.make_data_dir()
 
@@ -50,9 +51,16 @@ def uninstall(project: Project, *, user: bool = False, apply: bool = False) -> P
     def fill(plan: Plan) -> None:
         for host in hosts.every().values():
             host.uninstall(plan)
-        if not user:
-            vault.uninstall(plan)
+        if user:
+            if plan.changes:
+                plan.remark("A project that relied on these hooks gets no notes and no guards until its next `init`.")
+            return
+        vault.uninstall(plan)
+        if others := plan.set_up_elsewhere:
+            plan.remark(f"{others[0]} is set up too. Until you uninstall there, its hooks may still answer here.")
+        else:
             exclusion.remove_local_context(plan)
+        plan.record_place(is_set_up=False)
         if plan.spares_the_teams and not plan.record.files:  # while another worktree is set up, they stay
             plan.remark("Uninstall again to clear the team's entries too.")
 
