@@ -7,6 +7,7 @@ from support.claude_code import ClaudeCode
 from support.commands import CountingModel, as_json, fat_instructions, invoke, lay_out, put_on_path
 
 from cuecard.hosts.kit.headless import Place
+from cuecard.system.project import Project
 from cuecard.upkeep.evaluation import copies, experiment
 from cuecard.upkeep.evaluation.headless import Headless
 from cuecard.upkeep.evaluation.questions import Question
@@ -85,6 +86,22 @@ def test_the_real_host_is_asked_in_three_copies_and_the_project_is_untouched(pro
     assert (project.git("status", "--porcelain", "--ignored"), project.git("tag")) == ("!! AGENTS.md\n", "")
     assert (project.root / "AGENTS.md").read_text(encoding="utf-8") == fat_instructions()
     assert not (home / "c/data").exists()
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "copilot", "gemini", "opencode"])
+def test_setting_up_a_copy_changes_none_of_the_users_settings(project, home, monkeypatch, host):
+    lay_out(project.root, {"AGENTS.md": fat_instructions()})
+    project.commit()
+    monkeypatch.setenv("CUECARD_MODEL", "none")
+    monkeypatch.setenv("CODEX_HOME", str(home / "moved"))
+    before = set(home.rglob("*"))
+    with copies.made(Project.around(project.root), host) as places:
+        assert any(f"hook {host}" in text or '"hook", "opencode"' in text for text in texts(places["split"].folder))
+    assert set(home.rglob("*")) == before
+
+
+def texts(folder):
+    return [path.read_text("utf-8") for kind in ("json", "js") for path in folder.rglob(f"*.{kind}")]
 
 
 def test_other_records_in_the_ledger_are_not_taken_for_a_hooks(engineering):

@@ -215,9 +215,8 @@ def test_claude_codes_own_settings_change_only_where_it_would_miss_the_projects(
     desk.init("--host", "claude-code")
     assert not (desk.home / ".claude").exists() and desk.faults() == []
     desk.write(".gitmodules", "")
-    assert desk.faults() == [
-        "Claude Code: has no notes and no guards if you start it in a subfolder or another worktree"
-    ]
+    [fault] = desk.faults()
+    assert "no guards" in fault and "submodule" in fault
     desk.init("--host", "claude-code")
     assert desk.faults() == []
 
@@ -253,7 +252,24 @@ def test_the_users_own_hook_keeps_its_place_in_codex_and_so_its_approval(desk):
     assert hooks_in(desk, path)["Stop"][1:] == [theirs]
     desk.uninstall("--user")
     assert desk.read(path) == written
-    assert "/hooks" in desk.uninstall() and hooks_in(desk, path) == {"Stop": [theirs]}
+    desk.uninstall()
+    assert hooks_in(desk, path) == {"Stop": [{"hooks": []}, theirs]}
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize("branch_has_them", [False, True])
+def test_an_uninstall_in_a_worktree_leaves_the_teams_files_in_the_main_checkout(
+    desk, monkeypatch, is_committed, branch_has_them
+):
+    start = desk.git("rev-parse", "HEAD").strip()
+    desk.init("--shared", *(f"--host={host}" for host in ("claude-code", *USERS)))
+    if is_committed:
+        desk.commit()
+    desk.git("worktree", "add", "--detach", "../linked", "HEAD" if branch_has_them else start)
+    before = {path: data for path, data in desk.snapshot().items() if path.parts[0] != "linked"}
+    monkeypatch.chdir(desk.folder / "linked")
+    desk.uninstall()
+    assert {path: data for path, data in desk.snapshot().items() if path.parts[0] != "linked"} == before
 
 
 def test_an_uninstall_for_the_user_clears_what_a_deleted_project_left(desk, monkeypatch):

@@ -20,8 +20,21 @@ from cuecard.hosts.kit.plan import Plan, read
 from cuecard.system import git
 from cuecard.system.project import Project
 
+
+class _Hooks(Hooks):
+    """Codex files an approval under the hook's place in its list, so the user's own hooks must not move."""
+
+    def take_out(self, file: JsonFile, hook: Hook) -> None:
+        ours = {each.keys[2] for each in self.found(file) if each.event == hook.event and each.alone}
+        groups = file.get(("hooks", hook.event), list)
+        if hook.alone and any(at not in ours for at in range(int(hook.keys[2]), len(groups))):
+            file.replace(hook.keys[:3], {"hooks": []})
+        else:
+            super().take_out(file, hook)
+
+
 # Codex skips a hook, in silence, from any change to its command, matcher or timeout until it is approved again.
-HOOKS = Hooks(
+HOOKS = _Hooks(
     "codex",
     {
         "SessionStart": "",
@@ -84,16 +97,11 @@ def uninstall(plan: Plan) -> None:
     for folder in dict.fromkeys(each for each in (root, common) if not (others and each == common)):
         _settings(folder, "hooks.json").uninstall(plan, folder, clear_hooks)
     _settings(root, "config.toml").uninstall(plan, root, lambda path: config_toml.remove(plan, path))
-    gated = _gated()
-    gated.uninstall(plan, common / _GATE.file)
-    if plan.read(gated.path) != read(gated.path) and plan.mentions(gated.path, '"command"'):
-        plan.remark(
-            f"Codex approves a hook by its place in {gated.path}. Type /hooks in Codex to see if any now waits."
-        )
+    _gated().uninstall(plan, common / _GATE.file)
 
 
 def _swap(file: JsonFile, old: Hooks, new: Hooks) -> None:
-    """Put one set in the other's places, since the user's own hooks lose their approval if they move."""
+    """Put one set in the other's places."""
     for hook in list(old.found(file)):
         file.replace((*hook.keys, "command"), new.command(hook.event, portable=False))
 
@@ -105,7 +113,12 @@ def _also_set_up(plan: Plan) -> list[Path]:
         return []
     twins = (top / root.relative_to(here) for top in git.checkouts(plan.project) if top != here)
     files = ((twin, twin / ".codex/config.toml") for twin in twins)
-    return [twin for twin, file in files if file.is_file() and plan.mentions(file, commands.LAUNCHER.name)]
+    private = [twin for twin, file in files if file.is_file() and plan.mentions(file, commands.LAUNCHER.name)]
+    main = _hooks_root(plan.project)
+    has_teams = main != root and plan.mentions(main / _GATE.file, commands.IF_INSTALLED)
+    if has_teams and (main in plan.set_up_elsewhere or git.is_tracked(main, main / _GATE.file)):
+        return [*private, main]
+    return private
 
 
 def inspect(project: Project) -> Iterator[Finding]:

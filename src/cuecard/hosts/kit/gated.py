@@ -18,7 +18,7 @@ from cuecard.hosts.kit.json_file import JsonFile
 from cuecard.hosts.kit.plan import Plan, read
 from cuecard.system.classes import dataclass
 
-_ONLY_HERE = "has no notes and no guards if you start it in a subfolder or another worktree"
+_ONLY_HERE = "has no notes and no guards if you start it in a subfolder, a submodule or another worktree"
 _ONLY_THIS_CHECKOUT = "has no notes and no guards if you start it in another worktree"
 
 

@@ -93,13 +93,16 @@ class Hooks:
         group: dict[str, object] = {"hooks": [{"type": "command", "command": command, "timeout": self.timeout}]}
         return {"matcher": matcher, **group} if matcher else group
 
+    def take_out(self, file: JsonFile, hook: Hook) -> None:
+        file.remove(hook.keys[:-2] if hook.alone else hook.keys)
+
     def remove(self, file: JsonFile, but_for: Iterable[str] = ()) -> None:
         """Remove all our handlers but the first right one of each given event."""
         while True:
             wanted = {event: self.matchers[event] for event in but_for}
             for hook in self.found(file):
                 if hook.event not in wanted or wanted[hook.event] != hook.matcher:
-                    file.remove(hook.keys[:-2] if hook.alone else hook.keys)
+                    self.take_out(file, hook)
                     break  # the positions have changed
                 del wanted[hook.event]
             else:

@@ -9,8 +9,10 @@ import sysconfig
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
+from cuecard import hosts
 from cuecard.errors import CuecardError
 from cuecard.hosts.kit.headless import Place
 from cuecard.system import config, git
@@ -37,7 +39,7 @@ def made(project: Project, host: str) -> Iterator[dict[str, Place]]:
                 _copy(project.root, files, places[name].folder)
             _cuecard(places["metadata"], "split", "--metadata-only", "--yes")
             _cuecard(places["split"], "split", "--yes")
-            _cuecard(places["split"], "init", "--host", host, "--shared", "--yes")
+            _set_up(places["split"], host, Path(scratch, "home"))
             _cuecard(places["split"], "index")
             yield places
         finally:
@@ -50,6 +52,14 @@ def made(project: Project, host: str) -> Iterator[dict[str, Place]]:
 def hooks_ran(place: Place) -> bool:
     """Whether a prompt hook ran in this copy. Codex, for one, skips hooks not approved in that very folder."""
     return any(record["event"] == "prompt" for record in json.loads(_cuecard(place, "ledger", "--json")))
+
+
+def _set_up(place: Place, host: str, home: Path) -> None:
+    """Run `init` with a scratch home, since it also writes to the host's settings there."""
+    home.mkdir()
+    apart = dict.fromkeys(hosts.variables(), "") | dict.fromkeys(("HOME", "USERPROFILE"), str(home))
+    variables = {**place.variables, **apart, "CUECARD_MODEL": "none", "CUECARD_DAEMON": "0"}
+    _cuecard(replace(place, variables=variables), "init", "--host", host, "--shared", "--yes")
 
 
 def _place(base: Path, name: str, *, with_cuecard: bool) -> Place:
