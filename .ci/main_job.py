@@ -33,8 +33,9 @@ def run(*command, stdin="", status=0):
 def move_in():
     """An empty home, where the system's own folders are used. Only the model's cache is the real one."""
     os.environ["HF_HUB_CACHE"] = constants.HF_HUB_CACHE
+    hosts = ("CLAUDE", "CODEX", "COPILOT", "GEMINI", "OPENCODE")
     for name in list(os.environ):
-        if name.startswith(("CUECARD_", "XDG_", "CLAUDE", "CODEX", "GEMINI", "OPENCODE", "KNOWLEDGE_", "PYTHON")):
+        if name.startswith(("CUECARD_", "XDG_", "KNOWLEDGE_", "PYTHON", *hosts)):
             del os.environ[name]
     os.environ.update(dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(HOME)))
     HOME.mkdir(parents=True)

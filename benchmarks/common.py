@@ -8,7 +8,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from cuecard import Knowledge
+from cuecard import Knowledge, hosts
 
 
 def arguments(description):
@@ -21,8 +21,9 @@ def arguments(description):
 @contextmanager
 def scratch(home):
     """A temporary folder, with default settings and none of the user's own state."""
-    for name in [name for name in os.environ if name.startswith("CUECARD_")]:
-        del os.environ[name]
+    # The hosts' variables would lead `init` past the scratch home, to the user's real settings.
+    for name in {"APPDATA", *hosts.variables(), *(name for name in os.environ if name.startswith("CUECARD_"))}:
+        os.environ.pop(name, None)
     os.environ.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
     with tempfile.TemporaryDirectory() as folder:
         # The hosts' folders there hold instructions, skills and memory, which would be delivered.

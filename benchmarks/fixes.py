@@ -3,7 +3,6 @@
 import argparse
 import difflib
 import json
-import os
 import pickle
 import subprocess
 import sys
@@ -67,8 +66,7 @@ def hook(host, session, call):
 
 def replay(host, project, sessions, probes):
     """Each probe's context, from a memory that starts empty and is given all the sessions."""
-    with scratch(None) as folder:
-        os.environ["CLAUDE_CONFIG_DIR"] = os.environ["CODEX_HOME"] = str(folder)
+    with scratch(None):
         try:
             for step in (["init", "--host", host, "--yes"], ["daemon", "start"]):
                 subprocess.run([*COMMAND, *step], cwd=project, check=True, capture_output=True)

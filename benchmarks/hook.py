@@ -90,10 +90,9 @@ def summary(measured):
 def daemon_in(project):
     """Sets the project up for Claude Code, and gives the hook that `init` registered."""
     with chdir(project):
-        os.environ["CLAUDE_CONFIG_DIR"] = str(project.parent)
         subprocess.run(["git", "init", "-q"], check=True)
         try:
-            cuecard("init", "--yes")
+            cuecard("init", "--host", "claude-code", "--yes")
             settings = json.loads(Path(".claude/settings.local.json").read_bytes())
             yield ["sh", "-c", settings["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]]
         finally:

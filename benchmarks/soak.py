@@ -370,7 +370,6 @@ if __name__ == "__main__":
     given = parser.parse_args()
     DONE = multiprocessing.get_context("fork").Value("i", 0)
     with scratch(None) as folder:
-        os.environ.pop("CLAUDE_CONFIG_DIR", None)
         os.environ.update(HF_HUB_CACHE=constants.HF_HUB_CACHE, HOME=str(folder))
         os.environ["CUECARD_HOME"] += "-too-long-for-a-socket" * 5 * given.loopback
         sys.exit(not soak(Site(folder.resolve()), given))
